@@ -1,0 +1,1 @@
+"""What coordinator and worker both need: modes, tasks, messages, keys, errors and kernels."""

@@ -1,0 +1,1 @@
+"""Splits jobs, schedules their tasks and chains the results."""

@@ -1,0 +1,1 @@
+"""The laboratory: one experiment for each paper, their report, and the benchmarks."""
