@@ -1,0 +1,52 @@
+"""Errors that are worded for the user: what went wrong, and what to do next."""
+
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+class CounterchainError(Exception):
+    """A job could not be done. Neither `message` nor `hint` ever holds a key or plaintext."""
+
+    def __init__(self, message: str, hint: str = "") -> None:
+        super().__init__(message, hint)
+        self.message = message
+        self.hint = hint
+
+    def __str__(self) -> str:
+        return f"{self.message} ({self.hint})" if self.hint else self.message
+
+
+class AuthenticationError(CounterchainError):
+    """The key is wrong, or the ciphertext is not what was written."""
+
+
+class ClusterError(CounterchainError):
+    """No worker is left that could do the job."""
+
+
+_HINTS = {
+    errno.ENOENT: "check the path",
+    errno.EACCES: "check its permissions, and its folder's",
+    errno.EISDIR: "name a file; a folder can be piped in with tar",
+    errno.ENOSPC: "the disk is full: free some space, or write somewhere else",
+    errno.EDQUOT: "your quota is used up: free some space, or write somewhere else",
+    errno.EFBIG: "raise the limit on file size, or write somewhere else",
+    errno.EROFS: "write somewhere else",
+    errno.EPIPE: "the program reading the output stopped early",
+}
+
+
+def failed_to(action: str, error: OSError) -> CounterchainError:
+    """Word a system error, given an `action` such as "read notes.txt"."""
+    hint = _HINTS.get(error.errno or 0, "check the path and the device, then try again")
+    return CounterchainError(f"cannot {action}: {error.strerror or error}", hint)
+
+
+@contextmanager
+def trying_to(action: str) -> Iterator[None]:
+    """Turn any system error in the block into one that names `action`."""
+    try:
+        yield
+    except OSError as error:
+        raise failed_to(action, error) from error

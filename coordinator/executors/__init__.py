@@ -1,0 +1,1 @@
+"""Where tasks run: threads, ZeroMQ workers or Dask, behind one interface."""

@@ -1,0 +1,71 @@
+"""Tasks on threads of this process. Kernels and file I/O release the GIL."""
+
+import threading
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+
+from ...common.tasks import Task, execute
+from .base import Executor, Ticket
+
+
+class Threads(Executor):
+    """A bare pool: `concurrent.futures` alone would add a tenth to the command's start-up."""
+
+    local = True
+    grain = 256 << 10
+
+    def __init__(self, count: int) -> None:
+        self._count = count
+        self._threads: list[threading.Thread] = []
+        self._todo: SimpleQueue[Ticket | None] = SimpleQueue()
+        self._finished: SimpleQueue[Exception | None] = SimpleQueue()
+        self._unfinished = 0
+
+    @property
+    def slots(self) -> int:
+        return self._count
+
+    def submit(self, task: Task) -> Ticket:
+        if self._count == 1 or task.size < self.grain // 8:
+            return Ticket(task, execute(task))
+        if len(self._threads) < min(self._count, self._unfinished + 1):
+            self._threads.append(threading.Thread(target=self._serve, daemon=True))
+            self._threads[-1].start()
+        ticket = Ticket(task)
+        self._unfinished += 1
+        self._todo.put(ticket)
+        return ticket
+
+    def advance(self, wait: bool) -> None:
+        while self._unfinished and (wait or not self._finished.empty()):
+            error = self._finished.get()
+            self._unfinished -= 1
+            wait = False
+            if error:
+                raise error
+
+    def end_job(self) -> bool:
+        # Ctrl-C can strike between a queue and its count, so stop the threads rather than count.
+        if self._unfinished:
+            self.close()
+        return False
+
+    def close(self) -> None:
+        with suppress(Empty):
+            while True:
+                self._todo.get_nowait()
+        for _ in self._threads:
+            self._todo.put(None)
+        for thread in self._threads:
+            thread.join()
+        self._threads, self._finished, self._unfinished = [], SimpleQueue(), 0
+
+    def _serve(self) -> None:
+        while ticket := self._todo.get():
+            try:
+                ticket.outcome = execute(ticket.task)
+            except Exception as error:
+                self._finished.put(error)
+            else:
+                del ticket  # Or its buffers would stay pinned while this thread idles.
+                self._finished.put(None)
