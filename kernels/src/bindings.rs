@@ -1,0 +1,88 @@
+//! The Python module. `common/_native.pyi` documents it.
+
+use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::prelude::*;
+
+use crate::Error;
+
+impl From<Error> for PyErr {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Refused(message) => PyValueError::new_err(message),
+            Error::Exhausted(message) => PyMemoryError::new_err(message),
+        }
+    }
+}
+
+#[pymodule]
+mod _native {
+    use pyo3::exceptions::PyValueError;
+    use pyo3::prelude::*;
+    use pyo3::types::{PyBytes, PyInt, PyMemoryView};
+
+    use crate::low::python::{Operands, Scratch, View};
+    use crate::low::{backends as registry, pool};
+    use crate::modes::{self, Request};
+
+    /// Below this many bytes the work is shorter than the wait to get the GIL back.
+    const RELEASE_GIL_FROM: usize = 1024;
+
+    fn byte_count(name: &str, value: &Bound<'_, PyInt>) -> PyResult<usize> {
+        let refuse = |_| PyValueError::new_err(format!("the {name} is negative or too large"));
+        value.extract().map_err(refuse)
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (kernel, cipher, backend, key, states, data, out, stride, /))]
+    #[expect(clippy::too_many_arguments, reason = "a record would slow every call")]
+    fn run<'py>(
+        kernel: &str,
+        cipher: &str,
+        backend: Option<&str>,
+        key: &[u8],
+        states: &[u8],
+        data: &Bound<'py, PyAny>,
+        out: Option<&Bound<'py, PyAny>>,
+        stride: &Bound<'py, PyInt>,
+    ) -> PyResult<Bound<'py, PyBytes>> {
+        let py = data.py();
+        let stride = byte_count("stride", stride)?;
+        let request = Request { kernel, cipher, backend, key, stride };
+        let mut operands = Operands::new(data, out)?;
+        let (data, out) = operands.slices();
+        PyBytes::new_with(py, states.len(), |new_states| {
+            new_states.copy_from_slice(states);
+            let work = || request.run(new_states, data, out);
+            Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
+        })
+    }
+
+    #[pyfunction]
+    fn backends() -> Vec<&'static str> {
+        registry::available().collect()
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (cipher, backend, /))]
+    fn resolve(cipher: &str, backend: Option<&str>) -> PyResult<&'static str> {
+        Ok(modes::resolve(cipher, backend)?)
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (size, /))]
+    fn scratch<'py>(size: &Bound<'py, PyInt>) -> PyResult<Bound<'py, PyMemoryView>> {
+        let lease = pool::Lease::new(byte_count("size", size)?)?;
+        PyMemoryView::from(Bound::new(size.py(), Scratch::from(lease))?.as_any())
+    }
+
+    #[pyfunction]
+    fn release_scratch() {
+        pool::release();
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (a, b, /))]
+    fn overlaps(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<bool> {
+        Ok(View::new(a)?.overlaps(&View::new(b)?))
+    }
+}

@@ -1,0 +1,16 @@
+//! The block work of counterchain, in three layers whose calls go downward:
+//!
+//! - `bindings`: the Python module `_native`;
+//! - [`modes`]: the kernels, written against one block-cipher trait;
+//! - [`low`]: ciphers, intrinsics and raw buffers. Only this layer may use `unsafe`.
+
+#[cfg(feature = "python")]
+#[forbid(unsafe_code)]
+mod bindings;
+mod error;
+#[allow(unsafe_code)]
+pub mod low;
+#[forbid(unsafe_code)]
+pub mod modes;
+
+pub use error::{Error, Result};

@@ -1,0 +1,34 @@
+//! The back ends by name, and the choice among them at run time.
+
+use super::{Backend, des, portable, textbook};
+use crate::{Result, refuse};
+
+/// Fastest first.
+static AES: &[Backend<16>] = &[portable::AES, textbook::AES];
+
+/// The names of the AES back ends that this CPU can run, fastest first.
+pub fn available() -> impl Iterator<Item = &'static str> {
+    AES.iter().filter(|backend| (backend.available)()).map(|backend| backend.name)
+}
+
+/// The AES back end of this name, or the fastest.
+pub fn aes(name: Option<&str>) -> Result<&'static Backend<16>> {
+    let wanted = |backend: &&Backend<16>| name.is_none_or(|name| name == backend.name);
+    match AES.iter().filter(wanted).find(|backend| (backend.available)()) {
+        Some(backend) => Ok(backend),
+        None => {
+            let (name, choices) = (name.unwrap_or_default(), available().collect::<Vec<_>>());
+            refuse!("this CPU has no back end '{name:.40}': it has {}", choices.join(", "))
+        }
+    }
+}
+
+/// The DES that stands for an AES back end: the fastest that a CPU of that class has.
+pub fn des(name: Option<&str>) -> Result<&'static Backend<8>> {
+    Ok(match name {
+        Some("textbook") => &des::TEXTBOOK,
+        Some("portable") => &portable::DES,
+        None | Some("vaes512" | "vaes256" | "aesni" | "des-interleaved") => &des::INTERLEAVED,
+        Some(name) => refuse!("DES has no back end '{name:.40}': try portable or textbook"),
+    })
+}

@@ -1,0 +1,116 @@
+//! DES from tables: one block at a time (`textbook`), or several at once (`des-interleaved`).
+
+mod tables;
+
+use std::ops::{BitAnd, BitXor, Shl, Shr};
+
+use zeroize::Zeroizing;
+
+use self::tables::{KEY_SHIFTS, PC1, ROUND_KEY, SP, TWIST, permute};
+use super::{Backend, BlockCipher, Keyed};
+use crate::Result;
+
+pub const TEXTBOOK: Backend<8> = Backend::new("textbook", |key| expand(key, 1, crypt::<1>));
+pub const INTERLEAVED: Backend<8> =
+    Backend::new("des-interleaved", |key| expand(key, 16, interleaved));
+
+/// For each round, the key of the even S-boxes and that of the odd ones.
+type RoundKeys = [[u32; 2]; 16];
+type Crypt = fn(&RoundKeys, &mut [[u8; 8]]);
+
+struct Des {
+    forward: Zeroizing<RoundKeys>,
+    inverse: Zeroizing<RoundKeys>,
+    width: usize,
+    crypt: Crypt,
+}
+
+fn expand(key: &[u8], width: usize, crypt: Crypt) -> Result<Keyed<8>> {
+    let key = u64::from_be_bytes(key.try_into().expect("the key's length was checked"));
+    let key = permute(key, 64, &PC1);
+    let mut halves = [key >> 28, key & 0xfff_ffff];
+    let (forward, inverse) = Default::default();
+    let mut des = Box::new(Des { forward, inverse, width, crypt });
+    for (round, shift) in KEY_SHIFTS.into_iter().enumerate() {
+        halves = halves.map(|half| (half << shift | half >> (28 - shift)) & 0xfff_ffff);
+        let key = (halves[0] << 28) | halves[1];
+        let words = (0..8).fold(0, |sum, i| sum | ROUND_KEY[i][(key >> (7 * i) & 127) as usize]);
+        des.forward[round] = [words as u32, (words >> 32) as u32];
+        des.inverse[15 - round] = des.forward[round];
+    }
+    Ok(des)
+}
+
+impl BlockCipher<8> for Des {
+    fn encrypt(&mut self, blocks: &mut [[u8; 8]]) {
+        (self.crypt)(&self.forward, blocks);
+    }
+
+    fn decrypt(&mut self, blocks: &mut [[u8; 8]]) {
+        (self.crypt)(&self.inverse, blocks);
+    }
+
+    fn width(&self) -> usize {
+        self.width
+    }
+}
+
+/// The initial permutation as five exchanges of bits between the halves: which half is shifted,
+/// how far, and the mask. In reverse order they are the final permutation.
+const EXCHANGES: [(usize, u32, u32); 5] = [
+    (0, 4, 0x0f0f_0f0f),
+    (0, 16, 0x0000_ffff),
+    (1, 2, 0x3333_3333),
+    (1, 8, 0x00ff_00ff),
+    (0, 1, 0x5555_5555),
+];
+
+#[inline(always)]
+fn exchange<T>(halves: &mut [T; 2], (shifted, by, mask): (usize, u32, u32))
+where
+    T: Copy + BitXor<Output = T> + BitAnd<u32, Output = T>,
+    T: Shl<u32, Output = T> + Shr<u32, Output = T>,
+{
+    let difference = ((halves[shifted] >> by) ^ halves[1 - shifted]) & mask;
+    halves[1 - shifted] = halves[1 - shifted] ^ difference;
+    halves[shifted] = halves[shifted] ^ (difference << by);
+}
+
+#[inline(always)]
+fn feistel(half: u32, [even, odd]: [u32; 2]) -> u32 {
+    let even = (half ^ even).rotate_right(4).to_be_bytes();
+    let odd = (half ^ odd).to_be_bytes();
+    (0..4).fold(0, |sum, i| sum ^ SP[2 * i][even[i] as usize] ^ SP[2 * i + 1][odd[i] as usize])
+}
+
+/// Take the blocks `N` at a time, so that one's table look-ups hide the wait for another's.
+fn crypt<const N: usize>(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
+    for group in blocks.as_chunks_mut::<N>().0 {
+        let mut states = [[0; 2]; N];
+        for (halves, block) in states.iter_mut().zip(&*group) {
+            let block = u64::from_be_bytes(*block);
+            *halves = [(block >> 32) as u32, block as u32];
+            EXCHANGES.into_iter().for_each(|step| exchange(halves, step));
+            *halves = halves.map(|half| half.rotate_left(TWIST));
+        }
+        for [first, second] in keys.as_chunks().0 {
+            states.iter_mut().for_each(|[left, right]| *left ^= feistel(*right, *first));
+            states.iter_mut().for_each(|[left, right]| *right ^= feistel(*left, *second));
+        }
+        for ([left, right], block) in states.into_iter().zip(group) {
+            let mut halves = [right, left].map(|half| half.rotate_right(TWIST));
+            EXCHANGES.into_iter().rev().for_each(|step| exchange(&mut halves, step));
+            *block = ((u64::from(halves[0]) << 32) | u64::from(halves[1])).to_be_bytes();
+        }
+    }
+}
+
+fn interleaved(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
+    let (fours, rest) = blocks.split_at_mut(blocks.len() / 4 * 4);
+    crypt::<4>(keys, fours);
+    match rest.len() {
+        3 => crypt::<3>(keys, rest),
+        2 => crypt::<2>(keys, rest),
+        _ => crypt::<1>(keys, rest),
+    }
+}

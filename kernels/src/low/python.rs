@@ -1,0 +1,118 @@
+//! Python's buffer protocol, in both directions.
+
+use std::ffi::c_int;
+use std::ops::Range;
+use std::ptr::NonNull;
+
+use pyo3::exceptions::{PyBufferError, PyValueError};
+use pyo3::ffi;
+use pyo3::prelude::*;
+
+use super::pool::Lease;
+
+/// The contiguous bytes of a Python object, which can neither move nor shrink while this lives.
+pub struct View<'py> {
+    /// Boxed, because an exporter may keep its address.
+    raw: Box<ffi::Py_buffer>,
+    _attached: Python<'py>,
+}
+
+impl<'py> View<'py> {
+    pub fn new(object: &Bound<'py, PyAny>) -> PyResult<Self> {
+        let (py, mut raw) = (object.py(), Box::new(ffi::Py_buffer::new()));
+        // SAFETY: the thread is attached, and both pointers are valid.
+        if unsafe { ffi::PyObject_GetBuffer(object.as_ptr(), &mut *raw, ffi::PyBUF_SIMPLE) } == 0 {
+            return Ok(Self { raw, _attached: py });
+        }
+        Err(match PyErr::fetch(py) {
+            error if error.is_instance_of::<PyBufferError>(py) => {
+                PyValueError::new_err("the buffer is not contiguous: copy it with bytes() first")
+            }
+            error => error,
+        })
+    }
+
+    /// An empty buffer may have a null address, which a slice may not.
+    fn bytes(&self) -> NonNull<[u8]> {
+        let start = NonNull::new(self.raw.buf.cast()).unwrap_or(NonNull::dangling());
+        NonNull::slice_from_raw_parts(start, self.raw.len as usize)
+    }
+
+    fn addresses(&self) -> Range<usize> {
+        self.raw.buf.addr()..self.raw.buf.addr() + self.bytes().len()
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let (a, b) = (self.addresses(), other.addresses());
+        a.start.max(b.start) < a.end.min(b.end)
+    }
+}
+
+impl Drop for View<'_> {
+    fn drop(&mut self) {
+        // SAFETY: `new` filled it, this is its only release, and `'py` keeps the thread attached.
+        unsafe { ffi::PyBuffer_Release(&mut *self.raw) }
+    }
+}
+
+/// An input, and perhaps an output that is writable and apart from it.
+pub struct Operands<'py> {
+    data: View<'py>,
+    out: Option<View<'py>>,
+}
+
+impl<'py> Operands<'py> {
+    pub fn new(data: &Bound<'py, PyAny>, out: Option<&Bound<'py, PyAny>>) -> PyResult<Self> {
+        let (data, out) = (View::new(data)?, out.map(View::new).transpose()?);
+        match &out {
+            Some(out) if out.raw.readonly != 0 => {
+                Err(PyValueError::new_err("the output buffer is read-only"))
+            }
+            Some(out) if out.overlaps(&data) => {
+                Err(PyValueError::new_err("the output buffer overlaps the input"))
+            }
+            _ => Ok(Self { data, out }),
+        }
+    }
+
+    /// As with any call that releases the GIL, other threads must leave these bytes alone meanwhile.
+    /// No kernel takes a length or an unchecked index from them, so one that does not gets garbage.
+    pub fn slices(&mut self) -> (&[u8], Option<&mut [u8]>) {
+        // SAFETY: the views keep the bytes alive for as long as `self` is borrowed, and `new` saw
+        // that the output is writable and shares no byte with the input.
+        unsafe { (self.data.bytes().as_ref(), self.out.as_ref().map(|out| out.bytes().as_mut())) }
+    }
+}
+
+/// Lends a pooled buffer to Python. Each view holds a reference, so the lease ends with the last.
+#[pyclass(module = "counterchain.common._native")]
+pub struct Scratch {
+    _lease: Lease,
+    /// Taken once: borrowing the lease again would invalidate the views that are out.
+    address: usize,
+    size: isize,
+}
+
+impl From<Lease> for Scratch {
+    fn from(mut lease: Lease) -> Self {
+        let bytes = lease.bytes();
+        let (address, size) = (bytes.as_mut_ptr().expose_provenance(), bytes.len() as isize);
+        Self { _lease: lease, address, size }
+    }
+}
+
+#[pymethods]
+impl Scratch {
+    unsafe fn __getbuffer__(
+        this: PyRef<'_, Self>,
+        view: *mut ffi::Py_buffer,
+        flags: c_int,
+    ) -> PyResult<()> {
+        let start = std::ptr::with_exposed_provenance_mut(this.address);
+        // SAFETY: Python passes a valid `view`, which takes a reference to the bytes' owner.
+        match unsafe { ffi::PyBuffer_FillInfo(view, this.as_ptr(), start, this.size, 0, flags) } {
+            0 => Ok(()),
+            _ => Err(PyErr::fetch(this.py())),
+        }
+    }
+}

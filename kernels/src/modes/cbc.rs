@@ -1,0 +1,82 @@
+//! CBC. A lane's state is its last ciphertext block, and at first the IV.
+
+use super::job::{BATCH_BYTES, Job};
+use crate::Result;
+use crate::low::{Backend, BlockCipher, Lane, xor};
+
+pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
+    let mut cipher = backend.forward(job.key)?;
+    encrypt_lanes(&mut *cipher, &mut job.lanes(B, B)?);
+    Ok(())
+}
+
+pub fn decrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
+    let mut cipher = backend.inverse(job.key)?;
+    for lane in job.lanes(B, B)? {
+        decrypt_lane(&mut *cipher, lane);
+    }
+    Ok(())
+}
+
+/// Each block waits for the one before, so the only parallel work is in the other lanes.
+pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mut [Lane]) {
+    let width = cipher.width();
+    let mut chains = Vec::with_capacity(width.min(lanes.len()));
+    side_by_side(lanes, width, B, |group, bytes| {
+        chains.clear();
+        chains.extend(group.iter_mut().map(|lane| *lane.state::<B>()));
+        for i in 0..bytes / B {
+            for (chain, lane) in chains.iter_mut().zip(&*group) {
+                *chain = xor(*chain, &lane.data.as_chunks().0[i]);
+            }
+            cipher.encrypt(&mut chains);
+            for (chain, lane) in chains.iter().zip(&mut *group) {
+                lane.out.as_chunks_mut().0[i] = *chain;
+            }
+        }
+        for (chain, lane) in chains.iter().zip(group) {
+            *lane.state() = *chain;
+        }
+    });
+}
+
+/// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have, until
+/// each lane has less than `unit` bytes left. No lane may be longer than the one before it.
+fn side_by_side(
+    lanes: &mut [Lane],
+    width: usize,
+    unit: usize,
+    mut step: impl FnMut(&mut [Lane], usize),
+) {
+    let busy = |lanes: &[Lane]| lanes.iter().take_while(|lane| lane.data.len() >= unit).count();
+    let mut waiting = {
+        let count = busy(lanes);
+        &mut lanes[..count]
+    };
+    // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
+    for groups in (1..=waiting.len().div_ceil(width)).rev() {
+        let mut group;
+        (group, waiting) = waiting.split_at_mut(waiting.len().div_ceil(groups));
+        while let Some(shortest) = group.last() {
+            let bytes = shortest.data.len() / unit * unit;
+            step(group, bytes);
+            group.iter_mut().for_each(|lane| lane.advance(bytes));
+            let count = busy(group);
+            group = &mut group[..count];
+        }
+    }
+}
+
+pub fn decrypt_lane<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
+    let mut previous = *lane.state::<B>();
+    for (data, out) in lane.data.chunks(BATCH_BYTES).zip(lane.out.chunks_mut(BATCH_BYTES)) {
+        out.copy_from_slice(data);
+        let blocks = out.as_chunks_mut().0;
+        cipher.decrypt(blocks);
+        for (block, ciphertext) in blocks.iter_mut().zip(data.as_chunks().0) {
+            *block = xor(*block, &previous);
+            previous = *ciphertext;
+        }
+    }
+    *lane.state() = previous;
+}

@@ -1,0 +1,59 @@
+//! CTR. A lane's state is its next counter block, big-endian.
+
+use super::job::{BATCH_BYTES, Job};
+use crate::Result;
+use crate::low::{Backend, BlockCipher, Lane, xor_into};
+
+pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
+    each_lane(backend, job, 0)
+}
+
+/// The counter of Counter Chain, whose top four bits hold the number of processes and never change.
+pub fn cc_counter<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
+    each_lane(backend, job, 4)
+}
+
+fn each_lane<const B: usize>(backend: &Backend<B>, job: Job, fixed_bits: usize) -> Result<()> {
+    let mut cipher = backend.forward(job.key)?;
+    for mut lane in job.lanes(B, 1)? {
+        let counter = Counter::new(lane.state(), fixed_bits);
+        *lane.state() = counter.plus(lane.data.len().div_ceil(B)).block();
+        apply(&mut *cipher, counter, lane);
+    }
+    Ok(())
+}
+
+/// A block read as a number, which wraps inside its `moving` bits.
+#[derive(Clone, Copy)]
+pub struct Counter<const B: usize> {
+    value: u128,
+    moving: u128,
+}
+
+impl<const B: usize> Counter<B> {
+    pub fn new(block: &[u8; B], fixed_bits: usize) -> Self {
+        let value = block.iter().fold(0, |value, byte| (value << 8) | u128::from(*byte));
+        Self { value, moving: u128::MAX >> (128 - 8 * B + fixed_bits) }
+    }
+
+    pub fn plus(self, blocks: usize) -> Self {
+        let moved = self.value.wrapping_add(blocks as u128) & self.moving;
+        Self { value: (self.value & !self.moving) | moved, ..self }
+    }
+
+    pub fn block(self) -> [u8; B] {
+        *self.value.to_be_bytes().last_chunk().expect("a block has at most 16 bytes")
+    }
+}
+
+/// XOR the keystream that starts at `counter` onto the lane, whose state is not used.
+pub fn apply<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut counter: Counter<B>, lane: Lane) {
+    let mut stream = Vec::new();
+    for (data, out) in lane.data.chunks(BATCH_BYTES).zip(lane.out.chunks_mut(BATCH_BYTES)) {
+        stream.clear();
+        stream.extend((0..data.len().div_ceil(B)).map(|i| counter.plus(i).block()));
+        counter = counter.plus(stream.len());
+        cipher.encrypt(&mut stream);
+        xor_into(out, data, stream.as_flattened());
+    }
+}

@@ -1,0 +1,66 @@
+//! One call's bytes, and the checks that cut them into lanes.
+
+use std::mem::take;
+
+use crate::low::Lane;
+use crate::{Result, refuse};
+
+const MAX_LANES: usize = 4096;
+
+/// How many bytes a kernel prepares at once: enough for a bitsliced cipher, and well inside L1.
+pub const BATCH_BYTES: usize = 8192;
+
+/// A kernel's arguments. `out` is as long as `data`; nothing else has been checked.
+pub struct Job<'a> {
+    pub key: &'a [u8],
+    pub states: &'a mut [u8],
+    pub data: &'a [u8],
+    pub out: &'a mut [u8],
+    pub stride: usize,
+}
+
+impl<'a> Job<'a> {
+    /// The lanes of a kernel that keeps `state_size` bytes for each, and takes its input in whole
+    /// units of `unit` bytes (1 for a stream).
+    pub fn lanes(self, state_size: usize, unit: usize) -> Result<Vec<Lane<'a>>> {
+        let count = self.count_lanes(state_size)?;
+        let Self { mut states, mut data, mut out, stride, .. } = self;
+        let stride = if stride == 0 { data.len() } else { stride };
+        if stride.saturating_mul(count) < data.len() {
+            refuse!("{count} lanes of {stride} bytes do not cover the input's {}", data.len());
+        }
+        let mut lanes = Vec::with_capacity(count);
+        for _ in 0..count {
+            let length = stride.min(data.len());
+            if length % unit != 0 {
+                refuse!("the input must be whole blocks of {unit} bytes");
+            }
+            let lane;
+            (lane, data) = data.split_at(length);
+            let (state, room) = (cut(&mut states, state_size), cut(&mut out, length));
+            lanes.push(Lane { state, data: lane, out: room });
+        }
+        Ok(lanes)
+    }
+
+    fn count_lanes(&self, state_size: usize) -> Result<usize> {
+        let given = self.states.len();
+        let count = given.checked_div(state_size).unwrap_or(1);
+        if count == 0 || count * state_size != given {
+            refuse!("this kernel keeps {state_size} bytes of state a lane, but got {given}");
+        }
+        if count > MAX_LANES {
+            refuse!("one call takes at most {MAX_LANES} lanes, not {count}");
+        }
+        if count > 1 && self.stride == 0 && !self.data.is_empty() {
+            refuse!("{count} lanes need a stride");
+        }
+        Ok(count)
+    }
+}
+
+fn cut<'a>(bytes: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
+    let front;
+    (front, *bytes) = take(bytes).split_at_mut(length);
+    front
+}

@@ -1,0 +1,99 @@
+//! The kernels by name. Each is a pure step: `(key, state, bytes) → (bytes, state)`.
+
+mod buffered;
+mod cbc;
+mod ctr;
+mod ecb;
+mod job;
+mod meeting;
+mod ofb;
+mod sector;
+mod tweaked;
+
+use self::job::Job;
+use self::tweaked::{XE, XEX};
+use crate::low::pool::Lease;
+use crate::low::{Backend, backends};
+use crate::{Result, refuse};
+
+type Kernel<const B: usize> = fn(&Backend<B>, Job) -> Result<()>;
+
+/// The kernels that work with any block cipher.
+fn block_kernel<const B: usize>(name: &str) -> Result<Kernel<B>> {
+    Ok(match name {
+        "cbc-decrypt" => cbc::decrypt,
+        "cbc-encrypt" => cbc::encrypt,
+        "cc-counter" => ctr::cc_counter,
+        "ctr" => ctr::run,
+        "ctr-threads" => buffered::ctr_threads,
+        "ecb-decrypt" => ecb::decrypt,
+        "ecb-encrypt" => ecb::encrypt,
+        "ofb" => ofb::run,
+        "ofb-buffered" => buffered::ofb,
+        _ => refuse!("this cipher has no kernel '{name:.40}'"),
+    })
+}
+
+fn aes_kernel(name: &str) -> Result<Kernel<16>> {
+    Ok(match name {
+        "sector-cbc-decrypt" => sector::decrypt,
+        "sector-cbc-encrypt" => sector::encrypt,
+        "xe-chain" => tweaked::one_chain::<XE>,
+        "xe-chain-buffered" => buffered::one_chain::<XE>,
+        "xe-ofb" => tweaked::both_chains::<XE>,
+        "xe-ofb-threads" => buffered::chain_threads::<XE>,
+        "xex-chain" => tweaked::one_chain::<XEX>,
+        "xex-chain-buffered" => buffered::one_chain::<XEX>,
+        "xex-ofb" => tweaked::both_chains::<XEX>,
+        "xex-ofb-threads" => buffered::chain_threads::<XEX>,
+        _ => block_kernel(name)?,
+    })
+}
+
+/// The name of the code that runs for this request.
+pub fn resolve(cipher: &str, backend: Option<&str>) -> Result<&'static str> {
+    match cipher {
+        "aes" => Ok(backends::aes(backend)?.name),
+        "des" => Ok(backends::des(backend)?.name),
+        _ => refuse!("there is no cipher '{cipher:.40}'"),
+    }
+}
+
+/// What to run. Every field may have come off the network.
+#[derive(Clone, Copy)]
+pub struct Request<'a> {
+    pub kernel: &'a str,
+    pub cipher: &'a str,
+    pub backend: Option<&'a str>,
+    pub key: &'a [u8],
+    /// How far apart the lanes start. 0 gives all the data to one lane.
+    pub stride: usize,
+}
+
+/// Unwanted output passes through this much memory: whole sectors, and whole blocks of any cipher.
+const DISCARD_BYTES: usize = 80 * 4096;
+
+impl Request<'_> {
+    /// Advance the lanes whose `states` lie end to end over `data`.
+    pub fn run(self, states: &mut [u8], data: &[u8], out: Option<&mut [u8]>) -> Result<()> {
+        let Some(out) = out else { return self.discard(states, data) };
+        if out.len() != data.len() {
+            refuse!("the output has {} bytes but the input has {}", out.len(), data.len());
+        }
+        let job = Job { key: self.key, states, data, out, stride: self.stride };
+        match self.cipher {
+            "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, job),
+            "des" => block_kernel(self.kernel)?(backends::des(self.backend)?, job),
+            cipher => refuse!("there is no cipher '{cipher:.40}'"),
+        }
+    }
+
+    /// Run for the states alone. A single lane goes piece by piece, so a MAC takes little memory.
+    fn discard(self, states: &mut [u8], data: &[u8]) -> Result<()> {
+        let single = self.stride == 0 || self.stride >= data.len();
+        if !single || data.len() <= DISCARD_BYTES {
+            return self.run(states, data, Some(Lease::new(data.len())?.bytes()));
+        }
+        data.chunks(DISCARD_BYTES).try_for_each(|piece| self.discard(states, piece))
+    }
+}

@@ -1,0 +1,33 @@
+//! OFB. A lane's state is its last keystream block, and at first the IV.
+
+use super::job::Job;
+use crate::Result;
+use crate::low::{Backend, BlockCipher, Lane, xor, xor_into};
+
+pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
+    let mut cipher = backend.forward(job.key)?;
+    for lane in job.lanes(B, 1)? {
+        apply(&mut *cipher, lane);
+    }
+    Ok(())
+}
+
+pub fn apply<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
+    let mut feedback = *lane.state();
+    xor_stream(lane.data, lane.out, || {
+        feedback = cipher.encrypt_block(feedback);
+        feedback
+    });
+    *lane.state() = feedback;
+}
+
+/// XOR a keystream that comes a block at a time onto `data`, whose last block may be short.
+pub fn xor_stream<const B: usize>(data: &[u8], out: &mut [u8], mut next: impl FnMut() -> [u8; B]) {
+    let ((blocks, rest), (room, rest_room)) = (data.as_chunks(), out.as_chunks_mut());
+    for (block, out) in blocks.iter().zip(room) {
+        *out = xor(next(), block);
+    }
+    if !rest.is_empty() {
+        xor_into(rest_room, rest, &next());
+    }
+}
