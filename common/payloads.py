@@ -7,6 +7,9 @@ from typing import NamedTuple
 from . import _native
 from .errors import CounterchainError, failed_to
 
+STAGING_PREFIX = ".counterchain-partial-"
+"""How an unfinished output's name begins. A worker writes to no other file."""
+
 
 def stamp_of(fd: int) -> str:
     """Identify a file and its last change. A copy has another stamp, however it was made."""

@@ -10,8 +10,8 @@ from . import _native
 from .errors import CounterchainError
 from .payloads import Payload, gather, scatter
 
-MAX_TASK_BYTES = 4 << 20
-"""The most data in a task that may have to be copied or sent."""
+MAX_TASK_BYTES = (4 << 20) + 4096
+"""The most data in a task that is copied or sent: 4 MiB, and room to round up to whole blocks."""
 
 TAG_BYTES = 16
 

@@ -1,1 +1,9 @@
-"""Splits jobs, schedules their tasks and chains the results."""
+"""Splits jobs, schedules their tasks and chains the results.
+
+The names in `__all__` are counterchain's whole public API. Everything else may change.
+"""
+
+from ..common.errors import AuthenticationError, ClusterError, CounterchainError
+from .api import Coordinator
+
+__all__ = ["AuthenticationError", "ClusterError", "Coordinator", "CounterchainError"]

@@ -11,6 +11,10 @@ KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
 MAX_PROCESSES = 16
 
 
+def ceil_div(a: int, b: int) -> int:
+    return -(-a // b)
+
+
 class Lanes:
     """Chains that advance together. Their steps run in order, each from the last one's states."""
 
@@ -50,16 +54,14 @@ class Piece(NamedTuple):
 class Watcher:
     """Hears how a job is going. This one says nothing."""
 
-    wants_tails = False
-
     def started(self, size: int | None) -> None:
         """A job begins on `size` bytes, if that is known."""
 
     def advanced(self, size: int, outcome: Outcome) -> None:
         """A step has put out `size` more bytes."""
 
-    def chained(self, processes: Iterable[tuple[str, str, bytes]], mac: bytes) -> None:
-        """A Counter Chain message is whole: each process's worker, back end and tail."""
+    def chained(self, groups: Iterable[Lanes], tails: bytes, mac: bytes) -> None:
+        """A Counter Chain message is whole. `tails` holds its processes' tails end to end."""
 
     def warn(self, message: str) -> None:
         """Something went wrong that the job survives."""
@@ -71,8 +73,6 @@ class Job(Protocol):
     watcher: Watcher
     size: int | None
     """The input's length, unless it is a pipe."""
-    slots: int
-    """How many steps can run at once."""
     piece_bytes: int
     """The most that one step should carry."""
     in_place: bool
@@ -83,8 +83,11 @@ class Job(Protocol):
     def whole(self) -> Payload:
         """All of the input, to slice at will. A pipe is buffered, up to a limit."""
 
-    def pieces(self, unit: int) -> Iterator[Piece]:
-        """The input in order: at least one piece, and all but the last of whole `unit`s."""
+    def pieces(self, unit: int, *, spread: bool) -> Iterator[Piece]:
+        """The input in order: at least one piece, and all but the last of whole `unit`s.
+
+        Independent pieces are `spread`: cut small enough for every slot to get one.
+        """
 
     def shares(self, size: int) -> int:
         """Among how many steps `size` bytes are best divided, to keep every slot busy."""
@@ -151,6 +154,8 @@ class Mode(NamedTuple):
     iv_bytes: range | tuple[int, ...] | None = None
     """The IV's lengths: one block unless given, and `(0,)` where it takes none."""
     iv_optional: bool = False
+    """Whether the ciphertext carries the IV, so that a random one will do."""
+    always_pads: bool = False
     settings: tuple[Setting, ...] = ()
     weakness: str = ""
     """Why it needs `--insecure`, if it does."""

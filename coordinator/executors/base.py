@@ -24,6 +24,9 @@ class Executor(ABC):
     grain = 1
     """The fewest bytes that are worth a task of their own."""
 
+    piece_bytes = 4 << 20
+    """The size of task that suits a long job."""
+
     @property
     @abstractmethod
     def slots(self) -> int:

@@ -1,0 +1,97 @@
+"""Keys and passphrases, as people save and type them."""
+
+import os
+import unicodedata
+
+from .errors import CounterchainError, trying_to
+
+Path = str | os.PathLike[str]
+
+KEY_BYTES = 32
+KEY_VERSION = 1
+_KEY_PREFIX = "counterchain-key-"
+_TEXT_LIMIT = 1 << 20
+
+
+def read_text(path: Path, what: str) -> str:
+    """A small UTF-8 file, such as a "key file"."""
+    name = f"{what} {os.fspath(path)}"
+    try:
+        with trying_to(f"read the {name}"), open(path, encoding="utf-8-sig") as file:
+            text = file.read(_TEXT_LIMIT + 1)
+    except UnicodeDecodeError:
+        raise CounterchainError(
+            f"the {name} is not UTF-8 text", "check that it is the right file, and save it as UTF-8"
+        ) from None
+    if len(text) > _TEXT_LIMIT:
+        raise CounterchainError(f"the {name} is over 1 MiB", "check that it is the right file")
+    return text
+
+
+def create_private(path: Path, text: str) -> None:
+    """Write a new file that only its owner can read, and sync it. Nothing is ever overwritten."""
+    with trying_to(f"write {os.fspath(path)}"):
+        try:
+            fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        except FileExistsError:
+            raise CounterchainError(
+                f"{os.fspath(path)} exists already",
+                "choose another name: replacing a key would lose whatever it protects",
+            ) from None
+        try:
+            with open(fd, "w", encoding="utf-8") as file:
+                file.write(text)
+                file.flush()
+                os.fsync(fd)
+        except BaseException:
+            os.unlink(path)
+            raise
+
+
+def new_key_file() -> str:
+    return (
+        "# A counterchain key. Keep it secret, and keep a copy: nothing opens without it.\n"
+        f"{_KEY_PREFIX}{KEY_VERSION}-{os.urandom(KEY_BYTES).hex()}\n"
+    )
+
+
+def read_key(path: Path) -> bytes:
+    """A key from `keygen`, or bare hex. Case, spacing and # comments do not matter."""
+    name = f"the key file {os.fspath(path)}"
+    lines = (line.partition("#")[0] for line in read_text(path, "key file").splitlines())
+    text = "".join("".join(lines).split()).lower()
+    if text.count(_KEY_PREFIX) > 1:
+        raise CounterchainError(f"{name} holds several keys", "keep one key in each file")
+    if text.startswith(_KEY_PREFIX):
+        version, _, text = text.removeprefix(_KEY_PREFIX).partition("-")
+        if version != str(KEY_VERSION):
+            raise CounterchainError(
+                f"{name} is in a newer format, or damaged", "upgrade counterchain"
+            )
+    if not text:
+        raise CounterchainError(f"{name} holds no key", "make one with `counterchain keygen`")
+    return from_hex(text, name, "use a file from `counterchain keygen`, or the key in hex digits")
+
+
+def from_hex(text: str, name: str, hint: str = "use 0-9 and a-f, two for each byte") -> bytes:
+    try:
+        return bytes.fromhex(text.strip().lower().removeprefix("0x"))
+    except ValueError:
+        raise CounterchainError(f"{name} is not whole bytes of hex", hint) from None
+
+
+def read_passphrase(path: Path) -> str:
+    lines = [line for line in read_text(path, "passphrase file").split("\n") if line.strip()]
+    if len(lines) > 1:
+        raise CounterchainError(
+            f"the passphrase file {os.fspath(path)} has {len(lines)} lines of text",
+            "keep only the passphrase, on one line",
+        )
+    return "".join(lines)
+
+
+def passphrase_bytes(passphrase: str) -> bytes:
+    """The same bytes however it was typed: in composed form, without space around it."""
+    if not (text := unicodedata.normalize("NFC", passphrase).strip()):
+        raise CounterchainError("the passphrase is empty", "use several random words")
+    return text.encode(errors="surrogatepass")

@@ -1,0 +1,18 @@
+"""Counter mode (NIST SP 800-38A): a lane can start at any block."""
+
+from .plan import Job, Lanes, Mode, Request
+
+
+def lane_at(request: Request, counter: bytes, offset: int) -> Lanes:
+    """The lane that starts `offset` bytes into the keystream of `counter`."""
+    block = len(counter)
+    count = (int.from_bytes(counter) + offset // block) % (1 << 8 * block)
+    return Lanes(request.kernel("ctr"), count.to_bytes(block))
+
+
+def crypt(job: Job, request: Request) -> None:
+    pieces = job.pieces(request.block, spread=True)
+    job.transform(piece.step(lane_at(request, request.iv, piece.offset)) for piece in pieces)
+
+
+CTR = Mode("ctr", crypt, crypt)

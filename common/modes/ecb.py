@@ -1,0 +1,17 @@
+"""Electronic code book (NIST SP 800-38A): every block alone."""
+
+from .padding import decrypt_blocks, encrypt_blocks
+from .plan import Job, Mode, Request
+
+
+def encrypt(job: Job, request: Request) -> None:
+    encrypt_blocks(job, request, request.kernel("ecb-encrypt"))
+
+
+def decrypt(job: Job, request: Request) -> None:
+    decrypt_blocks(job, request, request.kernel("ecb-decrypt"))
+
+
+ECB = Mode(
+    "ecb", encrypt, decrypt, iv_bytes=(0,), weakness="shows which blocks of a message are equal"
+)

@@ -1,0 +1,134 @@
+"""Every mode by name, and the checks that a request passes before any work starts."""
+
+import os
+from collections.abc import Iterable, Mapping
+
+from .. import _native
+from ..errors import CounterchainError
+from .cbc import CBC
+from .cc import CC
+from .ccm import CCM
+from .ctr import CTR
+from .ecb import ECB
+from .ofb import OFB
+from .plan import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
+
+MODES = {mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM)}
+
+
+def prepare(
+    *,
+    mode: str,
+    key: bytes,
+    cipher: str | None = None,
+    iv: bytes | None = None,
+    processes: int | None = None,
+    no_pad: bool = False,
+    backend: str | None = None,
+    insecure: bool = False,
+    **settings: int | None,
+) -> tuple[Mode, Request]:
+    """Check the options of `raw` against the mode that they name."""
+    if mode not in MODES:
+        raise CounterchainError(f"there is no mode {mode!r}", f"choose {_either(MODES)}")
+    chosen = MODES[mode]
+    cipher = cipher or next(iter(chosen.keys))
+    if cipher not in chosen.keys:
+        raise CounterchainError(f"{mode} does not run over {cipher}", f"use {_either(chosen.keys)}")
+    if not insecure:
+        _refuse_weak(chosen, cipher, backend)
+    if backend is not None:
+        try:
+            _native.resolve(cipher, backend)
+        except ValueError as error:
+            raise CounterchainError(str(error), "leave out --backend for the fastest") from None
+
+    key = _bytes(key, "key")
+    if len(key) not in chosen.keys[cipher]:
+        raise CounterchainError(
+            f"the key has {len(key)} bytes",
+            f"{mode} over {cipher} takes {_either(chosen.keys[cipher])}, at two hex digits a byte",
+        )
+    if no_pad and chosen.always_pads:
+        raise CounterchainError(f"{mode} always pads", "leave out --no-pad")
+    return chosen, Request(
+        cipher,
+        key,
+        _iv(chosen, cipher, iv),
+        backend,
+        check_processes(processes),
+        not no_pad,
+        _settings(chosen, settings) if settings or chosen.settings else {},
+    )
+
+
+def check_processes(processes: int | None) -> int:
+    if processes is None:
+        return MAX_PROCESSES
+    if not isinstance(processes, int) or not 1 <= processes <= MAX_PROCESSES:
+        raise CounterchainError(
+            f"a message cannot have {processes!r} processes", f"ask for 1 to {MAX_PROCESSES}"
+        )
+    return processes
+
+
+def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:
+    if mode.weakness:
+        weakness = f"{mode.name} {mode.weakness}"
+    elif cipher == "des":
+        weakness = "a DES key is short enough to find by search"
+    elif backend == "textbook":
+        weakness = "the textbook back end leaks its key through timing"
+    else:
+        return
+    raise CounterchainError(weakness, "to study it anyway, pass --insecure (insecure=True)")
+
+
+def _iv(mode: Mode, cipher: str, iv: bytes | None) -> bytes:
+    sizes = mode.iv_bytes or (BLOCK_BYTES[cipher],)
+    if iv is None and mode.iv_optional:
+        return os.urandom(sizes[0])
+    iv = b"" if iv is None else _bytes(iv, "IV")
+    if len(iv) in sizes:
+        return iv
+    if sizes == (0,):
+        raise CounterchainError(f"{mode.name} takes no IV", "leave out --iv-hex")
+    raise CounterchainError(
+        f"the IV has {len(iv)} bytes" if iv else f"{mode.name} needs an IV",
+        f"give --iv-hex {_either(sizes)} bytes, at two hex digits a byte",
+    )
+
+
+def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
+    known = {setting.name: setting for setting in mode.settings}
+    values = {name: setting.default for name, setting in known.items()}
+    for name, value in given.items():
+        flag = "--" + name.replace("_", "-")
+        if value is None:
+            continue
+        if name not in known:
+            raise CounterchainError(f"{mode.name} takes no {flag}", "leave it out")
+        if not isinstance(value, int) or value not in known[name].allowed:
+            raise CounterchainError(
+                f"{flag} cannot be {value!r}", f"use {_either(known[name].allowed)}"
+            )
+        values[name] = value
+    return values
+
+
+def _bytes(value: bytes, name: str) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    try:
+        return bytes(memoryview(value))
+    except TypeError:
+        raise CounterchainError(
+            f"the {name} must be bytes, not {type(value).__name__}", "convert it with bytes.fromhex"
+        ) from None
+
+
+def _either(choices: Iterable[object]) -> str:
+    if isinstance(choices, range):
+        return f"{choices[0]:,} to {choices[-1]:,}"
+    *others, last = map(str, choices)
+    return f"{', '.join(others)} or {last}" if others else last

@@ -1,0 +1,125 @@
+"""The Python API."""
+
+import os
+import warnings
+from typing import TYPE_CHECKING, Any, Self
+
+from ..common.keys import Path
+from ..common.modes.plan import Watcher
+from ..common.modes.registry import check_processes, prepare
+from .engine import Engine
+from .executors.base import Executor
+from .fileformat import segments
+from .secret import Secret
+from .sinks import refuse_to_replace
+from .where import Where
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+
+class _Warnings(Watcher):
+    def warn(self, message: str) -> None:
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+
+
+class Coordinator:
+    """Splits jobs among threads, local workers, a cluster or Dask. All give the same bytes.
+
+    Name at most one place; the default is a thread for each core. Use it in a `with` block, or call
+    `close`. Threads may share it, and their jobs take turns. Failures raise `CounterchainError`.
+    """
+
+    def __init__(
+        self,
+        *,
+        threads: int | None = None,
+        workers: int | None = None,
+        cluster: Path | None = None,
+        dask: str | None = None,
+        shared: Path | None = None,
+        dask_plaintext: bool = False,
+    ) -> None:
+        cluster, shared = (None if path is None else os.fspath(path) for path in (cluster, shared))
+        where = Where(threads, workers, cluster, dask, shared, dask_plaintext)
+        self._engine = where.engine(_Warnings())
+        self._engine.start()
+
+    @classmethod
+    def _over(
+        cls, executor: Executor, watcher: Watcher | None = None, shared: str | None = None
+    ) -> Self:
+        """For the laboratory, which wraps executors to pin and time their tasks."""
+        coordinator = cls.__new__(cls)
+        coordinator._engine = Engine(lambda: executor, watcher or Watcher(), shared)
+        coordinator._engine.start()
+        return coordinator
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Stop the threads or local workers, and disconnect."""
+        self._engine.close()
+
+    def encrypt_file(
+        self,
+        source: Path,
+        output: Path,
+        *,
+        key: Path | bytes | None = None,
+        passphrase: str | None = None,
+        processes: int | None = None,
+    ) -> None:
+        """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
+        secret, count = Secret.of(key, passphrase), check_processes(processes)
+        refuse_to_replace(output, secret.path, "key")
+        self._engine.on_files(
+            lambda job: segments.encrypt(job, secret, count), source, output, encrypting=True
+        )
+
+    def decrypt_file(
+        self,
+        source: Path,
+        output: Path,
+        *,
+        key: Path | bytes | None = None,
+        passphrase: str | None = None,
+    ) -> None:
+        """Decrypt a file. `output` appears, or is replaced, only if all of it is authentic."""
+        secret = Secret.of(key, passphrase)
+        refuse_to_replace(output, secret.path, "key")
+        self._engine.on_files(
+            lambda job: segments.decrypt(job, secret), source, output, encrypting=False
+        )
+
+    def verify_file(
+        self, source: Path, *, key: Path | bytes | None = None, passphrase: str | None = None
+    ) -> None:
+        """Raise `AuthenticationError` unless the whole file is authentic."""
+        secret = Secret.of(key, passphrase)
+        self._engine.on_files(
+            lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
+        )
+
+    def encrypt_raw(
+        self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
+    ) -> bytes | memoryview:
+        """A mode's exact bytes. Only `ccm` authenticates them: this is for study.
+
+        The options are those of `counterchain raw`: `mode` and `key`, then as needed `cipher`,
+        `iv`, `processes`, `no_pad`, `backend`, `insecure` and the mode's own settings. The result
+        is bytes or, given a large enough writable buffer as `out`, a view of its filled part.
+        """
+        mode, request = prepare(**options)
+        return self._engine.in_memory(lambda job: mode.encrypt(job, request), data, out)
+
+    def decrypt_raw(
+        self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
+    ) -> bytes | memoryview:
+        """Undo `encrypt_raw`, given the same options. `cc` needs no `iv` or `processes`."""
+        mode, request = prepare(**options)
+        return self._engine.in_memory(lambda job: mode.decrypt(job, request), data, out)

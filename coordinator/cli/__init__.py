@@ -1,0 +1,59 @@
+"""The `counterchain` command. A subcommand's module loads only when it is called."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from ...common.console import errors_for_people
+from ...common.version import VERSION
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoints
+
+_MODULES = {
+    "keygen": "files",
+    "encrypt": "files",
+    "decrypt": "files",
+    "verify": "files",
+    "inspect": "files",
+    "raw": "raw",
+}
+
+
+def _plugins() -> "EntryPoints":
+    """The laboratory's commands, which this package must not import."""
+    from importlib.metadata import entry_points
+
+    return entry_points(group="counterchain.commands")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_MODULES, *sorted(_plugins().names)]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        command: click.Command | None = None
+        if cmd_name in _MODULES:
+            command = getattr(import_module(f".{_MODULES[cmd_name]}", __name__), cmd_name)
+        elif cmd_name in (plugins := _plugins()).names:
+            command = plugins[cmd_name].load()
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        with errors_for_people():
+            return super().invoke(ctx)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(VERSION, prog_name="counterchain")
+def main() -> None:
+    """Encrypt in parallel, on threads or a cluster, and measure it.
+
+    \b
+    Examples:
+      counterchain keygen -o my.key
+      counterchain encrypt -k my.key video.mkv -o video.mkv.cc
+      counterchain decrypt -k my.key video.mkv.cc -o video.mkv
+      counterchain experiment run counter-chain --quick --out results
+    """

@@ -1,0 +1,157 @@
+"""The everyday commands, for keys and encrypted files."""
+
+import click
+
+from ...common import keys
+from ...common.console import printable
+from ...common.modes.registry import check_processes
+from ..fileformat import segments
+from ..fileformat.frames import read_frames, read_header
+from ..fileformat.header import VERSION
+from ..secret import Secret
+from ..sinks import refuse_to_replace
+from ..sources import Location, label_of, open_source
+from ..where import Where
+from .options import (
+    engine_for,
+    input_argument,
+    output_option,
+    secret_options,
+    verbose_option,
+    where_options,
+)
+
+
+@click.command()
+@click.option("-o", "--output", metavar="KEY", required=True, help="The new key file.")
+def keygen(output: str) -> None:
+    """Make a random key that only you can read.
+
+    An existing file is never replaced.
+
+    \b
+    Example:
+      counterchain keygen -o my.key
+    """
+    keys.create_private(output, keys.new_key_file())
+    click.echo(f"Wrote {printable(output)}. Keep a copy: nothing opens without it.", err=True)
+
+
+@click.command()
+@input_argument
+@output_option
+@secret_options(confirm=True)
+@click.option("--processes", type=int, metavar="N", help="Chains in a segment, 1 to 16 (default).")
+@verbose_option
+@where_options
+def encrypt(
+    source: Location,
+    output: Location,
+    secret: Secret,
+    processes: int | None,
+    verbose: bool,
+    where: Where,
+) -> None:
+    """Encrypt and authenticate a file or a pipe.
+
+    It uses Counter Chain over AES-256, and by default a thread for each core.
+
+    \b
+    Examples:
+      counterchain encrypt -k my.key video.mkv -o video.mkv.cc
+      tar c photos | counterchain encrypt -p -o photos.tar.cc
+      counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
+    """
+    count = check_processes(processes)
+    refuse_to_replace(output, secret.path, secret.kind)
+    with engine_for(where, "encrypting", verbose) as engine:
+        engine.on_files(
+            lambda job: segments.encrypt(job, secret, count), source, output, encrypting=True
+        )
+
+
+@click.command()
+@input_argument
+@output_option
+@secret_options(confirm=False)
+@verbose_option
+@where_options
+def decrypt(
+    source: Location, output: Location, secret: Secret, verbose: bool, where: Where
+) -> None:
+    """Check and decrypt what `encrypt` wrote.
+
+    A file appears only if all of it is authentic. A pipe gets only authentic data, but may end
+    early with an error.
+
+    \b
+    Examples:
+      counterchain decrypt -k my.key video.mkv.cc -o video.mkv
+      counterchain decrypt -p photos.tar.cc | tar x
+    """
+    refuse_to_replace(output, secret.path, secret.kind)
+    with engine_for(where, "decrypting", verbose) as engine:
+        engine.on_files(lambda job: segments.decrypt(job, secret), source, output, encrypting=False)
+
+
+@click.command()
+@input_argument
+@secret_options(confirm=False)
+@verbose_option
+@where_options
+def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> None:
+    """Check an encrypted file without writing its plaintext.
+
+    \b
+    Example:
+      counterchain verify -k my.key video.mkv.cc
+    """
+    with engine_for(where, "verifying", verbose) as engine:
+        engine.on_files(
+            lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
+        )
+    click.echo(f"OK: {printable(label_of(source))} is whole and authentic.", err=True)
+
+
+@click.command()
+@input_argument
+@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+def inspect(source: Location, as_json: bool) -> None:
+    """Describe an encrypted file, without its key.
+
+    Nothing shown is authenticated: `verify` does that.
+
+    \b
+    Example:
+      counterchain inspect video.mkv.cc
+    """
+    with open_source(source) as opened:
+        header = read_header(opened)
+        sizes = [frame.size for frame, _ in read_frames(opened, header)]
+    stretch = header.stretch
+    if as_json:
+        import json
+
+        facts = {
+            "version": VERSION,
+            "mode": "cc",
+            "cipher": "aes-256",
+            "secret": "passphrase" if stretch else "key",
+            "argon2id": stretch and stretch._asdict(),
+            "processes": header.processes,
+            "segment_bytes": header.segment_bytes,
+            "segments": len(sizes),
+            "plaintext_bytes": sum(sizes),
+        }
+        click.echo(json.dumps(facts, indent=2))
+        return
+    secret = "key file"
+    if stretch:
+        secret = f"passphrase (Argon2id, {stretch.memory_kib >> 10} MiB, {stretch.passes} passes)"
+    click.echo(
+        f"format     counterchain, version {VERSION}\n"
+        f"cipher     Counter Chain over AES-256, {header.processes} processes\n"
+        f"secret     {secret}\n"
+        f"plaintext  {sum(sizes):,} bytes\n"
+        f"segments   {len(sizes):,}, of up to {header.segment_bytes:,} bytes"
+    )

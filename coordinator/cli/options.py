@@ -1,0 +1,119 @@
+"""Groups of options that several commands share. Each reaches its command as one argument."""
+
+import functools
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+from ...common import keys
+from ...common.errors import CounterchainError
+from ..engine import Engine
+from ..secret import Secret
+from ..sources import Location
+from ..where import Where
+from .terminal import Terminal
+
+Command = Callable[..., Any]
+Decorator = Callable[[Command], Command]
+
+
+def stacked(*decorators: Decorator) -> Decorator:
+    """Apply decorators so that options list in the order given."""
+    return lambda command: functools.reduce(lambda f, d: d(f), reversed(decorators), command)
+
+
+def _stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str], Location]:
+    return lambda _context, _parameter, value: fd if value == "-" else value
+
+
+input_argument = click.argument(
+    "source", metavar="[IN]", default="-", type=click.Path(), callback=_stream_or_path(0)
+)
+output_option = click.option(
+    "-o",
+    "--output",
+    metavar="OUT",
+    default="-",
+    type=click.Path(readable=False),
+    callback=_stream_or_path(1),
+    help="Write here, not to standard output. Only a whole result replaces a file.",
+)
+verbose_option = click.option(
+    "-v", "--verbose", is_flag=True, help="Show each process's worker, back end and tail."
+)
+
+
+def where_options(command: Command) -> Command:
+    """Pass `where: Where`."""
+
+    @functools.wraps(command)
+    def with_where(**arguments: Any) -> Any:
+        where = Where(*(arguments.pop(name) for name in Where._fields))
+        where.check()
+        return command(where=where, **arguments)
+
+    return stacked(
+        click.option("--threads", type=int, metavar="N", help="Run on N threads."),
+        click.option("--workers", type=int, metavar="N", help="Run on N local worker processes."),
+        click.option("--cluster", metavar="FILE", help="Run on the hosts of a cluster file."),
+        click.option("--dask", metavar="ADDRESS", help="Run on a Dask scheduler's workers."),
+        click.option("--shared", metavar="DIR", help="Let hosts read and write in DIR themselves."),
+        click.option(
+            "--dask-plaintext", is_flag=True, help="Let keys reach a remote Dask without TLS."
+        ),
+    )(with_where)
+
+
+def secret_options(*, confirm: bool) -> Decorator:
+    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_secret(
+            key: str | None, passphrase: bool, passphrase_file: str | None, **arguments: Any
+        ) -> Any:
+            if (key is not None) + passphrase + (passphrase_file is not None) != 1:
+                raise CounterchainError(
+                    "exactly one of -k KEY, -p and --passphrase-file FILE is needed",
+                    "to make a key, run `counterchain keygen -o my.key`",
+                )
+            if passphrase_file is not None:
+                secret = Secret.of(None, keys.read_passphrase(passphrase_file))
+                return command(secret=secret._replace(path=passphrase_file), **arguments)
+            return command(
+                secret=Secret.of(key, _ask(confirm) if passphrase else None), **arguments
+            )
+
+        return stacked(
+            click.option("-k", "--key", metavar="KEY", help="Use a key file from `keygen`."),
+            click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
+            click.option("--passphrase-file", metavar="FILE", help="Read a passphrase from FILE."),
+        )(with_secret)
+
+    return decorate
+
+
+@contextmanager
+def engine_for(where: Where, verb: str, verbose: bool) -> Iterator[Engine]:
+    """An engine that reports to the terminal."""
+    with Terminal(verb, verbose) as terminal, where.engine(terminal) as engine:
+        yield engine
+
+
+def _ask(confirm: bool) -> str:
+    from getpass import getpass
+
+    try:
+        # Without this check getpass would read the passphrase from the data on standard input.
+        with open("/dev/tty"):
+            passphrase = getpass("Passphrase: ")
+            keys.passphrase_bytes(passphrase)
+            if confirm and getpass("The same again: ") != passphrase:
+                raise CounterchainError("the two passphrases differ", "try again")
+    except (OSError, EOFError, UnicodeError):
+        raise CounterchainError(
+            "cannot read a passphrase from the terminal", "use --passphrase-file FILE"
+        ) from None
+    return passphrase

@@ -1,0 +1,116 @@
+"""Joins a plan to its input, its output and an executor. The API and the CLI both start here."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Self
+
+from ..common import _native
+from ..common.errors import CounterchainError
+from ..common.modes.plan import Watcher
+from .executors.base import Executor
+from .job import Job
+from .sinks import Memory, Sink, open_sink, out_too_small, refuse_to_replace
+from .sources import Location, Sliced, Source, open_source
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+
+class Engine:
+    """Runs one job at a time. The executor opens with the first, after its files have."""
+
+    def __init__(
+        self, open_executor: Callable[[], Executor], watcher: Watcher, shared: str | None = None
+    ) -> None:
+        self._open_executor, self._watcher, self._shared = open_executor, watcher, shared
+        self._executor: Executor | None = None
+        self._closed = False
+        self._lock = threading.Lock()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def start(self) -> Executor:
+        if self._closed:
+            raise CounterchainError("this coordinator is closed", "make a new one")
+        if self._executor is None:
+            self._executor = self._open_executor()
+        return self._executor
+
+    def close(self) -> None:
+        with self._lock:
+            executor, self._executor, self._closed = self._executor, None, True
+            if executor:
+                executor.close()
+
+    def on_files(
+        self,
+        plan: Callable[[Job], None],
+        source: Location,
+        output: Location | None,
+        *,
+        encrypting: bool,
+    ) -> None:
+        with open_source(source, self._shared) as opened:
+            refuse_to_replace(output, opened.fd, "input")
+            with open_sink(output, ciphertext=encrypting, shared=self._shared) as sink:
+                sink.reserve(opened.size or 0)
+                try:
+                    self._run(plan, opened, sink)
+                except CounterchainError:
+                    opened.check_unchanged()  # If so, that is the cause of whatever failed.
+                    raise
+                opened.check_unchanged()
+
+    def in_memory(
+        self, plan: Callable[[Job], None], data: "Buffer", out: "Buffer | None"
+    ) -> bytes | memoryview:
+        source = readable(data)
+        target = None if out is None else writable(out)
+        if target is not None and _native.overlaps(source, target):
+            result = self.in_memory(plan, source, None)
+            if len(target) < len(result):
+                raise out_too_small(len(target), len(result))
+            target[: len(result)] = result
+            return target[: len(result)]
+        sink = Memory(target, len(source))
+        try:
+            self._run(plan, Sliced(source), sink)
+        except BaseException:
+            sink.withdraw()
+            raise
+        return sink.result()
+
+    def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
+        with self._lock:
+            executor = self.start()
+            self._watcher.started(source.size)
+            try:
+                plan(Job(executor, source, sink, self._watcher))
+            finally:
+                unsettled = executor.end_job()
+        if unsettled:
+            sink.shake_off_writers()
+
+
+def readable(data: "Buffer") -> memoryview:
+    try:
+        view = memoryview(data)
+    except TypeError:
+        raise CounterchainError(
+            f"`data` must be a buffer, not {type(data).__name__}", "encode text to bytes first"
+        ) from None
+    return view.cast("B") if view.c_contiguous and view.nbytes else memoryview(view.tobytes())
+
+
+def writable(out: "Buffer") -> memoryview:
+    try:
+        view = memoryview(out).cast("B")
+        if not view.readonly:
+            return view
+    except TypeError:
+        pass
+    raise CounterchainError("`out` must be a writable, contiguous buffer", "pass a bytearray")

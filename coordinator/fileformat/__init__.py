@@ -1,0 +1,1 @@
+"""Encrypted files, as docs/file-format.md specifies them."""

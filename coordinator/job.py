@@ -1,0 +1,125 @@
+"""Runs a plan's steps on an executor: each lane in order, all within one window of bytes."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from ..common.modes.plan import Done, Lanes, Piece, Step, Watcher, ceil_div
+from ..common.payloads import Payload
+from ..common.tasks import Task
+from .executors.base import Executor, Ticket
+from .sinks import Memory, Sink, Staged
+from .sources import Source
+
+WINDOW_BYTES = 32 << 20
+"""The input of the steps that are drawn but not yet handed back, for all workers together."""
+
+_SMALLEST_PIECE = 64 << 10
+
+
+class _Entry:
+    __slots__ = ("cost", "done", "step")
+
+    def __init__(self, step: Step, cost: int) -> None:
+        self.step = step
+        self.cost = cost
+        self.done: Done | None = None
+
+
+class Job:
+    """The implementation of `modes.plan.Job`, which describes these methods."""
+
+    def __init__(self, executor: Executor, source: Source, sink: Sink, watcher: Watcher) -> None:
+        self.source = source
+        self.watcher = watcher
+        self.size = source.size
+        self.staged = isinstance(sink, Staged)
+        self.in_place = executor.local and isinstance(sink, Memory)
+        self._executor, self._sink, self._slots = executor, sink, executor.slots
+        # Two pieces for each slot fit in the window: one running, and one on its way.
+        fitting = max(WINDOW_BYTES // (2 * self._slots), executor.grain, _SMALLEST_PIECE)
+        self.piece_bytes = min(executor.piece_bytes, fitting)
+        self._running: list[tuple[_Entry, Ticket]] = []
+        self._followers: dict[Lanes, deque[_Entry]] = {}
+
+    def whole(self) -> Payload:
+        return self.source.whole()
+
+    def shares(self, size: int) -> int:
+        return max(1, min(self._slots, size // self._executor.grain))
+
+    def pieces(self, unit: int, *, spread: bool) -> Iterator[Piece]:
+        size = max(1, self.piece_bytes // unit) * unit
+        if spread and self.size:
+            size = min(size, ceil_div(self.size, self.shares(self.size) * unit) * unit)
+        offset, data = 0, self.source.take(size)
+        while len(data) == size and len(following := self.source.take(size)):
+            yield Piece(offset, data, False)
+            offset, data = offset + size, following
+        yield Piece(offset, data, True)
+
+    def run(self, steps: Iterable[Step]) -> Iterator[Done]:
+        window: deque[_Entry] = deque()
+        held = 0
+        for step in steps:
+            size = sum(map(len, step.data))
+            cost = 0 if self.in_place and size > self.piece_bytes else max(size, 4096)
+            window.append(entry := _Entry(step, cost))
+            held += cost
+            if step.lanes in self._followers:
+                self._followers[step.lanes].append(entry)
+            else:
+                self._followers[step.lanes] = deque()
+                self._start(entry)
+            self._advance(wait=False)
+            while window and (window[0].done or held >= WINDOW_BYTES):
+                held -= window[0].cost
+                yield self._wait_for(window.popleft())
+        while window:
+            yield self._wait_for(window.popleft())
+
+    def deliver(self, done: Done) -> None:
+        step, outcome = done
+        if step.offsets and outcome.output is not None:
+            self._sink.write(step.offsets[0], outcome.output)
+        if step.offsets or step.tagging:
+            self.watcher.advanced(sum(map(len, step.data)), outcome)
+
+    def transform(self, steps: Iterable[Step]) -> None:
+        for done in self.run(steps):
+            self.deliver(done)
+
+    def reserve(self, size: int) -> None:
+        self._sink.reserve(size)
+
+    def write(self, offset: int, data: bytes | memoryview) -> None:
+        self._sink.write(offset, data)
+
+    def _start(self, entry: _Entry) -> None:
+        lanes, data, offsets, stride, tagging = entry.step
+        target: tuple[Payload, ...] | None = None if offsets is None else ()
+        if offsets and isinstance(self._sink, Staged):
+            target = tuple(map(self._sink.at, offsets, map(len, data)))
+        task = Task(lanes.kernel, lanes.states, data, stride, target, lanes.numbers, tagging)
+        self._running.append((entry, self._executor.submit(task)))
+
+    def _advance(self, wait: bool) -> None:
+        """Take in finished tasks, and start the steps that waited for their states."""
+        self._executor.advance(wait)
+        running, self._running = self._running, []
+        for entry, ticket in running:
+            if (outcome := ticket.outcome) is None:
+                self._running.append((entry, ticket))
+                continue
+            entry.done = Done(entry.step, outcome)
+            lanes = entry.step.lanes
+            lanes.states = outcome.states
+            lanes.worker, lanes.backend = outcome.worker, outcome.backend
+            if followers := self._followers[lanes]:
+                self._start(followers.popleft())
+            else:
+                del self._followers[lanes]
+
+    def _wait_for(self, entry: _Entry) -> Done:
+        while entry.done is None:
+            self._advance(wait=not any(ticket.outcome for _, ticket in self._running))
+        return entry.done

@@ -1,0 +1,88 @@
+"""A file that is written privately, and takes its name only when it is whole."""
+
+import errno
+import os
+import stat
+from contextlib import suppress
+from typing import Self
+
+from ..common.payloads import STAGING_PREFIX
+
+
+class Staging:
+    """Unless it must be `named` for workers, it has no name on Linux: kill -9 leaves nothing."""
+
+    def __init__(self, path: str, *, named: bool = False) -> None:
+        if not os.path.basename(path):
+            raise OSError(errno.EISDIR, "that is not a file's name")
+        self._path = os.path.realpath(path)
+        self._folder = os.path.dirname(self._path)
+        self._replaced: os.stat_result | None = None
+        with suppress(FileNotFoundError):
+            self._replaced = os.stat(self._path)
+            if not os.access(self._path, os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        self._create(named)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        _discard(self.fd, self._temporary)
+
+    def move_to_new_inode(self) -> None:
+        """Copy the contents, so that whoever holds the old file open writes to nothing."""
+        import shutil
+
+        fd, temporary = self.fd, self._temporary
+        self._create(named=True)
+        try:
+            shutil.copyfile(temporary, self._temporary)
+        finally:
+            _discard(fd, temporary)
+
+    def commit(self, size: int) -> None:
+        os.ftruncate(self.fd, size)
+        if self._replaced:
+            with suppress(OSError):  # Only root can give a file away.
+                os.fchown(self.fd, self._replaced.st_uid, self._replaced.st_gid)
+        with suppress(PermissionError):  # FAT has no permissions.
+            mode = stat.S_IMODE(self._replaced.st_mode) & 0o777 if self._replaced else _new_mode()
+            os.fchmod(self.fd, mode)
+        if self._replaced:
+            os.fsync(self.fd)  # A power cut must not cost both the old file and the new.
+        else:
+            os.close(os.dup(self.fd))  # NFS reports a full disk only on a close.
+        if self._anonymous:
+            # A descriptor argument makes Python call linkat, which alone follows this link.
+            os.link(f"/proc/self/fd/{self.fd}", self._temporary, src_dir_fd=self.fd)
+        os.replace(self._temporary, self._path)
+
+    def _create(self, named: bool) -> None:
+        name = STAGING_PREFIX + os.urandom(12).hex()
+        temporary = os.path.join(self._folder, name)
+        fd = None if named else _open_anonymous(self._folder)
+        self._anonymous = fd is not None
+        if fd is None:
+            fd = os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        self.fd, self.name, self._temporary = fd, name, temporary
+
+
+def _open_anonymous(folder: str) -> int | None:
+    with suppress(OSError, AttributeError):
+        if os.path.isdir("/proc/self/fd"):
+            return os.open(folder, os.O_RDWR | os.O_TMPFILE, 0o600)
+    return None
+
+
+def _discard(fd: int, path: str) -> None:
+    with suppress(OSError):
+        os.close(fd)
+    with suppress(FileNotFoundError):
+        os.unlink(path)
+
+
+def _new_mode() -> int:
+    umask = os.umask(0o077)
+    os.umask(umask)
+    return 0o666 & ~umask
