@@ -1,0 +1,32 @@
+"""The laboratory that every experiment shares. `experiment.py` shows how to write one."""
+
+from .experiment import Experiment, Observation, Option, Trial, published
+from .findings import Claim, Data, Finding, Plot, Table, Verdict, near
+from .rig import Lab
+from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
+from .statistics import Estimate
+
+__all__ = [
+    "Basis",
+    "Case",
+    "Claim",
+    "Data",
+    "Estimate",
+    "Experiment",
+    "Finding",
+    "Lab",
+    "Missing",
+    "Observation",
+    "Option",
+    "Plot",
+    "Sample",
+    "Samples",
+    "Span",
+    "Table",
+    "Timing",
+    "Trial",
+    "Verdict",
+    "near",
+    "published",
+    "speedup",
+]

@@ -1,0 +1,139 @@
+"""An executor that runs a job as the papers did, one task to a processor, and records it."""
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+
+from ...common.tasks import Outcome, Task
+from ...coordinator.executors.base import Executor, Ticket
+from .samples import Basis, Span, Timing
+
+LAGGED = "the host could not keep up with the emulation"
+_LAG_SHARE = 0.05
+_LAG_SECONDS = 0.001
+
+
+class Calibration:
+    """The least time that each kind of task has taken with a machine to itself."""
+
+    def __init__(self, saved: Mapping[str, float]) -> None:
+        self.seconds = dict(saved)
+        self._settled = set(saved)
+
+    @staticmethod
+    def kind(task: Task) -> str:
+        name, cipher, key, backend = task.kernel
+        lanes = -(-task.size // task.stride) if task.stride else 1
+        return f"{name} {cipher}-{8 * len(key)} {backend or 'tuned'} {lanes} lanes {task.size} B"
+
+    def record(self, task: Task, seconds: float) -> None:
+        if (kind := self.kind(task)) not in self._settled:
+            self.seconds[kind] = min(seconds, self.seconds.get(kind, seconds))
+
+    def settle(self) -> None:
+        """Fix the times so far, so that all samples of a run see the same emulated machines."""
+        self._settled = set(self.seconds)
+
+
+class Instrument(Executor):
+    """Pins task j to worker j, and never gives a worker more at once than it has seats.
+
+    With a `cpu_share` below 1, each task holds its worker for its calibrated time over that share.
+    While `calibrating`, tasks instead run one at a time and at full speed.
+    """
+
+    def __init__(
+        self,
+        inner: Executor,
+        seats: Sequence[int],
+        calibration: Calibration,
+        cpu_share: float = 1.0,
+        calibrating: bool = False,
+    ) -> None:
+        self._inner = inner
+        self._slots = len(seats)
+        self._free = deque(seats)
+        self._calibration = calibration
+        self._share = cpu_share
+        self._calibrating = calibrating
+        self._waiting: deque[Ticket] = deque()
+        self._running: list[tuple[Ticket, Ticket, int]] = []
+        self._done: list[tuple[int, float, Outcome]] = []
+        self.uncalibrated = False
+        """Whether some task ran at full speed for want of a calibrated time."""
+
+    @property
+    def slots(self) -> int:
+        return self._slots
+
+    @property
+    def retried(self) -> bool:
+        return any(outcome.attempts > 1 for _, _, outcome in self._done)
+
+    def submit(self, task: Task) -> Ticket:
+        self._waiting.append(ticket := Ticket(task))
+        self._dispatch()
+        return ticket
+
+    def advance(self, wait: bool) -> None:
+        self._inner.advance(wait and not any(sent.outcome for _, sent, _ in self._running))
+        running, self._running = self._running, []
+        for ticket, sent, worker in running:
+            if not (outcome := sent.outcome):
+                self._running.append((ticket, sent, worker))
+                continue
+            ticket.outcome = outcome
+            self._done.append((worker, sent.task.hold, outcome._replace(output=None)))
+            self._free.append(worker)
+            if self._calibrating:
+                self._calibration.record(sent.task, outcome.compute)
+        self._dispatch()
+
+    def end_job(self) -> bool:
+        self._free.extend(worker for _, _, worker in self._running)
+        self._waiting.clear()
+        self._running.clear()
+        return self._inner.end_job()
+
+    def close(self) -> None:
+        """The workers belong to the laboratory, and outlive any one job."""
+
+    def timing(self, started: float, ended: float) -> Timing:
+        """Split the job's time along the worker that finished last."""
+        spans = tuple(
+            Span(worker, o.sent - started, o.received - started, o.queued, o.busy)
+            for worker, _, o in self._done
+        )
+        last = max(spans, key=lambda span: span.received).worker
+        path = [span for span in spans if span.worker == last]
+        # A worker with several seats runs its tasks side by side.
+        seats = max(1, min(len(path), self._free.count(last)))
+        compute = sum(span.busy for span in path) / seats
+        wire = sum(span.received - span.sent - span.queued for span in path) / seats - compute
+        lagged = any(
+            hold and outcome.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
+            for _, hold, outcome in self._done
+        )
+        return Timing(
+            seconds=ended - started,
+            basis=Basis.EMULATED if self._share < 1 else Basis.MEASURED,
+            backend="+".join(sorted({outcome.backend for _, _, outcome in self._done})),
+            workers=len({span.worker for span in spans}),
+            compute=compute,
+            wire=wire,
+            waiting=ended - started - compute - wire,
+            flag=LAGGED if lagged else "",
+            spans=spans,
+        )
+
+    def _dispatch(self) -> None:
+        while self._waiting and self._free and not (self._calibrating and self._running):
+            ticket, worker = self._waiting.popleft(), self._free.popleft()
+            task = ticket.task._replace(pin=worker, hold=self._hold(ticket.task))
+            self._running.append((ticket, self._inner.submit(task), worker))
+
+    def _hold(self, task: Task) -> float:
+        if self._share == 1 or self._calibrating:
+            return 0.0
+        alone = self._calibration.seconds.get(Calibration.kind(task))
+        self.uncalibrated |= alone is None
+        return (alone or 0.0) / self._share

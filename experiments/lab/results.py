@@ -1,0 +1,59 @@
+"""The folder given to `--out`. Runs never mix in it, and none is ever deleted."""
+
+import fcntl
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import count
+from pathlib import Path
+
+from ...common.errors import CounterchainError, trying_to
+from .conditions import Run
+from .store import RUN, Store
+
+EARLIER = "earlier"
+
+
+@contextmanager
+def claimed(results: Path) -> Iterator[None]:
+    """Make the folder, and keep other runs out of it meanwhile."""
+    with trying_to(f"write in {results}"):
+        results.mkdir(parents=True, exist_ok=True)
+        lock = (results / ".lock").open("a")
+    with lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CounterchainError(
+                f"another run is writing to {results}", "wait for it, or give --out another folder"
+            ) from None
+        yield
+
+
+def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) -> None:
+    """Leave in each store a run to carry on with: the one that was there, or the new one.
+
+    A command that repeats an interrupted one keeps all that it had done, finished experiments too.
+    Any other measures afresh, and moves what it finds to a folder of its own.
+    """
+    found = {store: store.load(RUN, Run) for store, _ in planned if store.has(RUN)}
+    alike = {s for s, new in planned if s in found and found[s].conditions == new.conditions}
+    resuming = any(not found[store].finished for store in alike)
+    for store, new in planned:
+        if resuming and store in alike:
+            continue
+        if store in found:
+            kept = _set_aside(store, found[store])
+            say(f"{store.experiment.name}: the earlier run is kept in {kept}")
+        store.begin(new)
+
+
+def _set_aside(store: Store, run: Run) -> Path:
+    """Move a run into a folder that `experiment report` and `--out` accept as it is."""
+    stamp = "".join(filter(str.isdigit, run.started))
+    stem = store.folder.parent / EARLIER / f"{stamp[:8]}-{stamp[8:14]}"
+    homes = (stem.with_name(f"{stem.name}-{n}") if n > 1 else stem for n in count(1))
+    home = next(home for home in homes if not (home / store.folder.name).exists())
+    with trying_to(f"move {store.folder} to {home}"):
+        home.mkdir(parents=True, exist_ok=True)
+        store.folder.rename(home / store.folder.name)
+    return home
