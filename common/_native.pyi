@@ -19,6 +19,8 @@ def run(
     `data[j * stride : (j + 1) * stride]`, so the last lanes may be short or empty. A stride of 0
     gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it. With
     `None` the output is dropped.
+
+    docs/kernels.md lists the kernels with their keys and states.
     """
 
 def backends() -> list[str]:
@@ -35,3 +37,11 @@ def release_scratch() -> None:
 
 def overlaps(a: Buffer, b: Buffer, /) -> bool:
     """Whether two contiguous buffers share a byte."""
+
+def aes_rounds_per_second(backend: str | None, /) -> tuple[float, float]:
+    """Time the back end's AES instruction on registers alone, for about 20 ms.
+
+    Returns rounds of one block a second: with enough independent blocks to keep the unit busy, and
+    along one chain. Times 16, divided by the key's 10, 12 or 14 rounds, they bound the bytes a
+    second of parallel and of serial modes. ValueError for a back end that has no such instruction.
+    """

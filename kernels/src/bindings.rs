@@ -76,6 +76,16 @@ mod _native {
     }
 
     #[pyfunction]
+    #[pyo3(signature = (backend, /))]
+    fn aes_rounds_per_second(py: Python<'_>, backend: Option<&str>) -> PyResult<(f64, f64)> {
+        let backend = registry::aes(backend)?;
+        let rates =
+            py.detach(|| Some(backend.forward(&[0; 16]).ok()?.tuned()?.rounds_per_second()));
+        let refusal = || format!("the {} back end has no AES instruction to time", backend.name);
+        rates.ok_or_else(|| PyValueError::new_err(refusal()))
+    }
+
+    #[pyfunction]
     fn release_scratch() {
         pool::release();
     }

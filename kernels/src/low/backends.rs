@@ -4,7 +4,20 @@ use super::{Backend, des, portable, textbook};
 use crate::{Result, refuse};
 
 /// Fastest first.
-static AES: &[Backend<16>] = &[portable::AES, textbook::AES];
+static AES: &[Backend<16>] = &[
+    #[cfg(target_arch = "x86_64")]
+    super::x86::VAES512,
+    #[cfg(target_arch = "x86_64")]
+    super::x86::VAES256,
+    #[cfg(target_arch = "x86_64")]
+    super::x86::AESNI,
+    #[cfg(all(test, target_arch = "x86_64"))]
+    super::x86::EMULATED_VAES512,
+    #[cfg(all(test, target_arch = "x86_64"))]
+    super::x86::EMULATED_VAES256,
+    portable::AES,
+    textbook::AES,
+];
 
 /// The names of the AES back ends that this CPU can run, fastest first.
 pub fn available() -> impl Iterator<Item = &'static str> {
@@ -28,6 +41,8 @@ pub fn des(name: Option<&str>) -> Result<&'static Backend<8>> {
     Ok(match name {
         Some("textbook") => &des::TEXTBOOK,
         Some("portable") => &portable::DES,
+        #[cfg(target_arch = "x86_64")]
+        None | Some("vaes512" | "des-avx512") if (des::AVX512.available)() => &des::AVX512,
         None | Some("vaes512" | "vaes256" | "aesni" | "des-interleaved") => &des::INTERLEAVED,
         Some(name) => refuse!("DES has no back end '{name:.40}': try portable or textbook"),
     })

@@ -2,6 +2,7 @@
 
 use std::mem::take;
 
+use super::Tuned;
 use crate::{Result, refuse};
 
 /// A keyed cipher with blocks of `B` bytes. It wipes its key schedule when dropped.
@@ -16,6 +17,11 @@ pub trait BlockCipher<const B: usize>: Send {
 
     /// How many chains are worth advancing together. With 1, modes never interleave them.
     fn width(&self) -> usize;
+
+    /// The fused modes, which only hardware AES has.
+    fn tuned(&mut self) -> Option<&mut dyn Tuned> {
+        None
+    }
 
     fn encrypt_block(&mut self, mut block: [u8; B]) -> [u8; B] {
         self.encrypt(std::slice::from_mut(&mut block));
@@ -77,6 +83,12 @@ impl Lane<'_> {
         self.data = &self.data[bytes..];
         self.out = &mut take(&mut self.out)[bytes..];
     }
+}
+
+/// Erase secrets. `Zeroize` does the same a byte at a time, which a short call would notice.
+pub fn wipe<T: Copy + Default>(secrets: &mut [T]) {
+    secrets.fill(T::default());
+    zeroize::optimization_barrier(secrets);
 }
 
 #[inline(always)]

@@ -7,6 +7,12 @@ pub mod pool;
 mod portable;
 #[cfg(feature = "python")]
 pub mod python;
+mod sector_iv;
 mod textbook;
+mod tuned;
+#[cfg(target_arch = "x86_64")]
+mod x86;
 
-pub use block::{Backend, BlockCipher, Keyed, Lane, xor, xor_into};
+pub use block::{Backend, BlockCipher, Keyed, Lane, wipe, xor, xor_into};
+pub use sector_iv::SectorIvs;
+pub use tuned::{Block, TILE_BYTES, Tuned};

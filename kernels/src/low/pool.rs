@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use super::wipe;
 use crate::{Error, Result};
 
 const ALIGNMENT: usize = 64;
@@ -84,8 +85,5 @@ impl Drop for Lease {
 pub fn release() {
     let mut idle = idle();
     idle.bytes = 0;
-    for mut buffer in idle.buffers.drain(..) {
-        buffer.fill(0);
-        zeroize::optimization_barrier(buffer.as_slice());
-    }
+    idle.buffers.drain(..).for_each(|mut buffer| wipe(&mut buffer));
 }

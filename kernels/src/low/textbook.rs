@@ -7,7 +7,7 @@ use std::array::from_fn;
 
 use zeroize::Zeroizing;
 
-use super::{Backend, BlockCipher};
+use super::{Backend, Block, BlockCipher};
 
 pub const AES: Backend<16> = Backend::new("textbook", |key| Ok(Box::new(Textbook::new(key))));
 
@@ -68,30 +68,29 @@ impl Tables {
     }
 
     /// ShiftRows takes row `r` from `r × SHIFT` columns to the right.
-    fn apply<const SHIFT: usize>(&self, keys: &[[u32; 4]], block: &mut [u8; 16]) {
+    fn apply<const SHIFT: usize>(&self, keys: &[Block], block: &mut [u8; 16]) {
         let shifted = |state: [u32; 4], column: usize| {
             from_fn(|row| (state[(column + row * SHIFT) % 4] >> (8 * row)) as u8)
         };
         let [first, middle @ .., last] = keys else { unreachable!("AES has 11 keys or more") };
+        let word = |key: &Block, c: usize| u32::from_le_bytes(key.as_chunks().0[c]);
         let columns = block.as_chunks_mut().0;
-        let mut state = from_fn(|c| u32::from_le_bytes(columns[c]) ^ first[c]);
+        let mut state = from_fn(|c| u32::from_le_bytes(columns[c]) ^ word(first, c));
         for key in middle {
-            state = from_fn(|c| self.substitute_and_mix(shifted(state, c)) ^ key[c]);
+            state = from_fn(|c| self.substitute_and_mix(shifted(state, c)) ^ word(key, c));
         }
         for c in 0..4 {
-            columns[c] = (self.substitute(shifted(state, c)) ^ last[c]).to_le_bytes();
+            columns[c] = (self.substitute(shifted(state, c)) ^ word(last, c)).to_le_bytes();
         }
     }
 }
 
 /// The key expansion of FIPS 197, section 5.2. `sub_word` applies the S-box to four bytes.
 #[inline(always)]
-pub fn expand_key(key: &[u8], round_keys: &mut [[u32; 4]], sub_word: impl Fn(u32) -> u32) {
-    let (key, words) = (key.as_chunks().0, round_keys.as_flattened_mut());
-    for (word, bytes) in words.iter_mut().zip(key) {
-        *word = u32::from_le_bytes(*bytes);
-    }
-    let (mut word, mut constant) = (words[key.len() - 1], 1);
+pub fn expand_key(key: &[u8], round_keys: &mut [Block], sub_word: impl Fn(u32) -> u32) {
+    let (key, words) = (key.as_chunks().0, round_keys.as_flattened_mut().as_chunks_mut().0);
+    words[..key.len()].copy_from_slice(key);
+    let (mut word, mut constant) = (u32::from_le_bytes(key[key.len() - 1]), 1);
     for (i, place) in (key.len()..words.len()).zip((0..key.len()).cycle()) {
         if place == 0 {
             word = sub_word(word).rotate_right(8) ^ u32::from(constant);
@@ -99,20 +98,20 @@ pub fn expand_key(key: &[u8], round_keys: &mut [[u32; 4]], sub_word: impl Fn(u32
         } else if place == 4 && key.len() == 8 {
             word = sub_word(word);
         }
-        word ^= words[i - key.len()];
-        words[i] = word;
+        word ^= u32::from_le_bytes(words[i - key.len()]);
+        words[i] = word.to_le_bytes();
     }
 }
 
 struct Textbook {
-    forward: Zeroizing<Vec<[u32; 4]>>,
+    forward: Zeroizing<Vec<Block>>,
     /// The keys of the equivalent inverse cipher, made on first use.
-    inverse: Option<Zeroizing<Vec<[u32; 4]>>>,
+    inverse: Option<Zeroizing<Vec<Block>>>,
 }
 
 impl Textbook {
     fn new(key: &[u8]) -> Self {
-        let mut forward = Zeroizing::new(vec![[0; 4]; key.len() / 4 + 7]);
+        let mut forward = Zeroizing::new(vec![[0; 16]; key.len() / 4 + 7]);
         expand_key(key, &mut forward, |word| FORWARD.substitute(word.to_le_bytes()));
         Self { forward, inverse: None }
     }
@@ -129,10 +128,10 @@ impl BlockCipher<16> for Textbook {
         let keys = self.inverse.get_or_insert_with(|| {
             let mut keys = self.forward.clone();
             keys.reverse();
-            for word in keys[1..self.forward.len() - 1].as_flattened_mut() {
+            for word in keys[1..self.forward.len() - 1].as_flattened_mut().as_chunks_mut().0 {
                 // The two substitutions cancel, which leaves InvMixColumns.
-                let substituted = FORWARD.substitute(word.to_le_bytes());
-                *word = INVERSE.substitute_and_mix(substituted.to_le_bytes());
+                let substituted = FORWARD.substitute(*word);
+                *word = INVERSE.substitute_and_mix(substituted.to_le_bytes()).to_le_bytes();
             }
             keys
         });

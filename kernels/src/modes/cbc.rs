@@ -2,7 +2,7 @@
 
 use super::job::{BATCH_BYTES, Job};
 use crate::Result;
-use crate::low::{Backend, BlockCipher, Lane, xor};
+use crate::low::{Backend, BlockCipher, Lane, TILE_BYTES, xor};
 
 pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
     let mut cipher = backend.forward(job.key)?;
@@ -21,7 +21,10 @@ pub fn decrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
 /// Each block waits for the one before, so the only parallel work is in the other lanes.
 pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mut [Lane]) {
     let width = cipher.width();
-    let mut chains = Vec::with_capacity(width.min(lanes.len()));
+    if let Some(tuned) = cipher.tuned() {
+        side_by_side(lanes, width, TILE_BYTES, |group, bytes| tuned.cbc_encrypt(group, bytes));
+    }
+    let mut chains = Vec::new();
     side_by_side(lanes, width, B, |group, bytes| {
         chains.clear();
         chains.extend(group.iter_mut().map(|lane| *lane.state::<B>()));
@@ -41,33 +44,43 @@ pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mu
 }
 
 /// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have, until
-/// each lane has less than `unit` bytes left. No lane may be longer than the one before it.
+/// each lane has less than `unit` bytes left.
 fn side_by_side(
     lanes: &mut [Lane],
     width: usize,
     unit: usize,
     mut step: impl FnMut(&mut [Lane], usize),
 ) {
-    let busy = |lanes: &[Lane]| lanes.iter().take_while(|lane| lane.data.len() >= unit).count();
-    let mut waiting = {
-        let count = busy(lanes);
-        &mut lanes[..count]
-    };
+    let mut waiting = busy(lanes, unit);
     // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
     for groups in (1..=waiting.len().div_ceil(width)).rev() {
         let mut group;
         (group, waiting) = waiting.split_at_mut(waiting.len().div_ceil(groups));
-        while let Some(shortest) = group.last() {
-            let bytes = shortest.data.len() / unit * unit;
+        while let Some(shortest) = group.iter().map(|lane| lane.data.len()).min() {
+            let bytes = shortest / unit * unit;
             step(group, bytes);
             group.iter_mut().for_each(|lane| lane.advance(bytes));
-            let count = busy(group);
-            group = &mut group[..count];
+            group = busy(group, unit);
         }
     }
 }
 
+/// The lanes that have `unit` bytes left, which are moved to the front.
+fn busy<'a, 'b>(lanes: &'a mut [Lane<'b>], unit: usize) -> &'a mut [Lane<'b>] {
+    let mut count = 0;
+    for i in 0..lanes.len() {
+        if lanes[i].data.len() >= unit {
+            lanes.swap(count, i);
+            count += 1;
+        }
+    }
+    &mut lanes[..count]
+}
+
 pub fn decrypt_lane<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
+    if let Some(tuned) = cipher.tuned() {
+        tuned.cbc_decrypt(&mut lane);
+    }
     let mut previous = *lane.state::<B>();
     for (data, out) in lane.data.chunks(BATCH_BYTES).zip(lane.out.chunks_mut(BATCH_BYTES)) {
         out.copy_from_slice(data);

@@ -2,7 +2,7 @@
 
 use super::job::{BATCH_BYTES, Job};
 use crate::Result;
-use crate::low::{Backend, BlockCipher, Lane, xor_into};
+use crate::low::{Backend, BlockCipher, Lane, Tuned, xor_into};
 
 pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
     each_lane(backend, job, 0)
@@ -47,13 +47,23 @@ impl<const B: usize> Counter<B> {
 }
 
 /// XOR the keystream that starts at `counter` onto the lane, whose state is not used.
-pub fn apply<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut counter: Counter<B>, lane: Lane) {
+pub fn apply<const B: usize>(
+    cipher: &mut dyn BlockCipher<B>,
+    mut counter: Counter<B>,
+    mut lane: Lane,
+) {
     let mut stream = Vec::new();
-    for (data, out) in lane.data.chunks(BATCH_BYTES).zip(lane.out.chunks_mut(BATCH_BYTES)) {
-        stream.clear();
-        stream.extend((0..data.len().div_ceil(B)).map(|i| counter.plus(i).block()));
-        counter = counter.plus(stream.len());
-        cipher.encrypt(&mut stream);
-        xor_into(out, data, stream.as_flattened());
+    while !lane.data.is_empty() {
+        let fused = |tuned: &mut dyn Tuned| tuned.ctr(counter.value, lane.data, lane.out);
+        let mut blocks = cipher.tuned().map_or(0, fused);
+        if blocks == 0 {
+            blocks = lane.data.len().min(BATCH_BYTES).div_ceil(B);
+            stream.clear();
+            stream.extend((0..blocks).map(|i| counter.plus(i).block()));
+            cipher.encrypt(&mut stream);
+            xor_into(lane.out, lane.data, stream.as_flattened());
+        }
+        counter = counter.plus(blocks);
+        lane.advance(lane.data.len().min(blocks * B));
     }
 }

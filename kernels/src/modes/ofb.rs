@@ -13,6 +13,9 @@ pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
 }
 
 pub fn apply<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
+    if let Some(tuned) = cipher.tuned() {
+        tuned.ofb(&mut lane);
+    }
     let mut feedback = *lane.state();
     xor_stream(lane.data, lane.out, || {
         feedback = cipher.encrypt_block(feedback);

@@ -1,29 +1,24 @@
 //! Sector CBC. The key is an AES key, then an IV key. A lane's state is its next sector's number
 //! (8 bytes), then the sector size (4 bytes), both little-endian.
 
-use hmac::{Hmac, KeyInit, Mac};
-use sha2::Sha256;
-
 use super::cbc;
 use super::job::Job;
-use crate::low::{Backend, Lane};
+use crate::low::{Backend, BlockCipher, Lane, SectorIvs};
 use crate::{Result, refuse};
 
-/// How many sectors get their IVs together.
-const BATCH: usize = 64;
+/// How many IVs the widest vectors make at once.
+const IV_BATCH: usize = 16;
 
 pub fn encrypt(backend: &Backend<16>, job: Job) -> Result<()> {
     let (key, iv_key) = split_key(job.key)?;
-    let mut cipher = backend.forward(key)?;
-    in_batches(job, iv_key, |sectors| cbc::encrypt_lanes(&mut *cipher, sectors))
+    in_batches(&mut *backend.forward(key)?, iv_key, job, cbc::encrypt_lanes)
 }
 
 pub fn decrypt(backend: &Backend<16>, job: Job) -> Result<()> {
     let (key, iv_key) = split_key(job.key)?;
-    let mut cipher = backend.inverse(key)?;
-    in_batches(job, iv_key, |sectors| {
+    in_batches(&mut *backend.inverse(key)?, iv_key, job, |cipher, sectors| {
         for Lane { state, data, out } in sectors {
-            cbc::decrypt_lane(&mut *cipher, Lane { state, data, out });
+            cbc::decrypt_lane(cipher, Lane { state, data, out });
         }
     })
 }
@@ -36,20 +31,24 @@ fn split_key(key: &[u8]) -> Result<(&[u8], &[u8])> {
 }
 
 /// Give `apply` the sectors as CBC lanes, each with its IV.
-fn in_batches(job: Job, iv_key: &[u8], mut apply: impl FnMut(&mut [Lane])) -> Result<()> {
-    let mac = Hmac::<Sha256>::new_from_slice(iv_key).expect("HMAC takes any key");
+fn in_batches(
+    cipher: &mut dyn BlockCipher<16>,
+    iv_key: &[u8],
+    job: Job,
+    apply: fn(&mut dyn BlockCipher<16>, &mut [Lane]),
+) -> Result<()> {
+    let maker = SectorIvs::new(iv_key);
+    // A back end that interleaves nothing gets its IVs one at a time too.
+    let batch = if cipher.width() == 1 { 1 } else { cipher.width().max(IV_BATCH) };
+    let mut ivs = vec![[0; 16]; batch];
     for mut lane in job.lanes(12, 16)? {
         let (mut number, size) = claim_sectors(&mut lane)?;
-        for (data, out) in lane.data.chunks(BATCH * size).zip(lane.out.chunks_mut(BATCH * size)) {
-            let mut ivs = [[0; 16]; BATCH];
-            for iv in &mut ivs[..data.len().div_ceil(size)] {
-                let tag = mac.clone().chain_update(number.to_le_bytes()).finalize();
-                iv.copy_from_slice(&tag.as_bytes()[..16]);
-                number = number.wrapping_add(1);
-            }
+        for (data, out) in lane.data.chunks(batch * size).zip(lane.out.chunks_mut(batch * size)) {
+            maker.fill(number, &mut ivs[..data.len().div_ceil(size)]);
+            number = number.wrapping_add(batch as u64);
             let sectors = ivs.iter_mut().zip(data.chunks(size)).zip(out.chunks_mut(size));
             let sectors = sectors.map(|((state, data), out)| Lane { state, data, out });
-            apply(&mut sectors.collect::<Vec<_>>());
+            apply(cipher, &mut sectors.collect::<Vec<_>>());
         }
     }
     Ok(())

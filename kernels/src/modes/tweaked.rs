@@ -21,7 +21,10 @@ pub fn one_chain<const MASKED: bool>(backend: &Backend<16>, job: Job) -> Result<
 
 pub fn both_chains<const MASKED: bool>(backend: &Backend<16>, job: Job) -> Result<()> {
     let [mut first, mut second] = cipher_pair(backend, job.key)?;
-    for lane in job.lanes(2 * CHAIN_STATE, 1)? {
+    for mut lane in job.lanes(2 * CHAIN_STATE, 1)? {
+        if let (Some(first), Some(second)) = (first.tuned(), second.tuned()) {
+            first.tweaked_ofb(Some(second), MASKED, &mut lane);
+        }
         let (one, two) = lane.state.split_at_mut(CHAIN_STATE);
         xor_stream(lane.data, lane.out, || {
             xor(step::<MASKED>(&mut *first, one), &step::<MASKED>(&mut *second, two))
@@ -37,7 +40,10 @@ pub fn cipher_pair(backend: &Backend<16>, key: &[u8]) -> Result<[Keyed<16>; 2]> 
     Ok([backend.forward(&key[..16])?, backend.forward(&key[16..])?])
 }
 
-pub fn apply<const MASKED: bool>(cipher: &mut dyn BlockCipher<16>, lane: Lane) {
+pub fn apply<const MASKED: bool>(cipher: &mut dyn BlockCipher<16>, mut lane: Lane) {
+    if let Some(tuned) = cipher.tuned() {
+        tuned.tweaked_ofb(None, MASKED, &mut lane);
+    }
     xor_stream(lane.data, lane.out, || step::<MASKED>(cipher, lane.state));
 }
 

@@ -1,11 +1,13 @@
 //! DES from tables: one block at a time (`textbook`), or several at once (`des-interleaved`).
 
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 mod tables;
-
-use std::ops::{BitAnd, BitXor, Shl, Shr};
 
 use zeroize::Zeroizing;
 
+#[cfg(target_arch = "x86_64")]
+pub use self::avx512::BACKEND as AVX512;
 use self::tables::{KEY_SHIFTS, PC1, ROUND_KEY, SP, TWIST, permute};
 use super::{Backend, BlockCipher, Keyed};
 use crate::Result;
@@ -66,14 +68,31 @@ const EXCHANGES: [(usize, u32, u32); 5] = [
 ];
 
 #[inline(always)]
-fn exchange<T>(halves: &mut [T; 2], (shifted, by, mask): (usize, u32, u32))
-where
-    T: Copy + BitXor<Output = T> + BitAnd<u32, Output = T>,
-    T: Shl<u32, Output = T> + Shr<u32, Output = T>,
-{
+fn exchange(halves: &mut [u32; 2], (shifted, by, mask): (usize, u32, u32)) {
     let difference = ((halves[shifted] >> by) ^ halves[1 - shifted]) & mask;
-    halves[1 - shifted] = halves[1 - shifted] ^ difference;
-    halves[shifted] = halves[shifted] ^ (difference << by);
+    halves[1 - shifted] ^= difference;
+    halves[shifted] ^= difference << by;
+}
+
+/// The halves that enter the first round.
+#[inline(always)]
+fn split(block: [u8; 8]) -> [u32; 2] {
+    let block = u64::from_be_bytes(block);
+    let mut halves = [(block >> 32) as u32, block as u32];
+    for step in EXCHANGES {
+        exchange(&mut halves, step);
+    }
+    halves.map(|half| half.rotate_left(TWIST))
+}
+
+/// The block that the last round's halves make.
+#[inline(always)]
+fn join([left, right]: [u32; 2]) -> [u8; 8] {
+    let mut halves = [right.rotate_right(TWIST), left.rotate_right(TWIST)];
+    for step in EXCHANGES.into_iter().rev() {
+        exchange(&mut halves, step);
+    }
+    ((u64::from(halves[0]) << 32) | u64::from(halves[1])).to_be_bytes()
 }
 
 #[inline(always)]
@@ -86,22 +105,12 @@ fn feistel(half: u32, [even, odd]: [u32; 2]) -> u32 {
 /// Take the blocks `N` at a time, so that one's table look-ups hide the wait for another's.
 fn crypt<const N: usize>(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
     for group in blocks.as_chunks_mut::<N>().0 {
-        let mut states = [[0; 2]; N];
-        for (halves, block) in states.iter_mut().zip(&*group) {
-            let block = u64::from_be_bytes(*block);
-            *halves = [(block >> 32) as u32, block as u32];
-            EXCHANGES.into_iter().for_each(|step| exchange(halves, step));
-            *halves = halves.map(|half| half.rotate_left(TWIST));
-        }
+        let mut states = group.map(split);
         for [first, second] in keys.as_chunks().0 {
             states.iter_mut().for_each(|[left, right]| *left ^= feistel(*right, *first));
             states.iter_mut().for_each(|[left, right]| *right ^= feistel(*left, *second));
         }
-        for ([left, right], block) in states.into_iter().zip(group) {
-            let mut halves = [right, left].map(|half| half.rotate_right(TWIST));
-            EXCHANGES.into_iter().rev().for_each(|step| exchange(&mut halves, step));
-            *block = ((u64::from(halves[0]) << 32) | u64::from(halves[1])).to_be_bytes();
-        }
+        *group = states.map(join);
     }
 }
 

@@ -1,0 +1,64 @@
+//! OFB and its tweaked chains, which wait on the latency of the rounds and on nothing else.
+//!
+//! Whatever is XORed between one block's last round and the next one's first goes into the last
+//! key instead. The state is then always `F ⊕ T ⊕ first key`, and the keystream is taken on the side.
+
+use super::on;
+use super::rounds::{Keys, rounds};
+use super::simd::{Simd, Xmm, prefetch};
+use crate::low::{Block, Lane};
+
+const AHEAD: usize = 1024;
+
+pub fn ofb(cpu: Xmm, keys: &[Block], lane: &mut Lane) {
+    on!(cpu, {
+        let keys = Keys::new(cpu, keys);
+        let (blocks, wrap) = (lane.data.as_chunks().0, cpu.xor(keys.last, keys.first));
+        let mut state = [cpu.xor(cpu.splat(lane.state()), keys.first)];
+        for (block, out) in blocks.iter().zip(lane.out.as_chunks_mut().0) {
+            prefetch(block, AHEAD);
+            rounds::<_, false, 1>(cpu, keys.middle, &mut state);
+            state[0] = cpu.round::<false, true>(state[0], wrap);
+            *out = cpu.block(cpu.xor(state[0], cpu.xor(keys.first, cpu.splat(block))));
+        }
+        *lane.state() = cpu.block(cpu.xor(state[0], keys.first));
+        lane.advance(size_of_val(blocks));
+    });
+}
+
+/// `N` chains under keys of one length. `MASKED` tells XEX from XE.
+pub fn tweaked<const MASKED: bool, const N: usize>(cpu: Xmm, keys: [&[Block]; N], lane: &mut Lane) {
+    on!(cpu, {
+        let keys = keys.map(|keys| Keys::new(cpu, keys));
+        let saved: &mut [[Block; 2]] = lane.state.as_chunks_mut().0.as_chunks_mut().0;
+        let mut tweaks: [_; N] = std::array::from_fn(|n| cpu.splat(&saved[n][0]));
+        let mut feedback: [_; N] = std::array::from_fn(|n| cpu.splat(&saved[n][1]));
+        let mut next = tweaks.map(|tweak| cpu.double(tweak));
+        let mut states: [_; N] =
+            std::array::from_fn(|n| cpu.xor(feedback[n], cpu.xor(next[n], keys[n].first)));
+
+        let blocks = lane.data.as_chunks().0;
+        for (block, out) in blocks.iter().zip(lane.out.as_chunks_mut().0) {
+            prefetch(block, AHEAD);
+            for round in 0..keys[0].middle.len() {
+                for (state, keys) in states.iter_mut().zip(&keys) {
+                    *state = cpu.round::<false, false>(*state, cpu.splat(&keys.middle[round]));
+                }
+            }
+            let mut result = cpu.splat(block);
+            for n in 0..N {
+                (tweaks[n], next[n]) = (next[n], cpu.double(next[n]));
+                let entry = cpu.xor(next[n], keys[n].first);
+                let exit = if MASKED { cpu.xor(keys[n].last, tweaks[n]) } else { keys[n].last };
+                states[n] = cpu.round::<false, true>(states[n], cpu.xor(exit, entry));
+                feedback[n] = cpu.xor(states[n], entry);
+                result = cpu.xor(result, feedback[n]);
+            }
+            *out = cpu.block(result);
+        }
+        for n in 0..N {
+            saved[n] = [cpu.block(tweaks[n]), cpu.block(feedback[n])];
+        }
+        lane.advance(size_of_val(blocks));
+    });
+}

@@ -1,0 +1,124 @@
+//! The back ends `vaes512`, `vaes256` and `aesni`: one AES, generic over the vector width.
+
+mod feedback;
+mod interleaved;
+mod parallel;
+mod rounds;
+mod simd;
+
+use self::rounds::{DEPTH, Schedule};
+use self::simd::{Simd, Xmm, Ymm, Zmm};
+use super::{Backend, Block, BlockCipher, Lane, Tuned};
+
+pub const VAES512: Backend<16> = backend::<Zmm>("vaes512");
+pub const VAES256: Backend<16> = backend::<Ymm>("vaes256");
+pub const AESNI: Backend<16> = backend::<Xmm>("aesni");
+
+#[cfg(test)]
+pub const EMULATED_VAES512: Backend<16> = backend::<simd::emulated::Emulated<Zmm>>("emulated512");
+#[cfg(test)]
+pub const EMULATED_VAES256: Backend<16> = backend::<simd::emulated::Emulated<Ymm>>("emulated256");
+
+const fn backend<S: Simd>(name: &'static str) -> Backend<16> {
+    Backend {
+        available: || S::detect().is_some(),
+        ..Backend::new(name, |key| {
+            let cpu = S::detect().expect("only available back ends are handed out");
+            Ok(Box::new(Aes { cpu, forward: Schedule::new(cpu.narrow(), key), inverse: None }))
+        })
+    }
+}
+
+/// Evaluate `$work` with the instructions of `$cpu`.
+macro_rules! on {
+    ($cpu:expr, $work:expr) => {
+        $cpu.enable(
+            #[inline(always)]
+            || $work,
+        )
+    };
+}
+use on;
+
+struct Aes<S> {
+    cpu: S,
+    forward: Schedule,
+    /// Made on first use.
+    inverse: Option<Schedule>,
+}
+
+impl<S: Simd> Aes<S> {
+    fn inverse_keys(&mut self) -> &[Block] {
+        self.inverse.get_or_insert_with(|| self.forward.inverse(self.cpu.narrow())).keys()
+    }
+}
+
+impl<S: Simd> BlockCipher<16> for Aes<S> {
+    fn encrypt(&mut self, blocks: &mut [Block]) {
+        on!(self.cpu, parallel::ecb::<S, false>(self.cpu, self.forward.keys(), blocks));
+    }
+
+    fn decrypt(&mut self, blocks: &mut [Block]) {
+        let (cpu, keys) = (self.cpu, self.inverse_keys());
+        on!(cpu, parallel::ecb::<S, true>(cpu, keys, blocks));
+    }
+
+    fn width(&self) -> usize {
+        DEPTH * S::BLOCKS
+    }
+
+    fn tuned(&mut self) -> Option<&mut dyn Tuned> {
+        Some(self)
+    }
+}
+
+impl<S: Simd> Tuned for Aes<S> {
+    fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
+        // So few chains wait on latency at any width, and narrow vectors need no transposing.
+        if lanes.len() <= 3 {
+            interleaved::cbc_encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes);
+        } else {
+            interleaved::cbc_encrypt(self.cpu, self.round_keys(), lanes, bytes);
+        }
+    }
+
+    fn cbc_decrypt(&mut self, lane: &mut Lane) {
+        let (cpu, keys) = (self.cpu, self.inverse_keys());
+        on!(cpu, parallel::cbc_decrypt(cpu, keys, lane));
+    }
+
+    fn ctr(&self, counter: u128, data: &[u8], out: &mut [u8]) -> usize {
+        /// Fewer blocks than this do not repay the table.
+        const WORTHWHILE: usize = 128;
+        let before_carry = (1 << 32) - counter as u32 as usize;
+        let count = before_carry.min(data.len() / 16);
+        if count < WORTHWHILE {
+            return 0;
+        }
+        let (data, out) = (&data.as_chunks().0[..count], out.as_chunks_mut().0);
+        on!(self.cpu, parallel::ctr(self.cpu, self.round_keys(), counter, data, out));
+        count
+    }
+
+    fn ofb(&self, lane: &mut Lane) {
+        feedback::ofb(self.cpu.narrow(), self.round_keys(), lane);
+    }
+
+    fn tweaked_ofb(&self, second: Option<&dyn Tuned>, masked: bool, lane: &mut Lane) {
+        let (cpu, keys) = (self.cpu.narrow(), self.round_keys());
+        match (second.map(Tuned::round_keys), masked) {
+            (None, false) => feedback::tweaked::<false, 1>(cpu, [keys], lane),
+            (None, true) => feedback::tweaked::<true, 1>(cpu, [keys], lane),
+            (Some(second), false) => feedback::tweaked::<false, 2>(cpu, [keys, second], lane),
+            (Some(second), true) => feedback::tweaked::<true, 2>(cpu, [keys, second], lane),
+        }
+    }
+
+    fn round_keys(&self) -> &[Block] {
+        self.forward.keys()
+    }
+
+    fn rounds_per_second(&self) -> (f64, f64) {
+        (rounds::measure::<S, 12>(self.cpu), rounds::measure::<_, 1>(self.cpu.narrow()))
+    }
+}
