@@ -13,7 +13,8 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
             yield Trial(case, 3 if lab.quick else 10, partial(lab.time_raw, case, threads=1))
 
     def judge(data: Data) -> Finding:
-        gain = speedup(data.samples.where(buffer_bytes=8000), data.samples.where(buffer_bytes=64000))
+        small, large = (data.samples.where(buffer_bytes=size) for size in (8000, 64000))
+        gain = speedup(small, large)
         return Finding.of(gain.low > 1, f"{gain:.2f} times as fast")
 
     def plot(data: Data) -> Plot:
@@ -24,7 +25,7 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
     EXPERIMENT = Experiment(
         name="buffers", title="Buffers", paper="Author, “Title”", summary="What it asks.",
         case=Buffered, trials=trials, exhibits=[plot],
-        claims=[Claim("Large buffers are faster", "Table 1", "faster", "The interval is above 1.", judge)],
+        claims=[Claim("Large buffers win", "Table 1", "2 times", "The interval is above 1.", judge)],
     )
 """
 

@@ -50,6 +50,7 @@ class Instrument(Executor):
         calibrating: bool = False,
     ) -> None:
         self._inner = inner
+        self.piece_bytes = inner.piece_bytes
         self._slots = len(seats)
         self._free = deque(seats)
         self._calibration = calibration

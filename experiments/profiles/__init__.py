@@ -14,7 +14,9 @@ TUNED = "tuned"
 MIN_CPU_SHARE = 0.001
 _SHIPPED = Path(__file__).parent
 _UNITS = {"k": 10**3, "m": 10**6, "g": 10**9}
-_EXAMPLE = 'a profile has three lines, such as backend = "textbook", cpu_share = 0.05, link = "1gbit"'
+_EXAMPLE = (
+    'a profile has three lines, such as backend = "textbook", cpu_share = 0.05, link = "1gbit"'
+)
 
 
 @dataclass(frozen=True)

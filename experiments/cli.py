@@ -1,0 +1,98 @@
+"""`counterchain experiment`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from ..common.errors import ClusterError
+from ..coordinator.cli.options import where_options
+from ..coordinator.where import Where
+from .lab import Verdict
+from .lab.campaign import run_experiments
+from .lab.results import claimed
+from .profiles import load_profile, shipped
+from .registry import EXPERIMENTS, named
+from .report.page import write_report
+
+_DEFAULT_WORKERS = 8
+
+
+@click.group()
+def experiment() -> None:
+    """Reproduce the papers, and report on each of their claims."""
+
+
+@experiment.command("list")
+def list_experiments() -> None:
+    """Name the experiments and their options."""
+    rows = []
+    for each in EXPERIMENTS:
+        rows.append((each.name, each.summary))
+        rows += [(f"  --set {o.name}=…", f"{o.help} [{'|'.join(o.choices)}]") for o in each.options]
+    formatter = click.HelpFormatter()
+    formatter.write_dl(rows)
+    click.echo(formatter.getvalue(), nl=False)
+
+
+@experiment.command()
+@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.option("--quick", is_flag=True, help="Take fewer sizes and repeats.")
+@click.option(
+    "--profile",
+    default="paper",
+    show_default=True,
+    metavar="NAME",
+    help=f"The machines to emulate: {', '.join(shipped())}, or a file.",
+)
+@click.option("--set", "settings", multiple=True, metavar="OPTION=VALUE", help="See `list`.")
+@click.option(
+    "--out",
+    required=True,
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="The folder for the samples and the report.",
+)
+@where_options
+def run(
+    names: tuple[str, ...],
+    quick: bool,
+    profile: str,
+    settings: tuple[str, ...],
+    out: Path,
+    where: Where,
+) -> None:
+    """Run the named experiments, or `all`, and write DIR/report.html.
+
+    They run on eight local workers unless told otherwise. Repeat an interrupted command to resume
+    it. Any other earlier run in DIR is moved to DIR/earlier.
+    """
+    experiments, machines = named(names), load_profile(profile)
+    chosen = dict(setting.lower().partition("=")[::2] for setting in settings)
+    if not where.chosen:
+        where = where._replace(workers=_DEFAULT_WORKERS)
+    with claimed(out):
+        finished = run_experiments(experiments, out, where, machines, quick, chosen)
+        _report(out)
+    if not finished:
+        raise ClusterError(
+            "the run is unfinished, because workers are down",
+            "start them and repeat this command, which takes only the missing samples",
+        )
+
+
+@experiment.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+def report(folder: Path) -> None:
+    """Redraw the report and the plots in DIR from its saved data."""
+    _report(folder)
+
+
+def _report(folder: Path) -> None:
+    page, chapters = write_report(folder, EXPERIMENTS)
+    for chapter in chapters:
+        tally = Counter(finding.verdict for _, finding in chapter.claims)
+        parts = [f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict]]
+        parts += [f"failed check: {check.statement}" for check in chapter.failed_checks]
+        click.echo(f"{chapter.experiment.name}: {', '.join(parts) or 'measured'}", err=True)
+    click.echo(f"report: {page}")

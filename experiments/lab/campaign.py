@@ -1,0 +1,75 @@
+"""One `experiment run`: several experiments, on one cluster, into one folder."""
+
+import secrets
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+from ...common.errors import CounterchainError
+from ...coordinator.where import Where
+from ..profiles import Profile
+from .conditions import Conditions, Machine, Network, Run, now
+from .crew import Crew
+from .experiment import Experiment
+from .progress import Progress
+from .results import prepare
+from .runner import Runner
+from .store import Store
+
+
+def run_experiments(
+    experiments: Sequence[Experiment],
+    results: Path,
+    where: Where,
+    profile: Profile,
+    quick: bool,
+    settings: Mapping[str, str],
+) -> bool:
+    """Measure, or carry on measuring. Returns whether every experiment is finished."""
+    if where.dask:
+        raise CounterchainError(
+            "experiments pin each task to a worker, which --dask does not",
+            "use --workers N or --cluster FILE",
+        )
+    options = _options(experiments, settings)
+    network, machine = Network.current(real_hosts=bool(where.cluster)), Machine.this()
+    say = Progress("laboratory").say
+    with ExitStack() as stack:
+        executor = stack.enter_context(closing(where.open()))
+        crew = Crew(executor if not executor.local else None)
+        crew.assemble(say)
+        hosts = tuple(crew.names) if where.cluster else ()
+        workers, started = crew.describe(), now()
+
+        def planned(experiment: Experiment) -> tuple[Store, Run]:
+            chosen = options[experiment.name]
+            asked = Conditions(profile, quick, network, len(crew.names), hosts, machine, chosen)
+            seed = secrets.randbits(32)
+            run = Run(conditions=asked, seed=seed, started=started, workers=workers)
+            return Store(results, experiment), run
+
+        plan = [planned(experiment) for experiment in experiments]
+        say(str(plan[0][1].conditions))
+        prepare(plan, say)
+        finished = [Runner(store, where, crew).finish() for store, _ in plan]
+    return all(finished)
+
+
+def _options(
+    experiments: Sequence[Experiment], settings: Mapping[str, str]
+) -> dict[str, dict[str, str]]:
+    """Each experiment's options, as the user set them or by default."""
+    known = {option.name: option for each in experiments for option in each.options}
+    for name, value in settings.items():
+        if name not in known:
+            raise CounterchainError(
+                f"these experiments have no option {name!r}", "see `counterchain experiment list`"
+            )
+        if value not in known[name].choices:
+            raise CounterchainError(
+                f"{name} cannot be {value!r}", f"choose from {', '.join(known[name].choices)}"
+            )
+    return {
+        each.name: {name: settings.get(name, choices[0]) for name, _, choices in each.options}
+        for each in experiments
+    }

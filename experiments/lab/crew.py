@@ -1,0 +1,59 @@
+"""Which of the cluster's workers can be used just now."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from ...common.errors import ClusterError
+from .conditions import Worker
+
+if TYPE_CHECKING:
+    from ...coordinator.executors.cluster import Cluster
+
+PATIENCE = 20.0
+"""The seconds for which a run waits for a worker, at its start and after each loss."""
+
+
+class Crew:
+    def __init__(self, cluster: "Cluster | None", patience: float = PATIENCE) -> None:
+        self.cluster = cluster
+        self.patience = patience
+        self.names = [member.name for member in cluster.members()] if cluster else []
+        self.up = list(range(len(self.names)))
+        """The indexes of the workers that answered when last asked."""
+
+    def describe(self) -> tuple[Worker, ...]:
+        members = [m for m in self.cluster.members() if m.up] if self.cluster else []
+        hosts = list(dict.fromkeys(member.host for member in members))
+        return tuple(
+            Worker(m.name, hosts.index(m.host) + 1, m.cores, tuple(m.backends), m.version)
+            for m in members
+        )
+
+    def assemble(self, say: Callable[[str], None]) -> None:
+        """Wait a while for every worker, and go on with those that answer."""
+        if self.cluster:
+            with suppress(ClusterError):
+                self.cluster.wait_for(len(self.names), self.patience)
+        self.look(say)
+
+    def recover(self, error: ClusterError, say: Callable[[str], None]) -> None:
+        """After a failed job, give the workers that were up a while to come back."""
+        assert self.cluster
+        wanted = len(self.up)
+        say(f"{error.message}; that sample will be taken again")
+        self.look(say)
+        if len(self.up) < wanted:
+            say(f"waiting up to {self.patience:.0f} s for {wanted} workers")
+            with suppress(ClusterError):
+                self.cluster.wait_for(wanted, self.patience)
+            self.look(say)
+        if len(self.up) < wanted:
+            say(f"going on with what needs no more than {len(self.up)} workers")
+
+    def look(self, say: Callable[[str], None]) -> None:
+        """Bring `up` up to date, and say what changed."""
+        before = self.up
+        self.up = [m.index for m in self.cluster.members() if m.up] if self.cluster else []
+        for index in sorted({*before} ^ {*self.up}):
+            say(f"worker {self.names[index]} is {'back' if index in self.up else 'down'}")

@@ -1,0 +1,182 @@
+"""What an experiment measures with."""
+
+import random
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack
+from functools import cached_property, partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+
+from ...common import _native
+from ...common.errors import ClusterError, CounterchainError
+from ...common.modes.plan import BLOCK_BYTES, MAX_PROCESSES
+from ...common.modes.registry import MODES
+from ...coordinator import Coordinator
+from ...coordinator.where import Where
+from ..profiles import TUNED
+from .conditions import Run
+from .crew import Crew
+from .instrument import Calibration, Instrument
+from .samples import Case, Timing
+
+_CALIBRATION_RUNS = 5
+_OVERHEAD_BYTES = 64
+"""Room for any mode's padding, counter and tag."""
+
+
+class Lab:
+    """The machines, the settings and the stopwatches of one run of one experiment."""
+
+    def __init__(
+        self, run: Run, where: Where, crew: Crew, calibration: Calibration, cleanup: ExitStack
+    ) -> None:
+        conditions = run.conditions
+        self.quick = conditions.quick
+        self.profile = conditions.profile
+        self.backend = None if self.profile.backend == TUNED else self.profile.backend
+        """The profile's back end, as the API takes it."""
+        self.options: Mapping[str, str] = conditions.options
+        self.seed = run.seed
+        self.cores = conditions.machine.cores
+        self.workers = conditions.workers
+        """How many the cluster has, whether up or not: none under `--threads`."""
+        self.where = where
+        self.crew = crew
+        """Its `cluster` has `members()`, and `up` lists the workers that jobs use, in order."""
+        self.cleanup = cleanup
+        """Unwound when the experiment ends."""
+        self.warming_up = False
+        """While set, timings are thrown away, and slowed workers are being calibrated."""
+        self._calibration = calibration
+        self._locals: dict[int, Coordinator] = {}
+        self._message = b""
+        self._outputs = np.empty((2, 0), np.uint8)
+
+    @cached_property
+    def scratch(self) -> Path:
+        """A folder for working files, removed when the experiment ends."""
+        return Path(self.cleanup.enter_context(TemporaryDirectory(prefix="counterchain-")))
+
+    def random(self, purpose: str) -> random.Random:
+        """A generator that depends only on the run's seed and on `purpose`."""
+        return random.Random(f"{self.seed} {purpose}")
+
+    def message(self, size: int) -> memoryview:
+        """Random plaintext: always the start of the same endless message."""
+        if size > len(self._message):
+            self._message = np.random.default_rng(self.seed).bytes(size)
+        return memoryview(self._message)[:size]
+
+    def local(self, threads: int = 1) -> Coordinator:
+        """The public API on threads of this process."""
+        if threads not in self._locals:
+            self._locals[threads] = self.cleanup.enter_context(Coordinator(threads=threads))
+        return self._locals[threads]
+
+    def time_here(self, job: Callable[[], object], backend: str) -> Timing:
+        """Time a job in this process. The caller names the code that ran, and checks the output."""
+        started = time.perf_counter()
+        job()
+        seconds = time.perf_counter() - started
+        return Timing(seconds=seconds, backend=backend, compute=seconds)
+
+    def time_on_workers(
+        self,
+        job: Callable[[Coordinator], object],
+        workers: int,
+        *,
+        cpu_share: float | None = None,
+        seats: int = 1,
+    ) -> Timing:
+        """Time a job on exactly `workers` workers, each running `seats` tasks at a time.
+
+        They are slowed to `cpu_share`, which is the profile's unless given; 1 leaves them as they
+        are. The job may be called more than once. The caller checks its output.
+        """
+        share = self.profile.cpu_share if cpu_share is None else cpu_share
+        run = partial(self._instrumented, job, workers, seats, share)
+        instrument, timing = run(calibrating=self.warming_up and share < 1)
+        if instrument.uncalibrated:
+            for _ in range(_CALIBRATION_RUNS):
+                run(calibrating=True)
+            self._calibration.settle()
+            instrument, timing = run(calibrating=False)
+        if instrument.retried:
+            raise ClusterError("a task had to be sent twice", "run `counterchain cluster check`")
+        return timing
+
+    def time_raw(
+        self,
+        case: Case,
+        *,
+        workers: int = 0,
+        threads: int = 1,
+        cpu_share: float | None = None,
+        seats: int = 1,
+        **options: Any,
+    ) -> Timing:
+        """Time `case` through the raw API, on `workers` or else on `threads`, and check its output.
+
+        `options` go to the API, over those of `raw_options`: `backend=None` asks for the tuned one.
+        The output must be what one thread of the tuned back end gives.
+        """
+        options = self.raw_options(case) | options
+        if self._outputs.shape[1] < (room := case.size_bytes + _OVERHEAD_BYTES):
+            self._outputs = np.empty((2, room), np.uint8)
+        spare, out = self._outputs[:, :room]
+        given = self.message(case.size_bytes)
+        wanted = self.local().encrypt_raw(given, out=spare.data, **options | {"backend": None})
+        if case.direction == "decrypt":
+            given, wanted = memoryview(wanted), given
+        out.fill(0)
+        results = []
+
+        def job(coordinator: Coordinator) -> None:
+            results.append(getattr(coordinator, call)(given, out=out.data, **options))
+
+        call = f"{case.direction}_raw"
+        if workers:
+            timing = self.time_on_workers(job, workers, cpu_share=cpu_share, seats=seats)
+        else:
+            backend = _native.resolve(case.cipher, options["backend"])
+            timing = self.time_here(partial(job, self.local(threads)), backend)
+        if not np.array_equal(np.frombuffer(results[-1], "B"), np.frombuffer(wanted, "B")):
+            raise CounterchainError(
+                f"{timing.backend} gave wrong bytes for {case}",
+                "run `counterchain cluster check`, to find the faulty machine",
+            )
+        return timing
+
+    def raw_options(self, case: Case) -> dict[str, Any]:
+        """The raw API's keywords for a case: the shortest key and IV, the profile's back end."""
+        mode, draw = MODES[case.mode], self.random("keys").randbytes
+        iv_bytes = min(mode.iv_bytes or [BLOCK_BYTES[case.cipher]])
+        return {
+            "mode": case.mode,
+            "cipher": case.cipher,
+            "key": draw(min(mode.keys[case.cipher])),
+            "iv": draw(iv_bytes) or None,
+            "processes": min(case.processes, MAX_PROCESSES),
+            "backend": self.backend,
+            "insecure": True,
+        }
+
+    def _instrumented(
+        self,
+        job: Callable[[Coordinator], object],
+        workers: int,
+        seats: int,
+        cpu_share: float,
+        calibrating: bool,
+    ) -> tuple[Instrument, Timing]:
+        cluster, chosen = self.crew.cluster, self.crew.up[:workers]
+        assert cluster and len(chosen) == workers, "a trial must declare the workers that it needs"
+        instrument = Instrument(cluster, chosen * seats, self._calibration, cpu_share, calibrating)
+        coordinator = Coordinator._over(instrument, shared=self.where.shared)
+        started = time.perf_counter()
+        job(coordinator)
+        return instrument, instrument.timing(started, time.perf_counter())

@@ -1,0 +1,160 @@
+"""Takes one experiment's samples: warm-up, shuffled order, lost workers, resumption."""
+
+import random
+import time
+from collections import Counter
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from statistics import fmean
+from typing import Any, TypeVar
+
+from ...common.errors import ClusterError
+from ...coordinator.cli.terminal import in_time
+from ...coordinator.where import Where
+from .conditions import Run, now
+from .crew import Crew
+from .experiment import Observation, Trial
+from .instrument import Calibration
+from .progress import Progress
+from .rig import Lab
+from .samples import Basis, Case, Sample
+from .store import RUN, Store
+
+T = TypeVar("T")
+
+_CALIBRATION = "calibration"
+_CALIBRATION_ROUNDS = 12
+_CALIBRATION_SECONDS = 0.5
+"""A slow case is calibrated in fewer rounds: it stops after this long."""
+_ATTEMPTS = 4
+
+
+def shuffled(trials: Sequence[Trial], seed: int) -> list[tuple[Trial, int]]:
+    """Each trial's repeats are spread over the whole run, so that drift hits all alike."""
+    draw = random.Random(seed).random
+    turns = [(trial, repeat) for trial in trials for repeat in range(trial.repeats)]
+    return sorted(turns, key=lambda turn: (turn[1] + draw()) / turn[0].repeats)
+
+
+class Runner:
+    def __init__(self, store: Store, where: Where, crew: Crew) -> None:
+        self._store = store
+        self._where = where
+        self._crew = crew
+        self._run = store.load(RUN, Run)
+        self._progress = Progress(store.experiment.name)
+        saved = store.load(_CALIBRATION, dict[str, float]) if store.has(_CALIBRATION) else {}
+        self._calibration = Calibration(saved)
+        self._costs: dict[Case, float] = {}
+
+    def finish(self) -> bool:
+        """Do all that is left and that the workers allow. Returns whether that was everything."""
+        if self._run.finished:
+            self._progress.say("finished already")
+            return True
+        with ExitStack() as cleanup:
+            cleanup.callback(self._progress.clear)
+            lab = Lab(self._run, self._where, self._crew, self._calibration, cleanup)
+            started = time.monotonic()
+            turns = self._turns_left(lab)
+            self._warm_up(lab, list({trial.case: trial for trial, _ in turns}.values()))
+            # A worker that comes back late still gets its turns.
+            while len(left := self._sample(turns)) not in (0, len(turns)):
+                turns = left
+            unmade = [o for o in self._store.experiment.observations if not self._observe(lab, o)]
+        if left or unmade:
+            self._note(f"{len(left)} samples and {len(unmade)} observations await more workers")
+            return False
+        self._store.save(RUN, replace(self._run, finished=True))
+        self._progress.say(f"finished in {in_time(time.monotonic() - started)}")
+        return True
+
+    def _turns_left(self, lab: Lab) -> list[tuple[Trial, int]]:
+        planned = list(self._store.experiment.trials(lab))
+        assert len({trial.case for trial in planned}) == len(planned), "a case is listed twice"
+        trials = [trial for trial in planned if trial.workers <= lab.workers]
+        taken = {(sample.case, sample.repeat) for sample in self._store.resume()}
+        turns = shuffled(trials, self._run.seed)
+        if taken:
+            self._note(f"resumed with {len(taken)} of {len(turns)} samples saved")
+        elif len(trials) < len(planned):
+            count = len(planned) - len(trials)
+            self._note(f"left out {count} cases that need more than {lab.workers} workers")
+        return [(trial, repeat) for trial, repeat in turns if (trial.case, repeat) not in taken]
+
+    def _warm_up(self, lab: Lab, trials: list[Trial]) -> None:
+        """Run each case once, and slowed ones in further rounds to calibrate their tasks.
+
+        Rounds let every task meet the host at its quietest, however its speed wanders.
+        """
+        lab.warming_up = True
+        spent = dict.fromkeys((trial.case for trial in trials), 0.0)
+        trials = [trial for trial in trials if trial.warm_up]
+        for _ in range(_CALIBRATION_ROUNDS):
+            again = []
+            for trial in trials:
+                self._progress.show(lambda: "warming up")
+                timing = self._attempt(trial.measure, trial.workers)
+                if timing and timing.basis is Basis.EMULATED:
+                    spent[trial.case] += timing.seconds
+                    if spent[trial.case] < _CALIBRATION_SECONDS:
+                        again.append(trial)
+            trials = again
+        lab.warming_up = False
+        self._calibration.settle()
+
+    def _sample(self, turns: list[tuple[Trial, int]]) -> list[tuple[Trial, int]]:
+        """Take each sample that there are workers for, and return the others."""
+        self._crew.look(self._note)
+        owed = Counter(trial.case for trial, _ in turns)
+        left, calibrated = [], 0
+        for done, (trial, repeat) in enumerate(turns):
+            started = time.monotonic()
+            timing = self._attempt(trial.measure, trial.workers)
+            owed[trial.case] -= 1
+            if timing is None:
+                left.append((trial, repeat))
+                continue
+            if calibrated < len(self._calibration.seconds):
+                calibrated = len(self._calibration.seconds)
+                self._store.save(_CALIBRATION, self._calibration.seconds)
+            self._store.add(Sample(trial.case, repeat, timing))
+            cost = time.monotonic() - started
+            self._costs[trial.case] = min(cost, self._costs.get(trial.case, cost))
+            self._progress.show(partial(self._status, done + 1, len(turns), owed))
+        return left
+
+    def _status(self, done: int, total: int, owed: Counter[Case]) -> str:
+        usual = fmean(self._costs.values())
+        seconds = sum(count * self._costs.get(case, usual) for case, count in owed.items())
+        return f"{done} of {total} samples, about {in_time(seconds)} left"
+
+    def _observe(self, lab: Lab, observation: Observation[Any]) -> bool:
+        """Returns whether nothing more can ever be done about it."""
+        if self._store.has(observation.name) or observation.workers > lab.workers:
+            return True
+        self._progress.show(lambda: f"observing {observation.name}")
+        found = self._attempt(partial(observation.observe, lab), observation.workers)
+        if found is not None:
+            self._store.save(observation.name, found)
+        return found is not None
+
+    def _attempt(self, job: Callable[[], T], workers: int) -> T | None:
+        """Run a job from its start until no worker fails it, or too few are left."""
+        failures = 0
+        while workers <= len(self._crew.up):
+            try:
+                return job()
+            except ClusterError as error:
+                if (failures := failures + 1) == _ATTEMPTS + workers or not self._crew.cluster:
+                    raise
+                self._crew.recover(error, self._note)
+        return None
+
+    def _note(self, event: str) -> None:
+        """Tell the user now, and the report's reader later."""
+        self._progress.say(event)
+        self._run = replace(self._run, events=(*self._run.events, f"{now()}: {event}"))
+        self._store.save(RUN, self._run)

@@ -1,0 +1,20 @@
+"""Every experiment, in the order of the report."""
+
+from collections.abc import Iterable
+
+from ..common.errors import CounterchainError
+from . import counter_chain
+from .lab import Experiment
+
+EXPERIMENTS: tuple[Experiment, ...] = (counter_chain.EXPERIMENT,)
+
+
+def named(names: Iterable[str]) -> list[Experiment]:
+    """The experiments with these names, where `all` stands for every one."""
+    wanted = {name.lower() for name in names}
+    known = [experiment.name for experiment in EXPERIMENTS]
+    if unknown := wanted - {"all", *known}:
+        raise CounterchainError(
+            f"there is no experiment {min(unknown)!r}", f"choose from {', '.join(known)}, or all"
+        )
+    return [experiment for experiment in EXPERIMENTS if wanted & {"all", experiment.name}]

@@ -1,0 +1,1 @@
+"""Turns saved data into plots and one page."""

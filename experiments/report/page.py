@@ -1,0 +1,98 @@
+"""The report: one page that needs no other file, with the verdicts first."""
+
+import base64
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+
+from ...common.errors import CounterchainError
+from ..lab import Basis, Claim, Data, Experiment, Finding, Missing, Plot, Table, Verdict
+from ..lab.results import EARLIER
+from ..lab.store import RUN, Store, replace_file
+from ..profiles import rate_text
+from . import plots, quality
+
+
+@dataclass(frozen=True)
+class Drawn:
+    plot: Plot
+    svg_base64: str
+
+
+@dataclass(frozen=True)
+class Chapter:
+    """One experiment's part of the page."""
+
+    experiment: Experiment
+    data: Data
+    claims: list[tuple[Claim, Finding]]
+    checks: list[tuple[Claim, Finding]]
+    exhibits: list[Drawn | Table]
+    omissions: list[str]
+    warnings: list[str]
+    appendix: list[Table]
+
+    @property
+    def failed_checks(self) -> list[Claim]:
+        return [check for check, found in self.checks if found.verdict is Verdict.NOT_REPRODUCED]
+
+
+def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path, list[Chapter]]:
+    """Draw everything that `results` holds, from its saved data alone."""
+    stores = [Store(results, experiment) for experiment in experiments]
+    chapters = [_chapter(store) for store in stores if store.has(RUN)]
+    if not chapters:
+        raise CounterchainError(
+            f"{results} holds no results", "name the folder that `experiment run` had as --out"
+        )
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    templates.filters["rate"] = rate_text
+    earlier = sorted({run.parents[1].name for run in results.glob(f"{EARLIER}/*/*/{RUN}.json")})
+    html = templates.get_template("report.html").render(
+        chapters=chapters, earlier=earlier, Verdict=Verdict
+    )
+    replace_file(page := results / "report.html", html.encode())
+    return page, chapters
+
+
+def _chapter(store: Store) -> Chapter:
+    experiment, data = store.experiment, store.data()
+    exhibits: list[Drawn | Table] = []
+    omissions = []
+    for make in experiment.exhibits:
+        try:
+            with plots.style():
+                made = make(data)
+                exhibits.append(_drawn(made, store, data) if isinstance(made, Plot) else made)
+        except Missing as reason:
+            omissions.append(str(reason))
+    judged = [(claim, claim.finding(data)) for claim in experiment.claims]
+    return Chapter(
+        experiment,
+        data,
+        claims=[pair for pair in judged if not pair[0].own],
+        checks=[pair for pair in judged if pair[0].own],
+        exhibits=exhibits,
+        omissions=omissions,
+        warnings=quality.warnings(data),
+        appendix=quality.appendix(data),
+    )
+
+
+def _drawn(plot: Plot, store: Store, data: Data) -> Drawn:
+    stamp = " and ".join(plot.basis)
+    if Basis.EMULATED in plot.basis:
+        conditions = data.run.conditions
+        stamp += f" · profile {conditions.profile.name} · {conditions.network}"
+    files = plots.render(plot.figure, stamp)
+    for suffix, content in files.items():
+        replace_file(store.folder / f"{plot.name}.{suffix}", content)
+    return Drawn(plot, base64.b64encode(files["svg"]).decode())

@@ -1,0 +1,163 @@
+"""Drawing helpers that give every plot the same look.
+
+Ours is a coloured line or bar with its 95% interval, a paper's figure is a hollow black diamond,
+and a model is a dashed line.
+"""
+
+import io
+from collections.abc import Mapping, Sequence
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from cycler import cycler
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
+
+from ..lab import Estimate, Span
+
+INK, GREY, PALE = "#1f2933", "#7b8794", "#d9dee3"
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6b5b95", "#8c6d31")
+"""Okabe and Ito's first six stay distinct for colour-blind readers."""
+PARTS = {"compute": COLOURS[0], "wire": COLOURS[1], "waiting": PALE}
+
+_STYLE: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": GREY,
+    "axes.grid": True,
+    "axes.labelcolor": INK,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "font.size": 9,
+    "grid.color": "#eceff2",
+    "legend.frameon": False,
+    "lines.linewidth": 1.6,
+    "lines.markersize": 4,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "counterchain",
+    "text.color": INK,
+    "xtick.color": GREY,
+    "xtick.labelcolor": INK,
+    "ytick.color": GREY,
+    "ytick.labelcolor": INK,
+}
+
+
+def style() -> AbstractContextManager[None]:
+    """The report draws every exhibit inside this."""
+    return matplotlib.rc_context(_STYLE)
+
+
+def panels(
+    columns: int, rows: int = 1, *, height: float = 3.4, sharey: bool = False
+) -> tuple[Figure, list[Axes]]:
+    """A figure as wide as the page, and its panels row by row, each `height` inches tall."""
+    figure = Figure(figsize=(9.6, height * rows), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
+
+
+def curve(
+    axes: Axes, points: Mapping[Any, Estimate], label: str, scale: float = 1, **look: Any
+) -> None:
+    """Our estimates, times `scale`, with their intervals. `look` goes to matplotlib."""
+    values, errors = _with_errors(list(points.values()), scale)
+    look = {"marker": "o", "elinewidth": 1, "capsize": 2, **look}
+    axes.errorbar(list(points), values, errors, label=label, **look)
+
+
+def bars(axes: Axes, groups: Mapping[str, Mapping[str, Estimate]], scale: float = 1) -> None:
+    """Bars side by side: `groups[legend label][tick label]`."""
+    ticks = list(dict.fromkeys(tick for group in groups.values() for tick in group))
+    width = 0.8 / len(groups)
+    for number, (label, group) in enumerate(groups.items()):
+        places = [ticks.index(tick) - 0.4 + (number + 0.5) * width for tick in group]
+        values, errors = _with_errors(list(group.values()), scale)
+        axes.bar(places, values, 0.92 * width, yerr=errors, label=label, ecolor=INK)
+    axes.set_xticks(range(len(ticks)), ticks)
+    axes.grid(False, axis="x")
+
+
+def paper(axes: Axes, points: Mapping[Any, float], label: str = "the paper", **look: Any) -> None:
+    look = {"color": INK, "marker": "D", "markersize": 6, "fillstyle": "none", "ls": "none", **look}
+    axes.plot(list(points), list(points.values()), label=label, zorder=5, **look)
+
+
+def model(axes: Axes, points: Mapping[Any, float], label: str, **look: Any) -> None:
+    look = {"color": GREY, "ls": "--", "lw": 1.2, **look}
+    axes.plot(list(points), list(points.values()), label=label, **look)
+
+
+def log_x(axes: Axes, ticks: Sequence[float], labels: Sequence[str] | None = None) -> None:
+    """A logarithmic x axis that is marked only at `ticks`."""
+    axes.set_xscale("log")
+    axes.set_xticks(ticks, labels or [f"{tick:g}" for tick in ticks])
+    axes.xaxis.set_minor_locator(NullLocator())
+
+
+def log_y(axes: Axes) -> None:
+    """A logarithmic y axis that is marked with plain numbers."""
+    axes.set_yscale("log")
+    axes.yaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+    axes.yaxis.set_minor_formatter(NullFormatter())
+
+
+def legend(figure: Figure, columns: int = 6) -> None:
+    """One legend above all the panels, with each label once."""
+    handles = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    figure.legend(handles.values(), handles, loc="outside upper center", ncols=columns)
+
+
+def timeline(axes: Axes, spans: Sequence[Span], seconds: float) -> None:
+    """One job across the workers, in milliseconds.
+
+    The machines share no clock, so a task's time on the wire is drawn half on each side of it.
+    """
+    workers = sorted({span.worker for span in spans})
+    for row, worker in enumerate(workers):
+        axes.broken_barh([(0, seconds * 1e3)], (row - 0.35, 0.7), color=PARTS["waiting"])
+        for span in (span for span in spans if span.worker == worker):
+            wire = (span.received - span.sent - span.queued - span.busy) / 2
+            parts = {
+                "wire": [(span.sent, wire), (span.received - wire, wire)],
+                "compute": [(span.sent + wire + span.queued, span.busy)],
+            }
+            for part, stretches in parts.items():
+                in_ms = [(start * 1e3, length * 1e3) for start, length in stretches]
+                axes.broken_barh(in_ms, (row - 0.35, 0.7), color=PARTS[part], linewidth=0)
+    axes.set_yticks(range(len(workers)), [f"worker {worker + 1}" for worker in workers])
+    axes.set(xlabel="milliseconds from the job's start", xlim=(0, seconds * 1e3))
+    axes.invert_yaxis()
+    axes.grid(False, axis="y")
+    keys = [Patch(color=colour, label=part) for part, colour in PARTS.items()]
+    axes.legend(handles=keys, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
+
+
+def render(figure: Figure, stamp: str) -> dict[str, bytes]:
+    """The figure's files by suffix. Each bears its stamp, since a plot outlives its caption."""
+    figure.text(1, 0, stamp, ha="right", va="top", color=GREY, size=8, parse_math=False)
+    figure.draw_without_rendering()
+    figure.set_layout_engine("none")  # Laying out is most of the work, and once is enough.
+    box = figure.get_tightbbox().padded(0.05)
+    files = {}
+    for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
+        figure.savefig(file := io.BytesIO(), format=suffix, metadata=undated, bbox_inches=box)
+        files[suffix] = file.getvalue()
+    return files
+
+
+def _with_errors(
+    estimates: Sequence[Estimate], scale: float
+) -> tuple[list[float], list[list[float]]]:
+    below = [(each.value - each.low) * scale for each in estimates]
+    above = [(each.high - each.value) * scale for each in estimates]
+    return [each.value * scale for each in estimates], [below, above]

@@ -1,0 +1,68 @@
+"""What every experiment's reader is told about the samples themselves."""
+
+from collections import Counter
+from dataclasses import asdict
+
+from ..lab import Basis, Data, Samples, Table, statistics
+from ..lab.conditions import Run
+
+_NOISY_SHARE = 0.05
+
+
+def warnings(data: Data) -> list[str]:
+    samples, found = data.samples, []
+    if not data.run.finished:
+        found.append("This run is unfinished. Repeat its command to take the missing samples.")
+    for flag, count in Counter(s.timing.flag for s in samples if s.timing.flag).items():
+        found.append(f"{count} of {len(samples)} samples are flagged, and still counted: {flag}.")
+    cases = [group.column() for group in samples.by_case().values()]
+    outliers = sum(statistics.outliers(times) for times in cases if len(times) >= statistics.FEW)
+    if outliers:
+        noisy = outliers > _NOISY_SHARE * len(samples)
+        advice = "The machine was noisy: close other programs and run again." if noisy else ""
+        found.append(f"{outliers} of {len(samples)} samples are outliers, and kept. {advice}")
+    if few := sum(len(times) < statistics.FEW for times in cases):
+        found.append(
+            f"{few} of {len(cases)} cases have under {statistics.FEW} samples, so their "
+            "intervals show only the range that was seen."
+        )
+    return found
+
+
+def appendix(data: Data) -> list[Table]:
+    tables = [_workers(data.run)] if data.run.workers else []
+    return [*tables, _cases(data.samples)] if data.samples else tables
+
+
+def _workers(run: Run) -> Table:
+    rows = [
+        [
+            worker.name,
+            str(worker.host),
+            str(worker.cores),
+            ", ".join(worker.backends),
+            worker.version,
+        ]
+        for worker in run.workers
+    ]
+    header = ["worker", "machine", "cores", "back ends", "version"]
+    caption = "Workers on the same machine share its cores."
+    return Table("The workers", caption, (Basis.MEASURED,), header, rows)
+
+
+def _cases(samples: Samples) -> Table:
+    groups = sorted(samples.by_case().items(), key=lambda item: list(asdict(item[0]).values()))
+    rows = [
+        [
+            *map(str, asdict(case).values()),
+            "+".join(group.by("backend")),
+            ", ".join(group.basis),
+            str(len(group)),
+            str(sum(bool(sample.timing.flag) for sample in group)),
+            *(f"{e.map(lambda s: s * 1e3):.2f}" for e in (group.median(), group.mean())),
+        ]
+        for case, group in groups
+    ]
+    columns = [name.replace("_", " ") for name in asdict(groups[0][0])]
+    header = [*columns, "back end", "basis", "samples", "flagged", "median, ms", "mean, ms"]
+    return Table("Every case", "With 95% intervals.", samples.basis, header, rows)
