@@ -1,0 +1,31 @@
+"""Messages on a ZeroMQ socket. Large payloads are never copied."""
+
+import zmq
+
+from . import wire
+
+# Plain integers: combining pyzmq's enums costs more than sending a small frame.
+_LAST = int(zmq.NOBLOCK)
+_MORE = int(zmq.NOBLOCK | zmq.SNDMORE)
+
+
+def send(socket: zmq.Socket[bytes], message: wire.Message, payload: memoryview | None) -> None:
+    """Queue a message, or raise `zmq.Again`. libzmq holds the payload until it has left."""
+    if payload is None:
+        socket.send(wire.encode(message), _LAST)
+    else:
+        socket.send(wire.encode(message), _MORE)
+        socket.send(payload, _LAST, copy=False)
+
+
+def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
+    """The header and payload of the message that waits. With surplus frames, both are empty."""
+    header = socket.recv(_LAST, copy=False)
+    if not header.more:
+        return memoryview(header), None
+    frame = socket.recv(copy=False)
+    if not frame.more:
+        return memoryview(header), memoryview(frame)
+    while frame.more:
+        frame = socket.recv(copy=False)
+    return memoryview(b""), None

@@ -1,0 +1,108 @@
+"""What the scheduler is told, and what it asks for in return.
+
+Workers are numbered by their place in the cluster. Each sending of a task is an attempt with a
+number of its own, so a late or doubled reply is never taken for another.
+"""
+
+from typing import NamedTuple
+
+
+class Trouble(NamedTuple):
+    """Why a worker is of no use, worded to follow its name, and what to do about it."""
+
+    reason: str
+    hint: str = ""
+
+
+class Submitted(NamedTuple):
+    task: int
+    size: int
+    pin: int | None = None
+
+
+class Finished(NamedTuple):
+    worker: int
+    attempt: int
+
+
+class Deferred(NamedTuple):
+    """The worker has no room just now."""
+
+    worker: int
+    attempt: int
+
+
+class Refused(NamedTuple):
+    """The worker cannot do this job's tasks."""
+
+    worker: int
+    attempt: int
+    trouble: Trouble
+
+
+class Garbled(NamedTuple):
+    """A reply was malformed. `attempt` is 0 if even that could not be read."""
+
+    worker: int
+    attempt: int
+    trouble: Trouble
+
+
+class Ponged(NamedTuple):
+    worker: int
+    serial: int
+    held: tuple[int, ...]
+    cores: int
+
+
+class Connected(NamedTuple):
+    worker: int
+
+
+class Disconnected(NamedTuple):
+    worker: int
+    trouble: Trouble
+    lasting: bool = False
+    """Whether waiting is unlikely to help, as with a wrong key or a process that has exited."""
+
+
+class Tick(NamedTuple):
+    """Time has passed, and every reply that had arrived has been reported."""
+
+
+Event = (
+    Submitted | Finished | Deferred | Refused | Garbled | Ponged | Connected | Disconnected | Tick
+)
+
+
+class Send(NamedTuple):
+    worker: int
+    attempt: int
+    task: int
+
+
+class SendPing(NamedTuple):
+    worker: int
+    serial: int
+
+
+class Accept(NamedTuple):
+    """Use the reply that was just reported: it is this task's first."""
+
+    task: int
+    sent: float
+    attempts: int
+
+
+class Warn(NamedTuple):
+    worker: int
+    trouble: Trouble
+
+
+class GiveUp(NamedTuple):
+    """The job cannot finish, for these workers' reasons."""
+
+    troubles: dict[int, Trouble]
+
+
+Instruction = Send | SendPing | Accept | Warn | GiveUp

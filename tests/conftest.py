@@ -1,0 +1,45 @@
+import pytest
+from counterchain.common import keys
+from counterchain.coordinator import Coordinator
+from hypothesis import settings
+from support.hosts import Hosts
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def one_thread():
+    with Coordinator(threads=1) as coordinator:
+        yield coordinator
+
+
+@pytest.fixture(scope="session")
+def threads():
+    with Coordinator(threads=3) as coordinator:
+        yield coordinator
+
+
+@pytest.fixture(scope="session")
+def workers():
+    with Coordinator(workers=3) as coordinator:
+        yield coordinator
+
+
+@pytest.fixture(scope="session")
+def cluster(tmp_path_factory):
+    with Hosts(tmp_path_factory.mktemp("cluster"), 2) as hosts:
+        with Coordinator(cluster=hosts.cluster_file) as coordinator:
+            yield coordinator
+
+
+@pytest.fixture(scope="session", params=["one_thread", "threads", "workers", "cluster"])
+def anywhere(request):
+    """A coordinator on each kind of executor in turn."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def key_file(tmp_path):
+    keys.create_private(tmp_path / "my.key", keys.new_key_file())
+    return tmp_path / "my.key"

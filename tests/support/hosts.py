@@ -1,0 +1,54 @@
+"""Real workers on loopback TCP, with a cluster file that lists them."""
+
+import socket
+import subprocess
+from contextlib import ExitStack
+
+from counterchain.coordinator.cluster_file import create_cluster
+
+from .commands import SCRIPTS
+
+
+def free_ports(count):
+    with ExitStack() as stack:
+        servers = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [server.getsockname()[1] for server in servers]
+
+
+class Hosts:
+    """Entering the block starts every worker. `start` and `kill` work on one."""
+
+    def __init__(self, folder, count, *options):
+        self.ports = free_ports(count)
+        self.cluster = create_cluster(folder, [f"127.0.0.1:{port}" for port in self.ports])
+        self.cluster_file = self.cluster.path
+        self.processes = {}
+        self._options = options
+
+    def __enter__(self):
+        self.start(*range(len(self.ports)))
+        return self
+
+    def __exit__(self, *_):
+        for index in list(self.processes):
+            self.kill(index)
+
+    def start(self, *indexes, options=None, key=None):
+        for index in indexes:
+            command = [
+                SCRIPTS / "counterchain-worker",
+                "--listen",
+                f"127.0.0.1:{self.ports[index]}",
+            ]
+            command += ["--key", key or self.cluster.worker_key_path]
+            command += self._options if options is None else options
+            self.processes[index] = subprocess.Popen(command, stderr=subprocess.PIPE)
+        for index in indexes:
+            greeting = self.processes[index].stderr.readline()
+            assert greeting.startswith(b"counterchain-worker"), greeting
+
+    def kill(self, index):
+        with self.processes.pop(index) as process:
+            process.kill()

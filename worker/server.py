@@ -1,0 +1,81 @@
+"""The worker's socket loop. Long tasks run on other threads, so a busy worker answers pings."""
+
+import os
+from collections import deque
+from typing import NoReturn
+
+import zmq
+
+from ..common import _native, wire
+from ..common.errors import CounterchainError
+from ..common.identity import WorkerKey
+from ..common.sockets import receive, send
+from .gate import Gate
+from .service import Reply, Service
+
+_IDLE_MS = 3000
+
+
+class Server:
+    def __init__(self, endpoint: str, key: WorkerKey | None, cores: int, share: str | None) -> None:
+        assert key or endpoint.startswith("ipc://"), "TCP always uses CURVE"
+        self._service = Service(cores, share, self._finished)
+        self._replies: deque[Reply] = deque()
+        self._wake, self._waker = os.pipe()
+
+        # CURVE runs on libzmq's I/O threads, so several clients need several.
+        socket = self._socket = zmq.Context(io_threads=min(cores, 4)).socket(zmq.ROUTER)
+        socket.linger = 0
+        socket.maxmsgsize = wire.MAX_FRAME_BYTES
+        # A client that floods is held back by TCP. One that does not read loses its replies.
+        socket.rcvhwm = 4
+        socket.sndhwm = 2 * self._service.quota + 4
+        socket.handshake_ivl = 10_000
+        # Drop a vanished coordinator's connection, and with it the replies that wait there.
+        socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 30, 10
+        socket.tcp_maxrt = 60_000
+        socket.ipv6 = "[" in endpoint
+        self._gate = Gate(socket, key) if key else None
+        try:
+            socket.bind(endpoint)
+        except zmq.ZMQError as error:
+            raise CounterchainError(
+                f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}",
+                "use a free port, and 0.0.0.0 or an address of this host",
+            ) from None
+
+    def serve(self) -> NoReturn:
+        poller = zmq.Poller()
+        poller.register(self._socket, zmq.POLLIN)
+        poller.register(self._wake, zmq.POLLIN)
+        if self._gate:
+            poller.register(self._gate.socket, zmq.POLLIN)
+        while True:
+            if not (ready := poller.poll(_IDLE_MS)):
+                _native.release_scratch()
+            for source, _ in ready:
+                if source is self._socket:
+                    self._take_request()
+                elif source == self._wake:
+                    self._pass_on_replies()
+                elif self._gate:
+                    self._gate.answer()
+
+    def _take_request(self) -> None:
+        client = self._socket.recv()
+        if reply := self._service.handle(client, *receive(self._socket)):
+            self._send(reply)
+
+    def _finished(self, reply: Reply) -> None:
+        self._replies.append(reply)
+        os.write(self._waker, b".")
+
+    def _pass_on_replies(self) -> None:
+        for _ in os.read(self._wake, 4096):
+            reply = self._replies.popleft()
+            self._service.release(reply)
+            self._send(reply)
+
+    def _send(self, reply: Reply) -> None:
+        self._socket.send(reply.client, zmq.SNDMORE)
+        send(self._socket, reply.message, reply.payload)

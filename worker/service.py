@@ -1,0 +1,105 @@
+"""What a worker does with each request. It keeps nothing of a job once a task is answered."""
+
+import os
+import time
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import NamedTuple
+
+from ..common import _native, shipping, wire
+from ..common.errors import CounterchainError
+from ..common.machine import host_id
+from ..common.version import VERSION
+from .governor import holding
+
+INLINE_BYTES = 64 << 10
+"""A smaller task costs less to run at once than to hand to a thread."""
+
+CLIENTS_AT_FULL_QUOTA = 4
+
+
+class Reply(NamedTuple):
+    client: bytes
+    message: wire.Message
+    payload: memoryview | None = None
+
+
+class Service:
+    """Used by the server's thread alone. Other threads only run tasks, and call `finished`."""
+
+    def __init__(self, cores: int, share: str | None, finished: Callable[[Reply], None]) -> None:
+        self.quota = 2 * cores + 2
+        """The most tasks held for one client, which bounds the memory that it can take."""
+        self._cores, self._share, self._finished = cores, share, finished
+        self._pool = ThreadPoolExecutor(cores)
+        self._held: dict[bytes, set[int]] = {}
+        self._received = 0
+        self._host_id = host_id()
+
+    @property
+    def tasks(self) -> int:
+        return sum(map(len, self._held.values()))
+
+    def handle(self, client: bytes, header: memoryview, payload: memoryview | None) -> Reply | None:
+        """The reply, unless it will come through `finished`."""
+        try:
+            message = wire.decode(header)
+        except wire.Malformed as error:
+            return Reply(client, wire.Refusal(0, f"the client {error}", ""))
+        match message:
+            case wire.Run():
+                return self._accept(client, message, payload)
+            case wire.Ping():
+                return Reply(client, self._pong(client, message.serial))
+            case wire.Probe():
+                return Reply(client, wire.Echo(message.id), memoryview(bytes(message.size)))
+            case _:
+                return Reply(client, wire.Refusal(0, "the client sent a reply", ""))
+
+    def release(self, reply: Reply) -> None:
+        """Forget a task, as its reply leaves: no pong may miss both."""
+        held = self._held[reply.client]
+        held.remove(reply.message[0])
+        if not held:
+            del self._held[reply.client]
+
+    def _accept(self, client: bytes, run: wire.Run, payload: memoryview | None) -> Reply | None:
+        self._received += 1
+        arrived = time.perf_counter()
+        if not (run.hold or run.source or self._held) and len(payload or b"") <= INLINE_BYTES:
+            return self._perform(client, run, payload, arrived)
+        held = self._held.get(client, ())
+        full = len(held) >= self.quota or self.tasks >= CLIENTS_AT_FULL_QUOTA * self.quota
+        if full or run.id in held:
+            return Reply(client, wire.Busy(run.id))
+        self._held.setdefault(client, set()).add(run.id)
+        self._pool.submit(lambda: self._finished(self._perform(client, run, payload, arrived)))
+        return None
+
+    def _perform(
+        self, client: bytes, run: wire.Run, payload: memoryview | None, arrived: float
+    ) -> Reply:
+        started = time.perf_counter()
+        try:
+            with holding(run.hold):
+                outcome = shipping.perform(run, payload, self._share)
+        except CounterchainError as error:
+            return Reply(client, wire.Refusal(run.id, error.message[:1000], error.hint))
+        except Exception as error:  # Only its type is told: its text might hold a key.
+            return Reply(client, wire.Refusal(run.id, f"failed with {type(error).__name__}", ""))
+        times = outcome.compute, time.perf_counter() - started, started - arrived
+        result = wire.Result(run.id, outcome.states, outcome.tags, outcome.backend, *times)
+        return Reply(client, result, outcome.output)
+
+    def _pong(self, client: bytes, serial: int) -> wire.Pong:
+        return wire.Pong(
+            serial=serial,
+            held=tuple(self._held.get(client, ())),
+            release=VERSION,
+            host_id=self._host_id,
+            cores=self._cores,
+            backends=tuple(_native.backends()),
+            load=os.getloadavg()[0],
+            tasks=self.tasks,
+            received=self._received,
+        )
