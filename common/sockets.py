@@ -22,10 +22,10 @@ def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
     """The header and payload of the message that waits. With surplus frames, both are empty."""
     header = socket.recv(_LAST, copy=False)
     if not header.more:
-        return memoryview(header), None
+        return header.buffer, None
     frame = socket.recv(copy=False)
     if not frame.more:
-        return memoryview(header), memoryview(frame)
+        return header.buffer, frame.buffer
     while frame.more:
         frame = socket.recv(copy=False)
     return memoryview(b""), None

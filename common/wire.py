@@ -123,7 +123,7 @@ _KINDS: dict[str, type[Message]] = {
     kind.__name__.lower(): kind for kind in (Ping, Pong, Probe, Echo, Run, Result, Busy, Refusal)
 }
 _NAMES = {kind: name for name, kind in _KINDS.items()}
-_TYPES = {
+_TYPES: dict[type[Message], tuple[object, ...]] = {
     kind: tuple(get_origin(field) or field for field in kind.__annotations__.values())
     for kind in _NAMES
 }

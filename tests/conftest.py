@@ -28,9 +28,9 @@ def workers():
 
 @pytest.fixture(scope="session")
 def cluster(tmp_path_factory):
-    with Hosts(tmp_path_factory.mktemp("cluster"), 2) as hosts:
-        with Coordinator(cluster=hosts.cluster_file) as coordinator:
-            yield coordinator
+    hosts = Hosts(tmp_path_factory.mktemp("cluster"), 2)
+    with hosts, Coordinator(cluster=hosts.cluster_file) as coordinator:
+        yield coordinator
 
 
 @pytest.fixture(scope="session", params=["one_thread", "threads", "workers", "cluster"])

@@ -166,16 +166,22 @@ class Cluster(Executor):
         self._tell(events.Tick())
 
     def _take_reply(self, connection: Connection) -> None:
-        worker = connection.index
         try:
             header, payload = receive(connection.socket)
             message = wire.decode(header)
         except zmq.Again:
-            return None
+            pass
         except wire.WrongVersion as error:
-            return self._tell(events.Disconnected(worker, Trouble(str(error), _UPGRADE), True))
+            self._tell(events.Disconnected(connection.index, Trouble(str(error), _UPGRADE), True))
         except wire.Malformed as error:
-            return self._tell(events.Garbled(worker, 0, Trouble(str(error), _UPGRADE)))
+            self._tell(events.Garbled(connection.index, 0, Trouble(str(error), _UPGRADE)))
+        else:
+            self._take(connection, message, payload)
+
+    def _take(
+        self, connection: Connection, message: wire.Message, payload: memoryview | None
+    ) -> None:
+        worker = connection.index
         match message:
             case wire.Result():
                 self._take_result(connection, message, payload)
@@ -198,7 +204,8 @@ class Cluster(Executor):
             try:
                 shipping.check(ticket.task, result, output)
             except wire.Malformed as error:
-                return self._tell(events.Garbled(worker, result.id, Trouble(str(error), _UPGRADE)))
+                self._tell(events.Garbled(worker, result.id, Trouble(str(error), _UPGRADE)))
+                return
         now = time.perf_counter()
         instructions = self._scheduler.handle(events.Finished(worker, result.id), now)
         self._carry_out(instructions)  # Refill the worker before spending time on its output.

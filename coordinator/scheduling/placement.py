@@ -10,7 +10,7 @@ _TIMES_SLOWER = 3
 
 
 def best(peers: Iterable[Peer], now: float) -> Peer | None:
-    """A free core first, then the fastest host. Untried hosts count as fastest, so all get tried."""
+    """A free core first, then the fastest host. Untried hosts count as fastest, to get tried."""
     return min(
         (peer for peer in peers if peer.has_room(now)),
         key=lambda peer: (
