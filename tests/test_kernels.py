@@ -7,11 +7,10 @@ import struct
 import threading
 
 import pytest
+from counterchain.common import _native
 from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
 from cryptography.hazmat.decrepit.ciphers.modes import OFB
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-
-from counterchain.common import _native
 
 KEY = bytes(range(32))
 IV = bytes(range(100, 116))
