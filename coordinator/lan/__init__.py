@@ -1,0 +1,1 @@
+"""Setting up workers on real hosts over SSH, and checking them."""
