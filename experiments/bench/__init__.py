@@ -1,0 +1,1 @@
+"""Paired benchmarks against OpenSSL, age, Dask and the hardware itself."""
