@@ -1,5 +1,7 @@
 """The Rust crate in kernels/. Bad arguments raise ValueError, worded for the user."""
 
+from typing import Literal
+
 from typing_extensions import Buffer
 
 def run(
@@ -45,3 +47,26 @@ def aes_rounds_per_second(backend: str | None, /) -> tuple[float, float]:
     along one chain. Times 16, divided by the key's 10, 12 or 14 rounds, they bound the bytes a
     second of parallel and of serial modes. ValueError for a back end that has no such instruction.
     """
+
+def masked_on_threads(
+    scheme: Literal["data", "subbytes"], key: bytes, data: bytes, threads: int, /
+) -> bytes:
+    """ECB on the `masked-bytewise` back end, spread over 1 to 16 threads as Alhumyani does."""
+
+def masked_traces(
+    backend: str, key: bytes, data: bytes, masks: Literal["on", "stale", "zero"], seed: int, /
+) -> tuple[bytes, bytes]:
+    """ECB on a masked back end under the probe: the ciphertext, and a trace for each block.
+
+    A trace has a row for each of the state's 16 bytes. A row has the Hamming weights of that byte's
+    intermediate values, in order, with the two shares of each side by side. The masks follow from
+    `seed`. With `stale` only the first is random, and none is renewed.
+    """
+
+def ecsc_on_four_threads(key: bytes, iv: bytes, data: bytes, /) -> bytes:
+    """The `textbook` ECSC-128 on two producers and two consumers, as Suwais and Samsudin run it."""
+
+def ecsc_time_stage(
+    stage: Literal["keystream", "xor", "switch"], key: bytes, iv: bytes, rounds: int, /
+) -> float:
+    """The seconds that one stage of that model takes, alone, for `rounds` blocks."""

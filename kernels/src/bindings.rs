@@ -1,5 +1,7 @@
 //! The Python module. `common/_native.pyi` documents it.
 
+mod study;
+
 use pyo3::exceptions::{PyMemoryError, PyValueError};
 use pyo3::prelude::*;
 
@@ -20,6 +22,8 @@ mod _native {
     use pyo3::prelude::*;
     use pyo3::types::{PyBytes, PyInt, PyMemoryView};
 
+    #[pymodule_export]
+    use super::study::{ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces};
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
     use crate::modes::{self, Request};

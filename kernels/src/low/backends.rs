@@ -1,9 +1,9 @@
 //! The back ends by name, and the choice among them at run time.
 
-use super::{Backend, des, portable, textbook};
+use super::{Backend, des, masked, portable, textbook};
 use crate::{Result, refuse};
 
-/// Fastest first.
+/// Fastest first, and then the masked ones, which are never a default.
 static AES: &[Backend<16>] = &[
     #[cfg(target_arch = "x86_64")]
     super::x86::VAES512,
@@ -17,6 +17,8 @@ static AES: &[Backend<16>] = &[
     super::x86::EMULATED_VAES256,
     portable::AES,
     textbook::AES,
+    masked::SLICED,
+    masked::BYTEWISE,
 ];
 
 /// The names of the AES back ends that this CPU can run, fastest first.

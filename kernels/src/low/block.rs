@@ -49,11 +49,8 @@ impl<const B: usize> Backend<B> {
 
     /// The cipher under `key`, for a mode that only encrypts blocks.
     pub fn forward(&self, key: &[u8]) -> Result<Keyed<B>> {
-        match (B, key.len()) {
-            (16, 16 | 24 | 32) | (8, 8) => (self.expand)(key),
-            (16, length) => refuse!("an AES key has 16, 24 or 32 bytes, not {length}"),
-            (_, length) => refuse!("a DES key has 8 bytes, not {length}"),
-        }
+        check_key::<B>(key)?;
+        (self.expand)(key)
     }
 
     /// The cipher under `key`, for a mode that decrypts blocks.
@@ -62,6 +59,14 @@ impl<const B: usize> Backend<B> {
             refuse!("the {} back end has no inverse cipher, which this mode needs", self.name);
         }
         self.forward(key)
+    }
+}
+
+pub fn check_key<const B: usize>(key: &[u8]) -> Result<()> {
+    match (B, key.len()) {
+        (16, 16 | 24 | 32) | (8, 8) => Ok(()),
+        (16, length) => refuse!("an AES key has 16, 24 or 32 bytes, not {length}"),
+        (_, length) => refuse!("a DES key has 8 bytes, not {length}"),
     }
 }
 

@@ -3,13 +3,17 @@
 pub mod backends;
 mod block;
 mod des;
+pub mod ecsc;
+pub mod masked;
 pub mod pool;
 mod portable;
 #[cfg(feature = "python")]
 pub mod python;
 mod sector_iv;
 mod textbook;
+pub mod threads;
 mod tuned;
+mod words;
 #[cfg(target_arch = "x86_64")]
 mod x86;
 

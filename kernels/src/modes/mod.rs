@@ -4,6 +4,7 @@ mod buffered;
 mod cbc;
 mod ctr;
 mod ecb;
+mod ecsc;
 mod job;
 mod meeting;
 mod ofb;
@@ -55,6 +56,7 @@ pub fn resolve(cipher: &str, backend: Option<&str>) -> Result<&'static str> {
     match cipher {
         "aes" => Ok(backends::aes(backend)?.name),
         "des" => Ok(backends::des(backend)?.name),
+        "ecsc" => Ok(ecsc::form(backend)?.1),
         _ => refuse!("there is no cipher '{cipher:.40}'"),
     }
 }
@@ -84,6 +86,7 @@ impl Request<'_> {
         match self.cipher {
             "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, job),
             "des" => block_kernel(self.kernel)?(backends::des(self.backend)?, job),
+            "ecsc" => ecsc::run(self.kernel, self.backend, job),
             cipher => refuse!("there is no cipher '{cipher:.40}'"),
         }
     }
