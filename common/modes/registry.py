@@ -10,10 +10,11 @@ from .cc import CC
 from .ccm import CCM
 from .ctr import CTR
 from .ecb import ECB
+from .ecsc import ECSC
 from .ofb import OFB
 from .plan import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
 
-MODES = {mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM)}
+MODES = {mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, ECSC)}
 
 
 def prepare(
