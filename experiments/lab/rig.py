@@ -84,6 +84,14 @@ class Lab:
         seconds = time.perf_counter() - started
         return Timing(seconds=seconds, backend=backend, compute=seconds)
 
+    def time_checked(self, job: Callable[[], bytes], backend: str, wanted: bytes) -> Timing:
+        """Time a job in this process, which must return `wanted`."""
+        results = []
+        timing = self.time_here(lambda: results.append(job()), backend)
+        if results != [wanted]:
+            raise CounterchainError(f"{backend} gave wrong bytes", "please report this as a bug")
+        return timing
+
     def time_on_workers(
         self,
         job: Callable[[Coordinator], object],
