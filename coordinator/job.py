@@ -33,6 +33,7 @@ class Job:
         self.watcher = watcher
         self.size = source.size
         self.staged = isinstance(sink, Staged)
+        self.remote = not executor.local
         self.in_place = executor.local and isinstance(sink, Memory)
         self._executor, self._sink, self._slots = executor, sink, executor.slots
         # Two pieces for each slot fit in the window: one running, and one on its way.

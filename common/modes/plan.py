@@ -75,6 +75,8 @@ class Job(Protocol):
     """The input's length, unless it is a pipe."""
     piece_bytes: int
     """The most that one step should carry."""
+    remote: bool
+    """Whether steps run in other processes."""
     in_place: bool
     """Whether steps copy nothing, so that `piece_bytes` need not bind them."""
     staged: bool

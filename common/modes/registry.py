@@ -13,8 +13,12 @@ from .ecb import ECB
 from .ecsc import ECSC
 from .ofb import OFB
 from .plan import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
+from .sector_cbc import SECTOR_CBC
+from .tweakable_ofb import XE_OFB, XEX_OFB
 
-MODES = {mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, ECSC)}
+MODES = {
+    mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, XEX_OFB, XE_OFB, SECTOR_CBC, ECSC)
+}
 
 
 def prepare(

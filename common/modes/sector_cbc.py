@@ -1,0 +1,66 @@
+"""Sector CBC (Kumar and Mondal): each sector is a CBC message, with an HMAC of its number as IV."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from ..errors import CounterchainError
+from .plan import Job, Lanes, Mode, Request, Setting, Step, ceil_div
+
+BLOCK = 16
+SECTORS = 1 << 64
+SECTOR_SIZES = (512, 1024, 2048, 4096)
+ENCRYPT, DECRYPT = "sector-cbc-encrypt", "sector-cbc-decrypt"
+
+SECTOR_SIZE = Setting(
+    "sector_size",
+    "Bytes in a sector of sector-cbc: 512 (default), 1024, 2048 or 4096.",
+    SECTOR_SIZES,
+    512,
+)
+FIRST_SECTOR = Setting(
+    "first_sector", "The number of the input's first sector (default 0).", range(SECTORS), 0
+)
+
+
+def state_at(sector: int, sector_size: int) -> bytes:
+    """The state of a lane that starts at a sector."""
+    return sector.to_bytes(8, "little") + sector_size.to_bytes(4, "little")
+
+
+def check_whole_blocks(size: int, label: str = "the input") -> None:
+    if size % BLOCK:
+        raise CounterchainError(
+            f"{label} has {size:,} bytes, which is not whole blocks of {BLOCK}",
+            f"sector-cbc keeps the size and cannot pad: add {-size % BLOCK} bytes, "
+            "or use `counterchain encrypt`",
+        )
+
+
+def crypt(kernel_name: str, job: Job, request: Request) -> None:
+    sector_size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
+    kernel = request.kernel(kernel_name)
+
+    def check(size: int) -> None:
+        check_whole_blocks(size)
+        if first + ceil_div(size, sector_size) > SECTORS:
+            raise CounterchainError(
+                "the sector numbers would pass 2^64 - 1", "use a smaller --first-sector"
+            )
+
+    def steps() -> Iterator[Step]:
+        for piece in job.pieces(sector_size, spread=True):
+            check(job.size or piece.offset + len(piece.data))  # A pipe's size comes out as it goes.
+            sector = first + piece.offset // sector_size
+            yield piece.step(Lanes(kernel, state_at(sector, sector_size)))
+
+    job.transform(steps())
+
+
+SECTOR_CBC = Mode(
+    "sector-cbc",
+    partial(crypt, ENCRYPT),
+    partial(crypt, DECRYPT),
+    keys={"aes": (32, 48, 64)},
+    iv_bytes=(0,),
+    settings=(SECTOR_SIZE, FIRST_SECTOR),
+)
