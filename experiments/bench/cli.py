@@ -1,11 +1,95 @@
-"""The `bench` command."""
+"""The `bench` command. `counterchain --help` loads this module, so the rest waits for a run."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
-from ...common import _native
+from ...common.errors import CounterchainError, trying_to
+
+if TYPE_CHECKING:
+    from .rows import Row
 
 
 @click.command()
-def bench() -> None:
-    """Measure this machine's speed against OpenSSL, age and others."""
-    click.echo(f"back end: {_native.resolve('aes', None)}")
+@click.argument("names", metavar="[GROUP]...", nargs=-1)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with every sample.")
+@click.option("--huge", is_flag=True, help="Add 10 GiB files and a 5 GB image to `memory`.")
+@click.option(
+    "--size",
+    type=click.IntRange(1, 1 << 20),
+    default=1024,
+    metavar="MIB",
+    help="The large file's size. The goals are for the default, 1024.",
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, 600),
+    default=0.5,
+    metavar="S",
+    help="Repeat each row for this long (default 0.5), and at least 5 times.",
+)
+@click.option(
+    "--dir",
+    "parent",
+    type=click.Path(exists=True, file_okay=False),
+    metavar="DIR",
+    help="Keep the temporary files here. They take four times --size.",
+)
+def bench(
+    names: tuple[str, ...], as_json: bool, huge: bool, size: int, seconds: float, parent: str | None
+) -> None:
+    """Measure this machine against OpenSSL, age, cp and Dask.
+
+    Each row comes from paired runs, and its output is checked. All groups together take a few
+    minutes. A goal that is missed does not change the exit status.
+
+    \b
+    Groups:
+      aes      Counter Chain and CTR in memory, against OpenSSL
+      des      Counter Chain over DES, against openssl
+      modes    tweakable OFB and sector CBC, against OpenSSL
+      slow     masked AES and ECSC, on one thread and on two
+      stdout   a large file to standard output, against age and openssl
+      files    a large file to a file, against cp
+      startup  one byte, against Python's own imports
+      workers  local workers, against bare pyzmq
+      dask     local workers, against Dask
+      memory   peak memory and time per byte
+
+    \b
+    Examples:
+      counterchain bench
+      counterchain bench aes modes --json > speed.json
+      counterchain bench memory --huge --dir /data
+    """
+    from . import export, table
+    from .groups import GROUPS, machine_with_peers
+    from .workbench import Workbench
+
+    if unknown := [name for name in names if name not in GROUPS]:
+        raise CounterchainError(f"there is no group {unknown[0]!r}", f"use {', '.join(GROUPS)}")
+    results: dict[str, list[Row]] = {name: [] for name in names or GROUPS}
+
+    def show(lines: Iterable[str]) -> None:
+        for line in lines:
+            click.echo(line, err=as_json)
+
+    def measured(name: str) -> "Iterator[Row]":
+        with trying_to(f"run the group {name} in {workbench.folder.parent}"):
+            for row in GROUPS[name](workbench):
+                results[name].append(row)
+                yield row
+
+    with trying_to("make a temporary folder"):
+        temporary = tempfile.TemporaryDirectory(prefix="counterchain-bench-", dir=parent)
+    with temporary as folder:
+        workbench = Workbench(Path(folder).absolute(), size << 20, huge, seconds)
+        show(table.heading(machine := machine_with_peers()))
+        for name in results:
+            show(table.table(name, GROUPS[name].__doc__ or "", measured(name)))
+    show(table.summary([row for rows in results.values() for row in rows]))
+    if as_json:
+        click.echo(export.to_json(machine, results))

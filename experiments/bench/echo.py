@@ -1,0 +1,20 @@
+"""The least that a pyzmq worker can be: a program that sends back each frame, uncopied."""
+
+import os
+import sys
+import threading
+
+import zmq
+
+
+def _leave_with_parent() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    threading.Thread(target=_leave_with_parent, daemon=True).start()
+    socket = zmq.Context().socket(zmq.DEALER)
+    socket.bind(sys.argv[1])
+    while True:
+        socket.send(socket.recv(copy=False), copy=False)

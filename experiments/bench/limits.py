@@ -1,0 +1,31 @@
+"""The speeds that this machine's AES unit and memory allow. Each is the best of several tries."""
+
+from ...common import _native
+from .pairing import timed
+from .rows import Limit
+
+_PARALLEL = 1 << 10
+
+
+def aes(rounds: int, chains: int = _PARALLEL, cores: int = 1) -> Limit | None:
+    """For a block that takes `rounds` instructions, with `chains` blocks independent at a time."""
+    try:
+        probes = [_native.aes_rounds_per_second(None) for _ in range(3)]
+    except ValueError:
+        return None
+    throughput, one_chain = map(max, zip(*probes, strict=True))
+    name, rate = min(("AES", throughput), ("chain", chains * one_chain), key=lambda way: way[1])
+    return Limit(name, cores * rate * 16 / rounds)
+
+
+def copying(data: bytes, out: bytearray) -> Limit:
+    source, target = memoryview(data), memoryview(out)[: len(data)]
+
+    def copy() -> None:
+        target[:] = source
+
+    return Limit("memory", len(data) / min(timed(copy)() for _ in range(5)))
+
+
+def tightest(*limits: Limit | None) -> Limit | None:
+    return min(filter(None, limits), key=lambda limit: limit.bytes_per_second, default=None)

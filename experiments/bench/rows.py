@@ -1,0 +1,115 @@
+"""What a benchmark finds, and how it is judged."""
+
+import statistics
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from ...common.errors import CounterchainError
+from ..lab.statistics import Estimate, median
+from .pairing import Pair
+
+PEAK_GOAL = 200_000_000
+GROWTH_ALLOWED = 1.2
+"""How much more a larger input may cost, in peak memory or in time per byte, and count as flat."""
+
+
+class Limit(NamedTuple):
+    """A speed that the work cannot pass on this machine."""
+
+    name: str
+    bytes_per_second: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    work: str
+    size: int
+    peer: str
+    pairs: Sequence[Pair]
+    goals: tuple[float, ...]
+    """The ratios to reach: a floor and a stretch, one alone, or none."""
+    limit: Limit | None
+
+    @property
+    def our_seconds(self) -> float:
+        return statistics.median(pair.ours for pair in self.pairs)
+
+    @property
+    def peer_seconds(self) -> float:
+        return statistics.median(pair.peer for pair in self.pairs)
+
+    @cached_property
+    def ratio(self) -> Estimate:
+        """Our speed over the peer's, taken within each pair."""
+        return median([pair.peer / pair.ours for pair in self.pairs])
+
+    @property
+    def share(self) -> float | None:
+        """How much of the limit we reach."""
+        return self.size / self.our_seconds / self.limit.bytes_per_second if self.limit else None
+
+    def beyond_limit(self, goal: float) -> bool:
+        wanted = goal * self.size / self.peer_seconds
+        return self.limit is not None and wanted > self.limit.bytes_per_second
+
+    @property
+    def met(self) -> list[bool]:
+        return [self.ratio.value >= goal for goal in self.goals]
+
+
+class Usage(NamedTuple):
+    """What one command took, with all the processes that it started."""
+
+    seconds: float
+    cpu_seconds: float
+    peak_bytes: int
+    """Resident, in the largest single process."""
+
+
+@dataclass(frozen=True)
+class Footprint:
+    work: str
+    size: int
+    usage: Usage
+    smaller: "Footprint | None" = None
+    """The same work on less input."""
+
+    @property
+    def growth(self) -> tuple[float, ...]:
+        """Peak memory and CPU time per byte, as multiples of the smaller run's."""
+        if (base := self.smaller) is None:
+            return ()
+        cpu = self.usage.cpu_seconds / base.usage.cpu_seconds * base.size / self.size
+        return self.usage.peak_bytes / base.usage.peak_bytes, cpu
+
+    @property
+    def met(self) -> list[bool]:
+        flat = [growth <= GROWTH_ALLOWED for growth in self.growth]
+        return [self.usage.peak_bytes < PEAK_GOAL, *flat]
+
+
+class Skipped(NamedTuple):
+    work: str
+    reason: str
+
+
+Row = Comparison | Footprint | Skipped
+
+
+def require(right: bool, work: str) -> None:
+    """The speed of a wrong answer is of no interest."""
+    if not right:
+        raise CounterchainError(
+            f"the output of '{work}' is wrong", "run `make test`, and report this with the CPU"
+        )
+
+
+def size_text(size: int) -> str:
+    units = {"GiB": 1 << 30, "GB": 10**9, "MiB": 1 << 20, "MB": 10**6, "kB": 1000}
+    for name, unit in units.items():
+        for missing, note in (0, ""), (1, "−1"):
+            if size >= 1000 and (size + missing) % unit == 0:
+                return f"{(size + missing) // unit} {name}{note}"
+    return f"{size} B"

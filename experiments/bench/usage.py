@@ -1,0 +1,15 @@
+"""A program that runs a command, and prints its seconds, CPU seconds and peak resident bytes.
+
+A child's peak starts from its parent's, so the parent has to be as small as this.
+"""
+
+import os
+import sys
+import time
+
+if __name__ == "__main__":
+    started = time.perf_counter()
+    _, status, used = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+    peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+    print(time.perf_counter() - started, used.ru_utime + used.ru_stime, peak)
+    sys.exit(os.waitstatus_to_exitcode(status))

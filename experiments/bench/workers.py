@@ -1,0 +1,126 @@
+"""Local workers, against the same bytes through bare pyzmq and the same job on Dask."""
+
+import logging
+import mmap
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from importlib.util import find_spec
+
+import zmq
+
+from ...coordinator import Coordinator
+from .buffers import IV, KEY, Message, ours
+from .pairing import Contender, Pair, race, timed
+from .rows import Comparison, Limit, Row, Skipped, require, size_text
+from .workbench import Workbench, same
+
+Sockets = Sequence[zmq.Socket[bytes]]
+
+_SMALL_JOB = 200_000
+_FRAME_BYTES = 1 << 20
+_IN_FLIGHT = 2
+
+
+@contextmanager
+def _echoes(count: int) -> Iterator[Sockets]:
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory(dir="/tmp"))  # A short path.
+        context = zmq.Context()
+        stack.callback(context.destroy, linger=0)
+        sockets = [context.socket(zmq.DEALER) for _ in range(count)]
+        for number, socket in enumerate(sockets):
+            endpoint = f"ipc://{folder}/{number}"
+            command = [sys.executable, "-P", "-m", f"{__package__}.echo", endpoint]
+            stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0))
+            socket.rcvtimeo = 60_000
+            socket.connect(endpoint)
+        yield sockets
+
+
+def _echo(
+    sockets: Sockets, frames: Sequence[memoryview], take: Callable[[zmq.Frame], object] = len
+) -> None:
+    """Deal the frames out in turn, a few ahead, and `take` them back in order."""
+    count, ahead = len(sockets), min(len(frames), _IN_FLIGHT * len(sockets))
+    for turn in range(len(frames) + ahead):
+        if turn >= ahead:
+            take(sockets[(turn - ahead) % count].recv(copy=False))
+        if turn < len(frames):
+            sockets[turn % count].send(frames[turn], copy=False)
+
+
+def _bare(sockets: Sockets, data: memoryview, frame_bytes: int) -> Contender:
+    frames = [data[at : at + frame_bytes] for at in range(0, len(data), frame_bytes)]
+    sent = iter(frames)
+    _echo(sockets, frames, lambda frame: require(frame.bytes == bytes(next(sent)), "bare pyzmq"))
+    return timed(partial(_echo, sockets, frames))
+
+
+def _against_link(work: str, size: int, pairs: Sequence[Pair], *goals: float) -> Comparison:
+    """The echo does nothing but carry the bytes, so its best run is the link's limit."""
+    limit = Limit("link", size / min(pair.peer for pair in pairs))
+    return Comparison(f"{work}, {size_text(size)}", size, "pyzmq", pairs, goals, limit)
+
+
+def _small_job(coordinator: Coordinator, message: Message) -> Contender:
+    return ours(coordinator, message, mode="cc", key=KEY, iv=IV, processes=8)
+
+
+def workers(bench: Workbench) -> Iterator[Row]:
+    """Local workers, against as many processes that only echo the bytes"""
+    message = Message(_SMALL_JOB)
+    ciphertext, restored = bench.folder / "from-workers", bench.folder / "restored"
+    with bench.plaintext.open("rb") as file:
+        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+    def large_job(goals: tuple[float, ...]) -> Comparison:
+        work = f"{len(sockets)} workers"
+        coordinator.encrypt_file(bench.plaintext, ciphertext, key=bench.key)
+        coordinator.decrypt_file(ciphertext, restored, key=bench.key)
+        require(same(bench.plaintext, restored), work)
+        ciphertext.unlink()
+        restored.unlink()
+        encrypt = timed(
+            partial(coordinator.encrypt_file, bench.plaintext, os.devnull, key=bench.key)
+        )
+        pairs = race(encrypt, _bare(sockets, mapped, _FRAME_BYTES), bench.seconds)
+        return _against_link(work, bench.size, pairs, *goals)
+
+    with Coordinator(workers=8) as coordinator, _echoes(8) as sockets:
+        bare = _bare(sockets, memoryview(message.data), _SMALL_JOB // 8)
+        pairs = race(_small_job(coordinator, message), bare, 2 * bench.seconds)
+        yield _against_link("8 workers", _SMALL_JOB, pairs, 0.5)
+        yield large_job(goals=())
+    with Coordinator(workers=2) as coordinator, _echoes(2) as sockets:
+        yield large_job(goals=(0.7,))
+
+
+def dask(bench: Workbench) -> Iterator[Row]:
+    """Local workers, against the same tasks on as many Dask workers"""
+    work = f"8 workers, {size_text(_SMALL_JOB)}"
+    if not find_spec("distributed"):
+        yield Skipped(work, "Dask is not installed: it comes with the `dask` extra")
+        return
+    from distributed import LocalCluster
+
+    message = Message(_SMALL_JOB)
+    with (
+        LocalCluster(  # type: ignore[no-untyped-call]
+            n_workers=8,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address=None,
+            silence_logs=logging.CRITICAL,
+            local_directory=str(bench.folder),
+        ) as cluster,
+        Coordinator(dask=cluster.scheduler_address) as theirs,
+        Coordinator(workers=8) as coordinator,
+    ):
+        jobs = _small_job(coordinator, message), _small_job(theirs, message)
+        pairs = race(*jobs, 4 * bench.seconds)
+    yield Comparison(work, _SMALL_JOB, "Dask", pairs, (10,), None)
