@@ -6,7 +6,7 @@ from .errors import CounterchainError
 from .payloads import FileRange, OpenFile, Payload, gather, scatter
 from .share import Share
 from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task, execute
-from .wire import Malformed, Result, Run
+from .wire import Malformed, Refusal, Result, Run
 
 
 def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
@@ -49,6 +49,18 @@ def perform(run: Run, payload: memoryview | None, share: str | None) -> Outcome:
         if target and sum(map(len, target)) != len(data):
             raise CounterchainError("was sent a target of the wrong size")
         return execute(_unpack(run, (data,), target))
+
+
+def result(run: Run, outcome: Outcome, busy: float, queued: float = 0.0) -> Result:
+    states, tags, _, backend, compute, *_ = outcome
+    return Result(run.id, states, tags, backend, compute, busy, queued)
+
+
+def refusal(run: Run, error: Exception) -> Refusal:
+    """Of an unforeseen error only the type is told: its text might hold a key."""
+    if isinstance(error, CounterchainError):
+        return Refusal(run.id, error.message[:1000], error.hint)
+    return Refusal(run.id, f"failed with {type(error).__name__}", "")
 
 
 def check(task: Task, result: Result, output: memoryview | None) -> None:

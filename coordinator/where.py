@@ -54,6 +54,15 @@ class Where(NamedTuple):
 
             addresses = read_cluster_file(self.cluster).addresses()
             return Cluster(addresses, watcher, shared=self.shared is not None).ready()
+        if self.dask is not None:
+            try:
+                from .executors.dask import Dask
+            except ModuleNotFoundError as error:
+                raise CounterchainError(
+                    f"--dask needs the package {error.name}, which is not installed",
+                    "install counterchain with its extra: pip install 'counterchain[dask]'",
+                ) from None
+            return Dask(self.dask, watcher, self.shared, self.dask_plaintext)
         from .executors.threads import Threads
 
         return Threads(self.threads or core_count())

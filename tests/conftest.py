@@ -2,6 +2,7 @@ import pytest
 from counterchain.common import keys
 from counterchain.coordinator import Coordinator
 from hypothesis import settings
+from support.dask_hosts import DaskHosts
 from support.hosts import Hosts
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -33,7 +34,20 @@ def cluster(tmp_path_factory):
         yield coordinator
 
 
-@pytest.fixture(scope="session", params=["one_thread", "threads", "workers", "cluster"])
+@pytest.fixture(scope="session")
+def dask_hosts(tmp_path_factory):
+    with DaskHosts(tmp_path_factory.mktemp("dask")) as hosts:
+        hosts.add_workers(2)
+        yield hosts
+
+
+@pytest.fixture(scope="session")
+def dask(dask_hosts):
+    with Coordinator(dask=dask_hosts.address) as coordinator:
+        yield coordinator
+
+
+@pytest.fixture(scope="session", params=["one_thread", "threads", "workers", "cluster", "dask"])
 def anywhere(request):
     """A coordinator on each kind of executor in turn."""
     return request.getfixturevalue(request.param)

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from ..common import _native, shipping, wire
-from ..common.errors import CounterchainError
 from ..common.machine import host_id
 from ..common.version import VERSION
 from .governor import holding
@@ -83,12 +82,9 @@ class Service:
         try:
             with holding(run.hold):
                 outcome = shipping.perform(run, payload, self._share)
-        except CounterchainError as error:
-            return Reply(client, wire.Refusal(run.id, error.message[:1000], error.hint))
-        except Exception as error:  # Only its type is told: its text might hold a key.
-            return Reply(client, wire.Refusal(run.id, f"failed with {type(error).__name__}", ""))
-        times = outcome.compute, time.perf_counter() - started, started - arrived
-        result = wire.Result(run.id, outcome.states, outcome.tags, outcome.backend, *times)
+        except Exception as error:
+            return Reply(client, shipping.refusal(run, error))
+        result = shipping.result(run, outcome, time.perf_counter() - started, started - arrived)
         return Reply(client, result, outcome.output)
 
     def _pong(self, client: bytes, serial: int) -> wire.Pong:

@@ -1,0 +1,47 @@
+"""What runs inside a Dask worker: the same messages as on our own workers, carried in parcels."""
+
+import os
+import time
+from dataclasses import dataclass
+from typing import Any
+
+from . import shipping, wire
+
+SHARE_VARIABLE = "COUNTERCHAIN_SHARE"
+"""Where a Dask worker has the shared folder, if not at the same path as the coordinator."""
+
+
+@dataclass(frozen=True, repr=False)
+class Parcel:
+    """An encoded message and its payload. Dask logs a task's arguments, so it shows neither."""
+
+    header: bytes
+    payload: bytes | None
+
+    @classmethod
+    def of(cls, message: wire.Message, payload: memoryview | None = None) -> "Parcel":
+        return cls(wire.encode(message), None if payload is None else bytes(payload))
+
+    def open(self) -> tuple[wire.Message, memoryview | None]:
+        return wire.decode(self.header), None if self.payload is None else memoryview(self.payload)
+
+    def __sizeof__(self) -> int:
+        """Dask budgets its workers' memory by this."""
+        return len(self.header) + len(self.payload or b"")
+
+
+def greet(dask_worker: Any) -> tuple[int, str]:
+    """This worker's protocol version, and the address at which it fetches its tasks."""
+    return wire.VERSION, dask_worker.scheduler.address
+
+
+def serve(parcel: Parcel, share: str | None) -> Parcel:
+    """Answer a `wire.Run`."""
+    started = time.perf_counter()
+    run, payload = parcel.open()
+    assert isinstance(run, wire.Run)
+    try:
+        outcome = shipping.perform(run, payload, share and os.environ.get(SHARE_VARIABLE, share))
+    except Exception as error:
+        return Parcel.of(shipping.refusal(run, error))
+    return Parcel.of(shipping.result(run, outcome, time.perf_counter() - started), outcome.output)

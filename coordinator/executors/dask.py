@@ -1,0 +1,215 @@
+"""Tasks on the workers of a Dask cluster.
+
+Dask carries them, and our own scheduler places them. So a key goes only to a worker that has been
+vetted, a frozen one costs seconds rather than Dask's minutes, and every second run is known of.
+"""
+
+import os
+import time
+from collections.abc import Callable, Coroutine
+from concurrent.futures import Future
+from contextlib import suppress
+from functools import partial
+from itertools import count
+from queue import Empty, SimpleQueue
+from typing import Any, TypeVar
+
+from ...common import shipping, wire
+from ...common.errors import ClusterError
+from ...common.modes.plan import Watcher
+from ...common.parcel import Parcel
+from ...common.tasks import Task
+from ..scheduling import events
+from ..scheduling.events import Trouble
+from ..scheduling.membership import ABSENT, Peer
+from ..scheduling.scheduler import Scheduler
+from .base import Executor, Ticket
+from .dask_link import Link, Sighting
+
+T = TypeVar("T")
+
+FIRST_WORKER = 10.0
+"""Seconds to wait for a scheduler's first worker."""
+
+_SURVEY_EVERY = 0.5
+_GRACE = 1.0  # For the other workers to follow the first, and for stray attempts at a job's end.
+_LEFT = Trouble("has left the cluster", "look at its log, and at its free memory")
+
+
+class Dask(Executor):
+    def __init__(self, address: str, watcher: Watcher, shared: str | None, plaintext: bool) -> None:
+        self._watcher = watcher
+        self._share = None if shared is None else os.path.realpath(shared)
+        self._scheduler = Scheduler(0)
+        self._tickets: dict[int, Ticket] = {}
+        self._numbers = count(1)
+        self._addresses: list[str] = []
+        self._listed: dict[str, tuple[Peer, Sighting]] = {}
+        self._fit: set[int] = set()
+        self._pending: dict[Future[Any], str] = {}
+        """What is under way, and with which worker."""
+        self._finished: SimpleQueue[tuple[Future[Any], Callable[[Any], None]]] = SimpleQueue()
+        self._next_survey: float | None = 0.0
+        self._link = Link(address, plaintext)
+        try:
+            self._wait_for_workers(address)
+        except BaseException:
+            self.close()
+            raise
+
+    @property
+    def slots(self) -> int:
+        return max(1, sum(peer.cores for peer in self._scheduler.peers if not peer.down))
+
+    def submit(self, task: Task) -> Ticket:
+        number = next(self._numbers)
+        ticket = self._tickets[number] = Ticket(task)
+        self._tell(events.Submitted(number, task.size))
+        return ticket
+
+    def advance(self, wait: bool) -> None:
+        if self._next_survey is not None and time.perf_counter() >= self._next_survey:
+            self._next_survey = None
+            self._start(self._link.survey(), self._take_survey)
+        with suppress(Empty):
+            while True:
+                future, take = self._finished.get(wait, _SURVEY_EVERY)
+                wait = False
+                if self._pending.pop(future, None) is not None:
+                    take(future)
+
+    def end_job(self) -> bool:
+        if self._share and not self._tickets:
+            self._until(lambda: not self._scheduler.outstanding, _GRACE)
+        self._tickets.clear()
+        return self._scheduler.end_job() and bool(self._share)
+
+    def close(self) -> None:
+        for future in self._pending:
+            future.cancel()
+        self._link.close()
+
+    def _wait_for_workers(self, address: str) -> None:
+        peers = self._scheduler.peers
+
+        def all_judged() -> bool:
+            return bool(peers) and all(not peer.down or peer.hopeless for peer in peers)
+
+        self._until(lambda: bool(self._fit) or all_judged(), FIRST_WORKER)
+        if not peers:
+            raise ClusterError(
+                f"the Dask scheduler at {address} has had no workers for {FIRST_WORKER:.0f} s",
+                f"start some, as with `dask worker {address}`",
+            )
+        if not self._fit:
+            raise self._error({peer.index: peer.down for peer in peers if peer.down})
+        self._until(all_judged, _GRACE)
+        for peer in peers:
+            if peer.down:
+                self._warn(peer.index, peer.down)
+
+    def _until(self, condition: Callable[[], bool], seconds: float) -> None:
+        deadline = time.perf_counter() + seconds
+        while not condition() and time.perf_counter() < deadline:
+            self.advance(wait=True)
+
+    def _start(
+        self, work: Coroutine[Any, Any, T], take: Callable[[Future[T]], None], worker: str = ""
+    ) -> None:
+        """Have `advance` call `take` once the work is done, unless its worker leaves first."""
+        future = self._link.start(work)
+        self._pending[future] = worker
+        future.add_done_callback(lambda done: self._finished.put((done, take)))
+
+    def _take_survey(self, survey: Future[dict[str, Sighting]]) -> None:
+        self._next_survey = time.perf_counter() + _SURVEY_EVERY
+        sightings = survey.result()
+        for address in self._listed.keys() - sightings.keys():
+            self._forget(address)
+        for address, sighting in sightings.items():
+            if address not in self._listed:
+                self._scheduler.peers.append(peer := Peer(len(self._addresses)))
+                self._addresses.append(address)
+                self._listed[address] = peer, sighting
+                self._vet(address)
+            peer, before = self._listed[address]
+            self._listed[address] = peer, sighting
+            if sighting != before:
+                self._heard(address)
+        self._tell(events.Tick())
+
+    def _heard(self, address: str) -> None:
+        """Dask's heartbeats stand in for pongs. As ping 0, they never say that a task is lost."""
+        peer, sighting = self._listed[address]
+        if peer.index in self._fit:
+            self._tell(events.Ponged(peer.index, 0, (), sighting.threads))
+
+    def _forget(self, address: str) -> None:
+        for future in [future for future, worker in self._pending.items() if worker == address]:
+            del self._pending[future]
+            future.cancel()
+        peer, _ = self._listed.pop(address)
+        self._fit.discard(peer.index)
+        self._tell(events.Disconnected(peer.index, _LEFT))
+
+    def _vet(self, address: str) -> None:
+        self._start(self._link.vet(address), partial(self._take_verdict, address), address)
+
+    def _take_verdict(self, address: str, verdict: Future[Trouble | None]) -> None:
+        peer, _ = self._listed[address]
+        if (trouble := verdict.result()) is None:
+            self._fit.add(peer.index)
+            self._heard(address)
+        elif trouble is ABSENT:
+            self._vet(address)
+        else:
+            self._tell(events.Disconnected(peer.index, trouble, lasting=True))
+
+    def _take_reply(self, sent: events.Send, reply: Future[Parcel]) -> None:
+        worker, attempt, number = sent
+        try:
+            message, output = reply.result().open()
+            if isinstance(message, wire.Result) and number in self._tickets:
+                shipping.check(self._tickets[number].task, message, output)
+        except Exception as error:
+            trouble = Trouble(f"failed with {type(error).__name__}", _LEFT.hint)
+            self._tell(events.Garbled(worker, attempt, trouble))
+            return
+        if isinstance(message, wire.Refusal):
+            trouble = Trouble(f"refused: {message.reason}", message.hint)
+            self._tell(events.Refused(worker, attempt, trouble))
+            return
+        assert isinstance(message, wire.Result)
+        for accept in self._tell(events.Finished(worker, attempt)):
+            if isinstance(accept, events.Accept):
+                ticket, times = self._tickets.pop(number), (accept.sent, time.perf_counter())
+                ticket.outcome = shipping.land(
+                    ticket.task, message, output, self._addresses[worker], times, accept.attempts
+                )
+
+    def _tell(self, event: events.Event) -> list[events.Instruction]:
+        instructions = self._scheduler.handle(event, time.perf_counter())
+        for instruction in instructions:
+            match instruction:
+                case events.Send(worker, attempt, task):
+                    request = Parcel.of(*shipping.pack(self._tickets[task].task, attempt))
+                    address = self._addresses[worker]
+                    work = self._link.run(address, request, self._share)
+                    self._start(work, partial(self._take_reply, instruction), address)
+                case events.Warn(worker, trouble):
+                    self._warn(worker, trouble)
+                case events.GiveUp(troubles):
+                    raise self._error(troubles)
+        return instructions
+
+    def _describe(self, worker: int, trouble: Trouble) -> str:
+        return f"Dask worker {self._addresses[worker]} {trouble.reason}"
+
+    def _warn(self, worker: int, trouble: Trouble) -> None:
+        self._watcher.warn(f"{self._describe(worker, trouble)}; going on without it")
+
+    def _error(self, troubles: dict[int, Trouble]) -> ClusterError:
+        lines = [self._describe(worker, trouble) for worker, trouble in troubles.items()]
+        more = [f"and {len(lines) - 8} more"] if len(lines) > 8 else []
+        hints = dict.fromkeys(trouble.hint for trouble in troubles.values() if trouble.hint)
+        return ClusterError("\n  ".join([*lines[:8], *more]), "; ".join(hints))

@@ -1,0 +1,142 @@
+"""The conversation with a Dask scheduler, and the judging of who may be sent a key."""
+
+import asyncio
+import ipaddress
+import pkgutil
+from collections.abc import Coroutine
+from concurrent.futures import Future
+from typing import Any, NamedTuple, TypeVar
+
+import dask
+import distributed
+from distributed.comm.addressing import parse_address, parse_host_port
+
+from ...common import parcel, wire
+from ...common.errors import ClusterError, CounterchainError
+from ..scheduling.events import Trouble
+from ..scheduling.membership import ABSENT, SILENCE
+
+T = TypeVar("T")
+
+_EXPOSED = Trouble(
+    "would be sent keys without TLS",
+    "use tls:// addresses and Dask's distributed.comm.tls settings, or on a network that you "
+    "trust pass --dask-plaintext (dask_plaintext=True)",
+)
+_INSTALL = "install the same release of counterchain for the scheduler and every Dask worker"
+
+
+class Sighting(NamedTuple):
+    """A worker, as the scheduler lists it."""
+
+    threads: int
+    heartbeat: float
+
+
+def is_private(address: str) -> bool:
+    """Whether traffic to a Dask address is encrypted or stays on one machine. Names may lie."""
+    scheme, place = parse_address(address)
+    if scheme in ("tls", "wss", "inproc"):
+        return True
+    try:
+        host, _ = parse_host_port(place, 0)
+        return host.lower() == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+class Link:
+    """Its coroutines run on the Dask client's own thread: `start` them."""
+
+    def __init__(self, address: str, plaintext: bool) -> None:
+        self._name, self._plaintext = f"the Dask scheduler at {address}", plaintext
+        if not self._may_carry_keys(address):
+            raise CounterchainError(f"{self._name} {_EXPOSED.reason}", _EXPOSED.hint)
+        self._client = self._connect(address)
+        try:
+            self.start(self._vet_scheduler()).result()
+        except BaseException:
+            self.close()
+            raise
+
+    def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
+        return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
+
+    def close(self) -> None:
+        self._client.close(timeout=2)
+
+    async def survey(self) -> dict[str, Sighting]:
+        try:
+            async with asyncio.timeout(SILENCE):
+                workers = (await self._client.scheduler.identity(n_workers=-1))["workers"]
+        except (OSError, RuntimeError, AttributeError):  # The last two, if the client gave up.
+            raise ClusterError(f"lost {self._name}", "check that it still runs") from None
+        return {name: Sighting(w["nthreads"], w["last_seen"]) for name, w in workers.items()}
+
+    async def vet(self, worker: str) -> Trouble | None:
+        """Why a worker must get no task: `ABSENT`, if it is worth asking again.
+
+        Dask logs the bytes of a task that it cannot unpickle, so this comes before any key is sent.
+        """
+        if not self._may_carry_keys(worker):
+            return _EXPOSED
+        try:
+            async with asyncio.timeout(SILENCE):
+                answers = await self._client.run(parcel.greet, workers=[worker])
+        except OSError:
+            return ABSENT
+        except Exception as error:
+            return _cannot_load(error)
+        version, its_scheduler = answers[worker]
+        return _mismatch(version) if self._may_carry_keys(its_scheduler) else _EXPOSED
+
+    async def run(self, worker: str, request: parcel.Parcel, share: str | None) -> parcel.Parcel:
+        """Run a task on that worker or not at all, so that Dask never repeats it unseen."""
+        # The name of a pure task would be a hash of its arguments, and so of the key.
+        future = self._client.submit(parcel.serve, request, share, workers=[worker], pure=False)
+        try:
+            reply: parcel.Parcel = await future
+        finally:
+            future.release()
+        return reply
+
+    def _may_carry_keys(self, address: str) -> bool:
+        return self._plaintext or is_private(address)
+
+    def _connect(self, address: str) -> Any:
+        connect: Any = distributed.Client  # It has no annotations.
+        try:
+            authority = dask.config.get("distributed.comm.tls.ca-file")
+            if parse_address(address)[0] in ("tls", "wss") and not authority:
+                raise CounterchainError(
+                    f"{self._name} uses TLS, and Dask is configured with no certificates",
+                    "set distributed.comm.tls.ca-file, .client.cert and .client.key for Dask",
+                )
+            return connect(address, timeout=SILENCE, set_as_default=False, direct_to_workers=False)
+        except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            raise ClusterError(
+                f"cannot reach {self._name}: {error.__cause__ or error}",
+                "check that it runs, and its address, such as tcp://127.0.0.1:8786; "
+                "with tls://, check that one authority signed its certificate and yours",
+            ) from None
+
+    async def _vet_scheduler(self) -> None:
+        """The scheduler, too, unpickles every task."""
+        try:
+            async with asyncio.timeout(SILENCE):
+                name = f"{parcel.__name__}:wire.VERSION"
+                trouble = _mismatch(await self._client.run_on_scheduler(pkgutil.resolve_name, name))
+        except OSError:
+            trouble = Trouble("does not answer", "check that it still runs")
+        except Exception as error:
+            trouble = _cannot_load(error)
+        if trouble:
+            raise ClusterError(f"{self._name} {trouble.reason}", trouble.hint)
+
+
+def _cannot_load(error: Exception) -> Trouble:
+    return Trouble(f"cannot load counterchain: {error}", _INSTALL)
+
+
+def _mismatch(version: int) -> Trouble | None:
+    return None if version == wire.VERSION else Trouble(str(wire.WrongVersion(version)), _INSTALL)
