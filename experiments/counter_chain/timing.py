@@ -1,13 +1,15 @@
 """The jobs that are timed. Each series answers one question."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from ..lab import Case, Lab, Trial
+from ..lab import Basis, Case, Data, Estimate, Lab, Observation, Span, Trial, speedup
 
 CIPHERS = ("des", "aes")
 PROCESSES = (1, 2, 4, 8)
+WORKERS = max(PROCESSES)
 KB = 1000
 
 MAIN = "main"
@@ -16,22 +18,36 @@ BEYOND = "beyond"
 """What the paper does not time: 16 processes, decryption and CCM."""
 REAL_CORES = "real-cores"
 """Threads of this process at full speed, to hold the emulator against."""
-TODAY = "today"
-"""The tuned back end at full speed, on workers and on one thread of the coordinator."""
+TODAY_THREAD, TODAY_WORKERS = "today-thread", "today-workers"
+"""The tuned back end at full speed: on one thread of the coordinator, and on the workers."""
 
+# Each series has sizes of its own, so that grouping samples.csv by size cannot mix them.
 HEADLINE_BYTES = 800 * KB
-BEYOND_BYTES = 400 * KB
-REAL_CORES_BYTES = 4000 * KB
-TODAY_BYTES = (4 << 10, 32 << 10, 256 << 10, 2 << 20)
-TODAY_PLACES = (("thread", 0), ("workers", 8))
+BEYOND_BYTES = 320 * KB
+REAL_CORES_BYTES = 3200 * KB
+TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
 
 
 def trials(lab: Lab) -> Iterator[Trial]:
     yield from _figures(lab)
+    yield from _beyond(lab)
+    yield from _real_cores(lab)
+    yield from _today(lab)
+
+
+def gain(data: Data, cipher: str, size: int, processes: int) -> Estimate:
+    """CC's speed-up over CBC."""
+    samples = data.samples.where(series=MAIN, cipher=cipher, size_bytes=size)
+    return speedup(samples.where(mode="cbc"), samples.where(mode="cc", processes=processes))
+
+
+def percent_saved(speedup: float) -> float:
+    """The paper's "improvement"."""
+    return 100 * (1 - 1 / speedup)
 
 
 def _on_workers(lab: Lab, case: Case, repeats: int) -> Trial:
-    workers = min(case.processes, max(PROCESSES))
+    workers = min(case.processes, WORKERS)
     return Trial(case, repeats, partial(lab.time_raw, case, workers=workers), workers)
 
 
@@ -41,3 +57,60 @@ def _figures(lab: Lab) -> Iterator[Trial]:
     for cipher, (mode, processes), size in product(CIPHERS, jobs, sizes):
         case = Case(cipher=cipher, mode=mode, processes=processes, size_bytes=size * KB)
         yield _on_workers(lab, case, 3 if lab.quick else 50)
+
+
+def _beyond(lab: Lab) -> Iterator[Trial]:
+    jobs = [*product(("cbc", "ctr", "ccm", "cc"), (1, 2, WORKERS)), ("cc", 16)]
+    for direction, (mode, processes) in product(("encrypt", "decrypt"), jobs):
+        if (direction, mode) == ("encrypt", "cbc") and processes > 1:
+            continue
+        case = Case(
+            series=BEYOND,
+            mode=mode,
+            direction=direction,
+            processes=processes,
+            size_bytes=BEYOND_BYTES,
+        )
+        yield _on_workers(lab, case, 2 if lab.quick else 10)
+
+
+def _real_cores(lab: Lab) -> Iterator[Trial]:
+    if lab.cores < 2:
+        return
+    for cipher, (mode, processes) in product(CIPHERS, [("cbc", 1), ("cc", 2)]):
+        case = Case(
+            series=REAL_CORES,
+            cipher=cipher,
+            mode=mode,
+            processes=processes,
+            size_bytes=REAL_CORES_BYTES,
+        )
+        yield Trial(case, 7 if lab.quick else 30, partial(lab.time_raw, case, threads=processes))
+
+
+def _today(lab: Lab) -> Iterator[Trial]:
+    places = {TODAY_THREAD: 0, TODAY_WORKERS: min(lab.workers, WORKERS) or 1}
+    for cipher, size, (series, workers) in product(CIPHERS, TODAY_BYTES, places.items()):
+        case = Case(series=series, cipher=cipher, mode="cc", processes=16, size_bytes=size)
+        measure = partial(lab.time_raw, case, workers=workers, cpu_share=1, backend=None)
+        yield Trial(case, 6 if lab.quick else 30, measure, workers)
+
+
+@dataclass(frozen=True)
+class Timeline:
+    processes: int
+    seconds: float
+    basis: Basis
+    spans: tuple[Span, ...]
+
+
+def _timeline(lab: Lab) -> Timeline:
+    """The middle one of three jobs."""
+    workers = max(count for count in PROCESSES if count <= len(lab.crew.up))
+    case = Case(mode="cc", processes=workers, size_bytes=HEADLINE_BYTES)
+    timings = [lab.time_raw(case, workers=workers) for _ in range(3)]
+    middle = sorted(timings, key=lambda timing: timing.seconds)[1]
+    return Timeline(workers, middle.seconds, middle.basis, middle.spans)
+
+
+TIMELINE = Observation("timeline", Timeline, _timeline, workers=1)

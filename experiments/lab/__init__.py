@@ -1,7 +1,7 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
 from .experiment import Experiment, Observation, Option, Trial, published
-from .findings import Claim, Data, Finding, Plot, Table, Verdict, near
+from .findings import Claim, Data, Finding, Plot, Table, Verdict, near, untestable
 from .rig import Lab
 from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
 from .statistics import Estimate
@@ -29,4 +29,5 @@ __all__ = [
     "near",
     "published",
     "speedup",
+    "untestable",
 ]

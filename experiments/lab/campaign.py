@@ -6,7 +6,9 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...common.errors import CounterchainError
+from ...coordinator.executors.cluster import Cluster
 from ...coordinator.where import Where
+from ..links import measure_links
 from ..profiles import Profile
 from .conditions import Conditions, Machine, Network, Run, now
 from .crew import Crew
@@ -36,16 +38,17 @@ def run_experiments(
     say = Progress("laboratory").say
     with ExitStack() as stack:
         executor = stack.enter_context(closing(where.open()))
-        crew = Crew(executor if not executor.local else None)
+        crew = Crew(executor if isinstance(executor, Cluster) else None)
         crew.assemble(say)
         hosts = tuple(crew.names) if where.cluster else ()
+        links = measure_links(crew.cluster) if crew.cluster else None
         workers, started = crew.describe(), now()
 
         def planned(experiment: Experiment) -> tuple[Store, Run]:
             chosen = options[experiment.name]
             asked = Conditions(profile, quick, network, len(crew.names), hosts, machine, chosen)
             seed = secrets.randbits(32)
-            run = Run(conditions=asked, seed=seed, started=started, workers=workers)
+            run = Run(conditions=asked, seed=seed, started=started, workers=workers, links=links)
             return Store(results, experiment), run
 
         plan = [planned(experiment) for experiment in experiments]

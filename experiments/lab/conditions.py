@@ -14,6 +14,7 @@ import zmq
 from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.machine import core_count
+from ..links import Links
 from ..profiles import Profile, rate_text
 
 FORMAT = 1
@@ -100,6 +101,7 @@ class Run:
     started: str
     finished: bool = False
     workers: tuple[Worker, ...] = ()
+    links: Links | None = None
     events: tuple[str, ...] = ()
     """Lost workers, resumptions and whatever was left out, each with its time."""
 

@@ -1,21 +1,17 @@
 """Which of the cluster's workers can be used just now."""
 
 from collections.abc import Callable
-from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from ...common.errors import ClusterError
+from ...coordinator.executors.cluster import Cluster
 from .conditions import Worker
-
-if TYPE_CHECKING:
-    from ...coordinator.executors.cluster import Cluster
 
 PATIENCE = 20.0
 """The seconds for which a run waits for a worker, at its start and after each loss."""
 
 
 class Crew:
-    def __init__(self, cluster: "Cluster | None", patience: float = PATIENCE) -> None:
+    def __init__(self, cluster: Cluster | None, patience: float = PATIENCE) -> None:
         self.cluster = cluster
         self.patience = patience
         self.names = [member.name for member in cluster.members()] if cluster else []
@@ -23,18 +19,18 @@ class Crew:
         """The indexes of the workers that answered when last asked."""
 
     def describe(self) -> tuple[Worker, ...]:
-        members = [m for m in self.cluster.members() if m.up] if self.cluster else []
-        hosts = list(dict.fromkeys(member.host for member in members))
+        members = self.cluster.members() if self.cluster else []
+        heard = {member.name: member.status for member in members if member.status}
+        hosts = list(dict.fromkeys(status.host_id for status in heard.values()))
         return tuple(
-            Worker(m.name, hosts.index(m.host) + 1, m.cores, tuple(m.backends), m.version)
-            for m in members
+            Worker(name, hosts.index(it.host_id) + 1, it.cores, it.backends, it.release)
+            for name, it in heard.items()
         )
 
     def assemble(self, say: Callable[[str], None]) -> None:
         """Wait a while for every worker, and go on with those that answer."""
         if self.cluster:
-            with suppress(ClusterError):
-                self.cluster.wait_for(len(self.names), self.patience)
+            self.cluster.wait_for(len(self.names), self.patience)
         self.look(say)
 
     def recover(self, error: ClusterError, say: Callable[[str], None]) -> None:
@@ -45,8 +41,7 @@ class Crew:
         self.look(say)
         if len(self.up) < wanted:
             say(f"waiting up to {self.patience:.0f} s for {wanted} workers")
-            with suppress(ClusterError):
-                self.cluster.wait_for(wanted, self.patience)
+            self.cluster.wait_for(wanted, self.patience)
             self.look(say)
         if len(self.up) < wanted:
             say(f"going on with what needs no more than {len(self.up)} workers")

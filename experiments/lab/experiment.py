@@ -25,7 +25,7 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
     EXPERIMENT = Experiment(
         name="buffers", title="Buffers", paper="Author, “Title”", summary="What it asks.",
         case=Buffered, trials=trials, exhibits=[plot],
-        claims=[Claim("Large buffers win", "Table 1", "2 times", "The interval is above 1.", judge)],
+        claims=[Claim("Large buffers win", "Table 1", "twice", "Its interval is over 1.", judge)],
     )
 """
 

@@ -83,9 +83,14 @@ class Table(NamedTuple):
     basis: tuple[Basis, ...]
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
-    """Plain text. The first cell of a row is its heading."""
+    """Plain text. A row's first cell is its heading, and a cell's second line is small print."""
     marked: frozenset[tuple[int, int]] = frozenset()
     """The (row, column) of each cell to highlight, such as those that contradict the paper."""
+
+
+def untestable(reason: str) -> Callable[[Data], Finding]:
+    """The judge of a claim that no run can decide."""
+    return lambda _: Finding(Verdict.NOT_TESTABLE, reason)
 
 
 def near(ours: float, expected: float, tolerance: float) -> bool:

@@ -148,7 +148,8 @@ class Lab:
 
         call = f"{case.direction}_raw"
         if workers:
-            timing = self.time_on_workers(job, workers, cpu_share=cpu_share, seats=seats)
+            share = cpu_share or self.profile.share(case.cipher)
+            timing = self.time_on_workers(job, workers, cpu_share=share, seats=seats)
         else:
             backend = _native.resolve(case.cipher, options["backend"])
             timing = self.time_here(partial(job, self.local(threads)), backend)

@@ -25,8 +25,12 @@ class Profile:
     backend: str
     cpu_share: float
     """The part of a real core's speed that each worker appears to have."""
+    des_cpu_share: float
     link: int
     """The rate to which containers shape their links, in bits a second."""
+
+    def share(self, cipher: str) -> float:
+        return self.des_cpu_share if cipher == "des" else self.cpu_share
 
 
 def shipped() -> list[str]:
@@ -50,18 +54,24 @@ def load_profile(name: str) -> Profile:
 
 def _checked(name: str, fields: dict[str, object]) -> Profile:
     wanted = {"backend", "cpu_share", "link"}
-    if unknown := fields.keys() - wanted:
+    if unknown := fields.keys() - wanted - {"des_cpu_share"}:
         raise ValueError(f"it has an unknown setting, {min(unknown)}")
     if absent := wanted - fields.keys():
         raise ValueError(f"it lacks {min(absent)}")
-    backend, share = str(fields["backend"]).strip().lower(), fields["cpu_share"]
+    backend = str(fields["backend"]).strip().lower()
     if backend != TUNED:
         _native.resolve("aes", backend)
+    share = _share(fields["cpu_share"])
+    des_share = _share(fields.get("des_cpu_share", share))
+    return Profile(name, backend, share, des_share, parse_rate(str(fields["link"])))
+
+
+def _share(share: object) -> float:
     if isinstance(share, bool) or not isinstance(share, int | float):
-        raise ValueError(f"cpu_share is {share!r}, which is not a number")
+        raise ValueError(f"a CPU share is a number, and {share!r} is not")
     if not MIN_CPU_SHARE <= share <= 1:
-        raise ValueError(f"cpu_share is {share}, outside {MIN_CPU_SHARE} to 1")
-    return Profile(name, backend, float(share), parse_rate(str(fields["link"])))
+        raise ValueError(f"the CPU share {share} is outside {MIN_CPU_SHARE} to 1")
+    return float(share)
 
 
 def parse_rate(text: str) -> int:

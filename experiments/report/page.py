@@ -11,7 +11,6 @@ from ...common.errors import CounterchainError
 from ..lab import Basis, Claim, Data, Experiment, Finding, Missing, Plot, Table, Verdict
 from ..lab.results import EARLIER
 from ..lab.store import RUN, Store, replace_file
-from ..profiles import rate_text
 from . import plots, quality
 
 
@@ -54,7 +53,6 @@ def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["rate"] = rate_text
     earlier = sorted({run.parents[1].name for run in results.glob(f"{EARLIER}/*/*/{RUN}.json")})
     html = templates.get_template("report.html").render(
         chapters=chapters, earlier=earlier, Verdict=Verdict

@@ -1,10 +1,12 @@
 """What every experiment's reader is told about the samples themselves."""
 
 from collections import Counter
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
+from ...coordinator.lan.bandwidth import Link
 from ..lab import Basis, Data, Samples, Table, statistics
 from ..lab.conditions import Run
+from ..profiles import rate_text
 
 _NOISY_SHARE = 0.05
 
@@ -35,19 +37,22 @@ def appendix(data: Data) -> list[Table]:
 
 
 def _workers(run: Run) -> Table:
+    links = run.links.workers if run.links else {}
     rows = [
-        [
-            worker.name,
-            str(worker.host),
-            str(worker.cores),
-            ", ".join(worker.backends),
-            worker.version,
-        ]
-        for worker in run.workers
+        [name, str(host), str(cores), ", ".join(backends), version, *_link(links.get(name))]
+        for name, host, cores, backends, version in map(astuple, run.workers)
     ]
-    header = ["worker", "machine", "cores", "back ends", "version"]
-    caption = "Workers on the same machine share its cores."
-    return Table("The workers", caption, (Basis.MEASURED,), header, rows)
+    if run.links:
+        rows.append(["all at once", "", "", "", "", *_link(run.links.coordinator)])
+    header = ["worker", "machine", "cores", "back ends", "version", "round trip", "up", "down"]
+    caption = "Workers on one machine share its cores. The links were measured before the run."
+    return Table("The workers and their links", caption, (Basis.MEASURED,), header, rows)
+
+
+def _link(link: Link | None) -> list[str]:
+    if not link:
+        return ["", "", ""]
+    return [f"{link.round_trip * 1e3:.2f} ms", rate_text(link.up), rate_text(link.down)]
 
 
 def _cases(samples: Samples) -> Table:
