@@ -79,6 +79,8 @@ class Task(NamedTuple):
     """The index of the worker that must run it."""
     hold: float = 0.0
     """The seconds for which a worker must appear busy with it, to emulate a slower machine."""
+    seat: int | None = None
+    """A job's tasks with one seat keep to one worker, and other seats avoid it if they can."""
 
     def __repr__(self) -> str:
         return f"<task {self.kernel.name}, {self.size} bytes>"

@@ -100,7 +100,16 @@ class Job:
         target: tuple[Payload, ...] | None = None if offsets is None else ()
         if offsets and isinstance(self._sink, Staged):
             target = tuple(map(self._sink.at, offsets, map(len, data)))
-        task = Task(lanes.kernel, lanes.states, data, stride, target, lanes.numbers, tagging)
+        task = Task(
+            lanes.kernel,
+            lanes.states,
+            data,
+            stride,
+            target,
+            lanes.numbers,
+            tagging,
+            seat=lanes.seat,
+        )
         self._running.append((entry, self._executor.submit(task)))
 
     def _advance(self, wait: bool) -> None:

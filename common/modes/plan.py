@@ -18,12 +18,19 @@ def ceil_div(a: int, b: int) -> int:
 class Lanes:
     """Chains that advance together. Their steps run in order, each from the last one's states."""
 
-    __slots__ = ("backend", "kernel", "numbers", "states", "worker")
+    __slots__ = ("backend", "kernel", "numbers", "seat", "states", "worker")
 
-    def __init__(self, kernel: Kernel, states: bytes = b"", numbers: range = range(1)) -> None:
+    def __init__(
+        self,
+        kernel: Kernel,
+        states: bytes = b"",
+        numbers: range = range(1),
+        seat: int | None = None,
+    ) -> None:
         self.kernel = kernel
         self.states = states
         self.numbers = numbers
+        self.seat = seat  # See `Task.seat`.
         self.worker = self.backend = ""  # Where the latest step ran.
 
 
@@ -59,6 +66,9 @@ class Watcher:
 
     def advanced(self, size: int, outcome: Outcome) -> None:
         """A step has put out `size` more bytes."""
+
+    def assisted(self, size: int, outcome: Outcome) -> None:
+        """A step has prepared `size` bytes for another lane."""
 
     def chained(self, groups: Iterable[Lanes], tails: bytes, mac: bytes) -> None:
         """A Counter Chain message is whole. `tails` holds its processes' tails end to end."""

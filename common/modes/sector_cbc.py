@@ -1,10 +1,10 @@
 """Sector CBC (Kumar and Mondal): each sector is a CBC message, with an HMAC of its number as IV."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from ..errors import CounterchainError
-from .plan import Job, Lanes, Mode, Request, Setting, Step, ceil_div
+from ..tasks import Kernel
+from .plan import Job, Lanes, Mode, Piece, Request, Setting, Step, ceil_div
 
 BLOCK = 16
 SECTORS = 1 << 64
@@ -27,33 +27,35 @@ def state_at(sector: int, sector_size: int) -> bytes:
     return sector.to_bytes(8, "little") + sector_size.to_bytes(4, "little")
 
 
-def check_whole_blocks(size: int, label: str = "the input") -> None:
+def _check_whole_blocks(size: int) -> None:
     if size % BLOCK:
         raise CounterchainError(
-            f"{label} has {size:,} bytes, which is not whole blocks of {BLOCK}",
-            f"sector-cbc keeps the size and cannot pad: add {-size % BLOCK} bytes, "
+            f"the input has {size:,} bytes, which is not whole blocks of {BLOCK}",
+            f"sector-cbc keeps the size and cannot pad: extend it to {size + -size % BLOCK:,}, "
             "or use `counterchain encrypt`",
         )
+
+
+def step(kernel: Kernel, piece: Piece, sector_size: int, first_sector: int = 0) -> Step:
+    sector = first_sector + piece.offset // sector_size
+    return piece.step(Lanes(kernel, state_at(sector, sector_size)))
 
 
 def crypt(kernel_name: str, job: Job, request: Request) -> None:
     sector_size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
     kernel = request.kernel(kernel_name)
 
-    def check(size: int) -> None:
-        check_whole_blocks(size)
+    def checked(piece: Piece) -> Piece:
+        size = job.size or piece.offset + len(piece.data)  # A pipe's size comes out as it goes.
+        _check_whole_blocks(size)
         if first + ceil_div(size, sector_size) > SECTORS:
             raise CounterchainError(
                 "the sector numbers would pass 2^64 - 1", "use a smaller --first-sector"
             )
+        return piece
 
-    def steps() -> Iterator[Step]:
-        for piece in job.pieces(sector_size, spread=True):
-            check(job.size or piece.offset + len(piece.data))  # A pipe's size comes out as it goes.
-            sector = first + piece.offset // sector_size
-            yield piece.step(Lanes(kernel, state_at(sector, sector_size)))
-
-    job.transform(steps())
+    pieces = job.pieces(sector_size, spread=True)
+    job.transform(step(kernel, checked(piece), sector_size, first) for piece in pieces)
 
 
 SECTOR_CBC = Mode(

@@ -18,7 +18,7 @@ BUFFER_SIZE = Setting(
 )
 
 
-def first_state(request: Request, secondary_key: bytes) -> bytes:
+def _first_state(request: Request, secondary_key: bytes) -> bytes:
     """A chain's tweak and its feedback both start as the IV under its secondary key."""
     return 2 * request.kernel("ecb-encrypt", secondary_key).apply(b"", request.iv)
 
@@ -31,14 +31,14 @@ def crypt(variant: str, job: Job, request: Request) -> None:
             "and the output would be the plaintext",
             "use 32 random bytes, as `counterchain keygen` makes",
         )
-    one, two = first_state(request, k2), first_state(request, k1)
+    one, two = _first_state(request, k2), _first_state(request, k1)
 
     if buffer := ceil_div(request.settings[BUFFER_SIZE.name], BLOCK) * BLOCK:
         states = one + two + buffer.to_bytes(8, "little")
         _one_lane(job, Lanes(request.kernel(f"{variant}-ofb-threads"), states), buffer)
     elif job.remote and job.shares(job.piece_bytes) > 1:
-        first = Lanes(request.kernel(f"{variant}-chain", k1), one)
-        second = Lanes(request.kernel(f"{variant}-chain", k2), two)
+        first = Lanes(request.kernel(f"{variant}-chain", k1), one, seat=0)
+        second = Lanes(request.kernel(f"{variant}-chain", k2), two, seat=1)
         job.transform(_relay(job, first, second))
     else:
         _one_lane(job, Lanes(request.kernel(f"{variant}-ofb"), one + two), BLOCK)
@@ -57,6 +57,7 @@ def _relay(job: Job, first: Lanes, second: Lanes) -> Iterator[Step]:
     steps = (Step(first, (piece.data,), ()) for piece in job.pieces(BLOCK, spread=True))
     for _, outcome in job.run(steps):
         assert outcome.output is not None
+        job.watcher.assisted(len(outcome.output), outcome)
         yield Step(second, (outcome.output,), (offset,))
         offset += len(outcome.output)
 

@@ -73,9 +73,12 @@ class Terminal(Watcher):
 
     def advanced(self, size: int, outcome: Outcome) -> None:
         self._done += size
-        self._shares[outcome.worker, outcome.backend] += size
+        self.assisted(size, outcome)
         if self._line.due():
             self._line.show(self._progress())
+
+    def assisted(self, size: int, outcome: Outcome) -> None:
+        self._shares[outcome.worker, outcome.backend] += size
 
     def chained(self, groups: Iterable[Lanes], tails: bytes, mac: bytes) -> None:
         if not self._verbose:

@@ -124,7 +124,7 @@ class Cluster(Executor):
     def submit(self, task: Task) -> Ticket:
         number = next(self._numbers)
         ticket = self._tickets[number] = Ticket(task)
-        self._tell(events.Submitted(number, task.size, task.pin))
+        self._tell(events.Submitted(number, task.size, task.pin, task.seat))
         return ticket
 
     def advance(self, wait: bool) -> None:

@@ -18,6 +18,7 @@ class Submitted(NamedTuple):
     task: int
     size: int
     pin: int | None = None
+    seat: int | None = None
 
 
 class Finished(NamedTuple):

@@ -1,6 +1,6 @@
 """The policies: where a task goes, and when it is worth running twice."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from .membership import Peer
 
@@ -21,6 +21,28 @@ def best(peers: Iterable[Peer], now: float) -> Peer | None:
         ),
         default=None,
     )
+
+
+class Seats:
+    """Gives each long serial lane of a job a worker of its own, while there are enough."""
+
+    def __init__(self) -> None:
+        self._holders: dict[int, Peer] = {}
+
+    def take(self, seat: int, peers: Sequence[Peer], now: float) -> Peer | None:
+        """The worker for a seat's next task, or None if that must wait."""
+        holder = self._holders.get(seat)
+        if holder and not holder.trouble:
+            return holder if holder.has_room(now) else None
+        free = [peer for peer in peers if not peer.trouble and peer not in self._holders.values()]
+        if chosen := best(free or peers, now):
+            self._holders[seat] = chosen
+        return chosen
+
+    def served(self, seat: int | None, peer: Peer) -> None:
+        """A worker without a seat that overtakes a holder takes its place."""
+        if seat is not None and peer not in self._holders.values():
+            self._holders[seat] = peer
 
 
 def overdue(idle: Peer, size: int, waited: float, running: int) -> bool:

@@ -19,6 +19,7 @@ _LOST = Trouble("keeps losing tasks", "look at its log, and at its free memory")
 class _Task:
     size: int
     pin: int | None
+    seat: int | None
     holders: set[int] = field(default_factory=set)
     """The workers that are still expected to return it."""
     attempts: int = 0
@@ -29,6 +30,7 @@ class Scheduler:
     def __init__(self, workers: int) -> None:
         self.peers = [Peer(index) for index in range(workers)]
         self._tasks: dict[int, _Task] = {}  # Oldest first.
+        self._seats = placement.Seats()
         self._attempts = 0
         self._last_tick = 0.0
         self._out: list[Instruction] = []
@@ -45,6 +47,7 @@ class Scheduler:
         """Forget all tasks, and say whether any attempt was never answered."""
         unanswered = bool(self._unanswered)
         self._tasks, self._unanswered, self._warned, self._deserted_since = {}, set(), set(), None
+        self._seats = placement.Seats()
         for peer in self.peers:
             peer.begin_job()
         return unanswered
@@ -52,8 +55,8 @@ class Scheduler:
     def handle(self, event: Event, now: float) -> list[Instruction]:
         self._out = []
         match event:
-            case events.Submitted(task, size, pin):
-                self._tasks[task] = _Task(max(size, _LEAST_SIZE), pin)
+            case events.Submitted(task, size, pin, seat):
+                self._tasks[task] = _Task(max(size, _LEAST_SIZE), pin, seat)
             case events.Finished(worker, attempt):
                 self._finished(self.peers[worker], attempt, now)
             case events.Deferred(worker, attempt):
@@ -91,6 +94,7 @@ class Scheduler:
         if (attempt := self._answered(peer, number)) and this_job:
             peer.succeeded(attempt, now)
             if task := self._tasks.pop(attempt.task, None):
+                self._seats.served(task.seat, peer)
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
     def _refused(self, peer: Peer, number: int, trouble: Trouble) -> None:
@@ -165,7 +169,10 @@ class Scheduler:
         for number, task in self._tasks.items():
             if task.holders:
                 continue
-            if task.pin is None:
+            if task.pin is None and task.seat is not None:
+                if peer := self._seats.take(task.seat, self.peers, now):
+                    self._send(peer, number, now)
+            elif task.pin is None:
                 if not (peer := placement.best(self.peers, now)):
                     return
                 self._send(peer, number, now)
