@@ -1,6 +1,6 @@
 //! Where masks come from: ChaCha8, keyed by the operating system.
 //!
-//! A block needs over 500 bytes of masks, so the generator sets the pace. The system's own, or
+//! A block needs over 300 bytes of masks, so the generator sets the pace. The system's own, or
 //! AES-CTR without VAES, would take longer than all the rest. Masks have no order, so this ChaCha
 //! computes one block in each vector lane and skips the transposition that a stream cipher needs.
 

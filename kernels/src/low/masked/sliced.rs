@@ -2,7 +2,7 @@
 //!
 //! It reaches x^254 as x^16 / x^17. The divisor lies in GF(16), and is inverted the same way through
 //! GF(4) (Canright, "A Very Compact S-Box for AES"). Every multiplication then has operands with
-//! independent masks, and an S-box takes 18 random bits where the paper's form takes 48.
+//! independent masks, so none needs a refresh, and a block takes under a third of the randomness.
 
 use super::planes::Planes;
 use super::probe::Probe;
@@ -10,8 +10,12 @@ use super::shares::{Element, Masking, Shares, Value, masks_needed};
 use super::{Block, Generator};
 use crate::low::words::{Job, MAX_WORD_BYTES, Width, Word};
 
-/// The random bits that one S-box takes: three multiplications in GF(16) and three in GF(4).
-const SBOX_MASK_BITS: usize = 3 * 4 + 3 * 2;
+/// The random bits for the S-box's last two multiplications, which renew the state's masks.
+const OUTPUT_MASK_BITS: usize = 2 * 4;
+/// The random bits for its other four: one in GF(16), three in GF(4). They are drawn once for each
+/// byte of a block, and serve in every round. At first order that is as good as new ones, because
+/// the refresh after MixColumns makes each round's input shares independent of them.
+const INNER_MASK_BITS: usize = 4 + 3 * 2;
 
 // The tower: w = 0xbc and z = 0x5c as in `planes`, and GF(256) over GF(16) in the basis (y, y^16),
 // where y = 0xfe and y² + y = ν = 0xec. Of all such towers, this has the fewest ones in its maps.
@@ -45,8 +49,9 @@ impl<P: Probe> Job for Batch<'_, P> {
     #[inline(always)]
     fn run<W: Word>(self) {
         let rounds = self.keys.len() - 1;
-        let needed = masks_needed::<Planes<W, 8>>(rounds, SBOX_MASK_BITS * W::BYTES);
-        let masks = self.generator.draw(needed);
+        let needed = masks_needed::<Planes<W, 8>>(rounds, OUTPUT_MASK_BITS * W::BYTES);
+        let inner = INNER_MASK_BITS * W::BYTES;
+        let (inner_masks, masks) = self.generator.draw(inner + needed).split_at(inner);
 
         let bytes = self.blocks.as_flattened_mut();
         let mut padded = [0; 8 * MAX_WORD_BYTES];
@@ -57,7 +62,7 @@ impl<P: Probe> Job for Batch<'_, P> {
             #[inline(always)]
             |round| Planes::broadcast(&self.keys[round]),
             #[inline(always)]
-            |masking, state| sub_bytes(masking, state),
+            |masking, state| sub_bytes(masking, inner_masks, state),
         );
         for (i, word) in ciphertext.transpose().0.into_iter().enumerate() {
             word.store(&mut padded[i * W::BYTES..]);
@@ -69,13 +74,15 @@ impl<P: Probe> Job for Batch<'_, P> {
 #[inline(always)]
 fn sub_bytes<W: Word, P: Probe>(
     masking: &mut Masking<P>,
+    inner_masks: &[u8],
     x: Shares<Planes<W, 8>>,
 ) -> Shares<Planes<W, 8>> {
     let x = linear(masking, x, INTO_TOWER);
-    let norm16 = norm(masking, x, SQUARE_TIMES_NU);
-    let norm4 = norm(masking, norm16, SQUARE_TIMES_W);
-    let inverse4 = linear(masking, norm4, INVERT_IN_GF4);
-    let inverse16 = conjugate_times(masking, norm16, inverse4);
+    let inner = &mut Masking::new(inner_masks, masking.probe);
+    let norm16 = norm(inner, x, SQUARE_TIMES_NU);
+    let norm4 = norm(inner, norm16, SQUARE_TIMES_W);
+    let inverse4 = linear(inner, norm4, INVERT_IN_GF4);
+    let inverse16 = conjugate_times(inner, norm16, inverse4);
     let inverse = conjugate_times(masking, x, inverse16);
     let [a, b] = linear(masking, inverse, OUT_OF_TOWER_THEN_AFFINE);
     masking.see([a.xor(Planes::constant(0x63)), b])
