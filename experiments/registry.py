@@ -3,10 +3,14 @@
 from collections.abc import Iterable
 
 from ..common.errors import CounterchainError
-from . import counter_chain
+from . import counter_chain, ecsc_threads, masked_aes
 from .lab import Experiment
 
-EXPERIMENTS: tuple[Experiment, ...] = (counter_chain.EXPERIMENT,)
+EXPERIMENTS: tuple[Experiment, ...] = (
+    counter_chain.EXPERIMENT,
+    masked_aes.EXPERIMENT,
+    ecsc_threads.EXPERIMENT,
+)
 
 
 def named(names: Iterable[str]) -> list[Experiment]:
