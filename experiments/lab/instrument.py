@@ -1,10 +1,11 @@
 """An executor that runs a job as the papers did, one task to a processor, and records it."""
 
 from collections import deque
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from ...common.tasks import Outcome, Task
 from ...coordinator.executors.base import Executor, Ticket
+from .calibration import Calibration
 from .samples import Basis, Span, Timing
 
 LAGGED = "the host could not keep up with the emulation"
@@ -12,42 +13,15 @@ _LAG_SHARE = 0.05
 _LAG_SECONDS = 0.001
 
 
-class Calibration:
-    """The least time that each kind of task has taken with a machine to itself."""
-
-    def __init__(self, saved: Mapping[str, float]) -> None:
-        self.seconds = dict(saved)
-        self._settled = set(saved)
-
-    @staticmethod
-    def kind(task: Task) -> str:
-        name, cipher, key, backend = task.kernel
-        lanes = -(-task.size // task.stride) if task.stride else 1
-        return f"{name} {cipher}-{8 * len(key)} {backend or 'tuned'} {lanes} lanes {task.size} B"
-
-    def record(self, task: Task, seconds: float) -> None:
-        if (kind := self.kind(task)) not in self._settled:
-            self.seconds[kind] = min(seconds, self.seconds.get(kind, seconds))
-
-    def settle(self) -> None:
-        """Fix the times so far, so that all samples of a run see the same emulated machines."""
-        self._settled = set(self.seconds)
-
-
 class Instrument(Executor):
     """Pins task j to worker j, and never gives a worker more at once than it has seats.
 
     With a `cpu_share` below 1, each task holds its worker for its calibrated time over that share.
-    While `calibrating`, tasks instead run one at a time and at full speed.
+    One that is not yet calibrated runs at full speed, and leaves the job's timing worthless.
     """
 
     def __init__(
-        self,
-        inner: Executor,
-        seats: Sequence[int],
-        calibration: Calibration,
-        cpu_share: float = 1.0,
-        calibrating: bool = False,
+        self, inner: Executor, seats: Sequence[int], calibration: Calibration, cpu_share: float
     ) -> None:
         self._inner = inner
         self.piece_bytes = inner.piece_bytes
@@ -55,12 +29,9 @@ class Instrument(Executor):
         self._free = deque(seats)
         self._calibration = calibration
         self._share = cpu_share
-        self._calibrating = calibrating
         self._waiting: deque[Ticket] = deque()
         self._running: list[tuple[Ticket, Ticket, int]] = []
         self._done: list[tuple[int, float, Outcome]] = []
-        self.uncalibrated = False
-        """Whether some task ran at full speed for want of a calibrated time."""
 
     @property
     def slots(self) -> int:
@@ -85,8 +56,6 @@ class Instrument(Executor):
             ticket.outcome = outcome
             self._done.append((worker, sent.task.hold, outcome._replace(output=None)))
             self._free.append(worker)
-            if self._calibrating:
-                self._calibration.record(sent.task, outcome.compute)
         self._dispatch()
 
     def end_job(self) -> bool:
@@ -127,14 +96,10 @@ class Instrument(Executor):
         )
 
     def _dispatch(self) -> None:
-        while self._waiting and self._free and not (self._calibrating and self._running):
+        while self._waiting and self._free:
             ticket, worker = self._waiting.popleft(), self._free.popleft()
             task = ticket.task._replace(pin=worker, hold=self._hold(ticket.task))
             self._running.append((ticket, self._inner.submit(task), worker))
 
     def _hold(self, task: Task) -> float:
-        if self._share == 1 or self._calibrating:
-            return 0.0
-        alone = self._calibration.seconds.get(Calibration.kind(task))
-        self.uncalibrated |= alone is None
-        return (alone or 0.0) / self._share
+        return 0.0 if self._share == 1 else (self._calibration.alone(task) or 0.0) / self._share

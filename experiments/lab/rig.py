@@ -16,14 +16,16 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.plan import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
 from ...coordinator import Coordinator
+from ...coordinator.executors.cluster import Cluster
 from ...coordinator.where import Where
 from ..profiles import TUNED
+from .calibration import Calibration
 from .conditions import Run
 from .crew import Crew
-from .instrument import Calibration, Instrument
+from .instrument import Instrument
 from .samples import Case, Timing
 
-_CALIBRATION_RUNS = 5
+_LATE_CALIBRATION_SECONDS = 0.5
 _OVERHEAD_BYTES = 64
 """Room for any mode's padding, counter and tag."""
 
@@ -50,7 +52,7 @@ class Lab:
         self.cleanup = cleanup
         """Unwound when the experiment ends."""
         self.warming_up = False
-        """While set, timings are thrown away, and slowed workers are being calibrated."""
+        """While set, timings are thrown away."""
         self._calibration = calibration
         self._locals: dict[int, Coordinator] = {}
         self._message = b""
@@ -106,13 +108,16 @@ class Lab:
         are. The job may be called more than once. The caller checks its output.
         """
         share = self.profile.cpu_share if cpu_share is None else cpu_share
-        run = partial(self._instrumented, job, workers, seats, share)
-        instrument, timing = run(calibrating=self.warming_up and share < 1)
-        if instrument.uncalibrated:
-            for _ in range(_CALIBRATION_RUNS):
-                run(calibrating=True)
-            self._calibration.settle()
-            instrument, timing = run(calibrating=False)
+        cluster, chosen = self._cluster(workers), self.crew.up[:workers] * seats
+        while True:
+            instrument = Instrument(cluster, chosen, self._calibration, share)
+            coordinator = Coordinator._over(instrument, shared=self.where.shared)
+            started = time.perf_counter()
+            job(coordinator)
+            timing = instrument.timing(started, time.perf_counter())
+            if self.warming_up or not self._calibration.pending:
+                break
+            self.calibrate(_LATE_CALIBRATION_SECONDS)
         if instrument.retried:
             raise ClusterError("a task had to be sent twice", "run `counterchain cluster check`")
         return timing
@@ -174,18 +179,11 @@ class Lab:
             "insecure": True,
         }
 
-    def _instrumented(
-        self,
-        job: Callable[[Coordinator], object],
-        workers: int,
-        seats: int,
-        cpu_share: float,
-        calibrating: bool,
-    ) -> tuple[Instrument, Timing]:
-        cluster, chosen = self.crew.cluster, self.crew.up[:workers]
-        assert cluster and len(chosen) == workers, "a trial must declare the workers that it needs"
-        instrument = Instrument(cluster, chosen * seats, self._calibration, cpu_share, calibrating)
-        coordinator = Coordinator._over(instrument, shared=self.where.shared)
-        started = time.perf_counter()
-        job(coordinator)
-        return instrument, instrument.timing(started, time.perf_counter())
+    def calibrate(self, budget: float) -> None:
+        """Time alone each kind of task that slowed workers have been given and not yet timed."""
+        self._calibration.measure(self._cluster(1), self.crew.up[0], self.message, budget)
+
+    def _cluster(self, workers: int) -> Cluster:
+        cluster = self.crew.cluster
+        assert cluster and workers <= len(self.crew.up), "a trial must declare its workers"
+        return cluster

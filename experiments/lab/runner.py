@@ -13,21 +13,18 @@ from typing import Any, TypeVar
 from ...common.errors import ClusterError
 from ...coordinator.cli.terminal import in_time
 from ...coordinator.where import Where
+from .calibration import Calibration
 from .conditions import Run, now
 from .crew import Crew
 from .experiment import Observation, Trial
-from .instrument import Calibration
 from .progress import Progress
 from .rig import Lab
-from .samples import Basis, Case, Sample
+from .samples import Case, Sample
 from .store import RUN, Store
 
 T = TypeVar("T")
 
 _CALIBRATION = "calibration"
-_CALIBRATION_ROUNDS = 12
-_CALIBRATION_SECONDS = 0.5
-"""A slow case is calibrated in fewer rounds: it stops after this long."""
 _ATTEMPTS = 4
 
 
@@ -85,25 +82,16 @@ class Runner:
         return [(trial, repeat) for trial, repeat in turns if (trial.case, repeat) not in taken]
 
     def _warm_up(self, lab: Lab, trials: list[Trial]) -> None:
-        """Run each case once, and slowed ones in further rounds to calibrate their tasks.
-
-        Rounds let every task meet the host at its quietest, however its speed wanders.
-        """
+        """Run each case once, which also shows the tasks that need calibrating."""
         lab.warming_up = True
-        spent = dict.fromkeys((trial.case for trial in trials), 0.0)
-        trials = [trial for trial in trials if trial.warm_up]
-        for _ in range(_CALIBRATION_ROUNDS):
-            again = []
-            for trial in trials:
-                self._progress.show(lambda: "warming up")
-                timing = self._attempt(trial.measure, trial.workers)
-                if timing and timing.basis is Basis.EMULATED:
-                    spent[trial.case] += timing.seconds
-                    if spent[trial.case] < _CALIBRATION_SECONDS:
-                        again.append(trial)
-            trials = again
+        for trial in trials:
+            self._progress.show(lambda: "warming up")
+            if trial.warm_up:
+                self._attempt(trial.measure, trial.workers)
         lab.warming_up = False
-        self._calibration.settle()
+        if self._calibration.pending:
+            self._progress.show(lambda: "calibrating the slowed workers")
+            self._attempt(partial(lab.calibrate, 4.0 if lab.quick else 20.0), workers=1)
 
     def _sample(self, turns: list[tuple[Trial, int]]) -> list[tuple[Trial, int]]:
         """Take each sample that there are workers for, and return the others."""

@@ -13,6 +13,7 @@ import matplotlib
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
 
@@ -23,6 +24,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6
 """Okabe and Ito's first six stay distinct for colour-blind readers."""
 PARTS = {"compute": COLOURS[0], "wire": COLOURS[1], "waiting": PALE}
 
+_STAMP_INCHES = 0.18
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -39,7 +41,6 @@ _STYLE: dict[Any, Any] = {
     "legend.frameon": False,
     "lines.linewidth": 1.6,
     "lines.markersize": 4,
-    "pdf.fonttype": 42,
     "svg.hashsalt": "counterchain",
     "text.color": INK,
     "xtick.color": GREY,
@@ -58,7 +59,9 @@ def panels(
     columns: int, rows: int = 1, *, height: float = 3.4, sharey: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """A figure as wide as the page, and its panels row by row, each `height` inches tall."""
-    figure = Figure(figsize=(9.6, height * rows), layout="constrained")
+    footer = _STAMP_INCHES / (height * rows)
+    layout = ConstrainedLayoutEngine(wspace=0.05, hspace=0.05, rect=(0, footer, 1, 1 - footer))
+    figure = Figure(figsize=(9.6, height * rows), layout=layout)
     return figure, list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
 
 
@@ -144,13 +147,13 @@ def timeline(axes: Axes, spans: Sequence[Span], seconds: float) -> None:
 
 def render(figure: Figure, stamp: str) -> dict[str, bytes]:
     """The figure's files by suffix. Each bears its stamp, since a plot outlives its caption."""
-    figure.text(1, 0, stamp, ha="right", va="top", color=GREY, size=8, parse_math=False)
-    figure.draw_without_rendering()
-    figure.set_layout_engine("none")  # Laying out is most of the work, and once is enough.
-    box = figure.get_tightbbox().padded(0.05)
+    figure.text(0.995, 0.005, stamp, ha="right", va="bottom", color=GREY, size=8, parse_math=False)
+    if layout := figure.get_layout_engine():
+        layout.execute(figure)
+        figure.set_layout_engine(None)  # Laying out is most of the work, and once is enough.
     files = {}
     for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-        figure.savefig(file := io.BytesIO(), format=suffix, metadata=undated, bbox_inches=box)
+        figure.savefig(file := io.BytesIO(), format=suffix, metadata=undated)
         files[suffix] = file.getvalue()
     return files
 
