@@ -38,11 +38,14 @@ def measure_link(cluster: Cluster, indexes: Sequence[int]) -> Link:
 
 def _rate(send: Callable[[Sequence[int], int], float], train: Sequence[int]) -> float:
     """Time a train of messages, less its first, whose time includes latency and both ciphers."""
+
+    def best(workers: Sequence[int], size: int) -> float:
+        return min(send(workers, size) for _ in range(_TRIES))
+
     size = _SMALLEST
-    while size < MAX_TASK_BYTES and (seconds := send(train, size)) < _TRAIN_SECONDS / 2:
-        size = min(int(size * _TRAIN_SECONDS / seconds), MAX_TASK_BYTES)
-    first = min(send(train[:1], size) for _ in range(_TRIES))
-    whole = min(send(train, size) for _ in range(_TRIES))
+    while (whole := best(train, size)) < _TRAIN_SECONDS / 2 and size < MAX_TASK_BYTES:
+        size = min(int(size * _TRAIN_SECONDS / whole), MAX_TASK_BYTES)
+    first = best(train[:1], size)
     if whole < 2 * first:  # Too close for their difference to be trusted.
         return 8 * size * len(train) / whole
     return 8 * size * (len(train) - 1) / (whole - first)

@@ -1,0 +1,186 @@
+"""`counterchain cluster`."""
+
+import json
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+import click
+
+from ...common.console import printable, say
+from ...common.errors import CounterchainError
+from ...common.wire import MAX_CORES
+from ..cluster_file import ClusterFile, create_cluster, parse_hosts, read_cluster_file
+from ..lan import control
+from ..lan.preflight import Health, examine
+
+Problems = dict[str, tuple[str, str]]
+"""A message and a hint, by the worker's name."""
+
+_cluster_option = click.option(
+    "--cluster",
+    "listing",
+    metavar="FILE",
+    required=True,
+    callback=lambda _context, _parameter, path: read_cluster_file(path),
+    help="cluster.toml, from `cluster init`.",
+)
+_json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
+
+
+@click.group()
+def cluster() -> None:
+    """Set up and inspect workers on other hosts.
+
+    \b
+    Example:
+      counterchain cluster init lab --host lab-1 --host lab-2
+      counterchain cluster start --cluster lab/cluster.toml
+      counterchain cluster check --cluster lab/cluster.toml
+    """
+
+
+@cluster.command()
+@click.argument("folder", metavar="DIR")
+@click.option(
+    "--host",
+    "hosts",
+    metavar="[USER@]HOST[:PORT]",
+    multiple=True,
+    required=True,
+    help="Once for each worker. The port is the worker's (7700), not ssh's.",
+)
+def init(folder: str, hosts: tuple[str, ...]) -> None:
+    """Write DIR/cluster.toml and DIR/worker.key, with new keys."""
+    listing = create_cluster(folder, map(control.behind_alias, parse_hosts(hosts)))
+    click.echo(printable(f"wrote {listing.path} and {listing.worker_key_path}"), err=True)
+    say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
+
+
+@cluster.command()
+@_cluster_option
+@click.option(
+    "--threads",
+    type=click.IntRange(1, MAX_CORES),
+    metavar="N",
+    help="Run N tasks at once on each worker. By default, one for each core.",
+)
+@click.option("--share", metavar="DIR", help="The hosts' path to storage for `--shared` jobs.")
+@click.option(
+    "--wheels",
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Wheels for hosts whose Python, architecture or libc differs from this machine's.",
+)
+def start(
+    listing: ClusterFile, threads: int | None, share: str | None, wheels: Path | None
+) -> None:
+    """Install and start every worker over SSH. It is safe to repeat.
+
+    A host needs sshd and Python 3.11 or later. A worker that already runs the same code with the
+    same key and options is left alone.
+    """
+    problems = _show_progress(listing, control.start(listing, threads, share, wheels))
+    started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
+    problems |= _problems(examine(started, thorough=False))
+    _conclude(listing, problems, "up")
+
+
+@cluster.command()
+@_cluster_option
+def stop(listing: ClusterFile) -> None:
+    """Stop the workers that `start` started, and remove their keys."""
+    _conclude(listing, _show_progress(listing, control.stop(listing)), "stopped")
+
+
+@cluster.command()
+@_cluster_option
+@_json_option
+def status(listing: ClusterFile, as_json: bool) -> None:
+    """Show each worker's state, version, cores, back end and load."""
+    _report(listing, list(examine(listing, thorough=False)), as_json)
+
+
+@cluster.command()
+@_cluster_option
+@_json_option
+def check(listing: ClusterFile, as_json: bool) -> None:
+    """Test each worker: reachability, key, version, a known answer, round trip and bandwidth."""
+    _report(listing, list(examine(listing, thorough=True)), as_json)
+
+
+def _show_progress(listing: ClusterFile, results: Iterable[control.Done]) -> Problems:
+    width = max(len(host.name) for host in listing.hosts)
+    problems: Problems = {}
+    for host, result in results:
+        if isinstance(result, CounterchainError):
+            problems[host.name], result = (result.message, result.hint), "failed"
+        click.echo(printable(f"{host.name:<{width}}  {result}"), err=True)
+    return problems
+
+
+def _report(listing: ClusterFile, workers: Sequence[Health], as_json: bool) -> None:
+    if as_json:
+        click.echo(json.dumps({"workers": [_record(worker) for worker in workers]}, indent=2))
+    else:
+        rows = [_cells(worker) for worker in workers]
+        widths = {
+            title: max(len(title), *(len(row.get(title, "")) for row in rows))
+            for title in max(rows, key=len)
+        }
+        for row in [{title: title.upper() for title in widths}, *rows]:
+            cells = (row.get(title, "-").ljust(width) for title, width in widths.items())
+            click.echo(printable("  ".join(cells).rstrip()))
+    _conclude(listing, _problems(workers), "up")
+
+
+def _record(worker: Health) -> dict[str, object]:
+    status = worker.status
+    return {
+        "name": worker.name,
+        "state": worker.state,
+        "problem": worker.trouble and worker.trouble.reason,
+        "version": status and status.release,
+        "cores": status and status.cores,
+        "backends": status and status.backends,
+        "load": status and status.load,
+        "tasks": status and status.tasks,
+        "link": worker.link and asdict(worker.link),
+    }
+
+
+def _cells(worker: Health) -> dict[str, str]:
+    cells = {"worker": worker.name, "state": str(worker.state)}
+    if status := worker.status:
+        cells["version"] = status.release
+        cells["cores"] = str(status.cores)
+        cells["back end"] = next(iter(status.backends), "-")
+        cells["load"] = f"{status.load:.2f}"
+        cells["tasks"] = str(status.tasks)
+    if link := worker.link:
+        cells["known answer"] = "right"
+        cells["round trip"] = f"{link.round_trip * 1e3:.2f} ms"
+        cells["to it"] = f"{link.up / 1e6:.0f} Mb/s"
+        cells["from it"] = f"{link.down / 1e6:.0f} Mb/s"
+    return cells
+
+
+def _problems(workers: Iterable[Health]) -> Problems:
+    return {worker.name: worker.trouble for worker in workers if worker.trouble}
+
+
+def _conclude(listing: ClusterFile, problems: Problems, goal: str) -> None:
+    """Say each distinct problem once, with all the workers that have it."""
+    afflicted = defaultdict(list)
+    for host in listing.hosts:
+        if host.name in problems:
+            afflicted[problems[host.name]].append(host.name)
+    for (message, hint), names in afflicted.items():
+        say("error", f"{', '.join(names)}: {message}")
+        say("hint", hint or "see docs/clusters.md")
+    total = len(listing.hosts)
+    click.echo(f"{total - len(problems)} of {total} workers {goal}", err=True)
+    if problems:
+        raise SystemExit(1)
