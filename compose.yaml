@@ -1,0 +1,67 @@
+# The Counter Chain paper's LAN: eight workers, and a ninth machine that drives them.
+# docs/docker.md explains the settings, which are environment variables.
+name: counterchain
+
+x-machine: &machine
+  image: ${COMPOSE_PROJECT_NAME}
+  pull_policy: never # `worker` builds it
+  user: root # until the entry point has shaped the link
+  cap_add: [NET_ADMIN]
+  tmpfs: ["/run/counterchain:mode=1777"]
+  networks: [lan]
+  working_dir: /work
+  environment:
+    WORKERS: ${WORKERS:-8}
+    WORKER_PREFIX: ${COMPOSE_PROJECT_NAME}-worker-
+    PROFILE: ${PROFILE:-paper}
+    LINK: ${LINK:-}
+
+x-client: &client
+  <<: *machine
+  depends_on:
+    worker:
+      condition: service_healthy
+  # A stopped worker's name is unknown, and looking for it must not hold up the others.
+  dns_opt: ["timeout:1", "attempts:1"]
+  dns_search: .
+
+services:
+  worker:
+    <<: *machine
+    build:
+      context: .
+      args: [RUST_IMAGE, PYTHON_IMAGE]
+    entrypoint: [python, /opt/counterchain/entrypoint.py, worker]
+    deploy:
+      replicas: ${WORKERS:-8}
+    restart: on-failure
+    volumes:
+      - &keys keys:/keys
+      - &profiles ./experiments/profiles:/profiles:ro
+    healthcheck:
+      test: [CMD, setpriv, --reuid=nobody, bash, /opt/counterchain/healthcheck.sh]
+      interval: 2s
+      timeout: 40s
+      start_period: 60s
+      retries: 2
+
+  experiments:
+    <<: *client
+    entrypoint: [python, /opt/counterchain/entrypoint.py, experiments]
+    command: ["${EXPERIMENTS:-all}", "${FORM:-quick}", "${OUT:-results}"]
+    volumes: [*keys, *profiles, ".:/work"]
+
+  coordinator:
+    <<: *client
+    profiles: [on-demand] # for `run` only: a bare `up` leaves it out
+    entrypoint: [python, /opt/counterchain/entrypoint.py, coordinator]
+    logging:
+      driver: none # or the engine would keep a copy of the plaintext that it pipes
+    volumes: [*keys, *profiles, "${PWD:-.}:/work"]
+
+networks:
+  lan:
+    internal: true
+
+volumes:
+  keys:
