@@ -1,0 +1,25 @@
+"""`PYTHONPATH=tests python -m fuzz TARGET [libFuzzer's options]`, with atheris installed."""
+
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import atheris
+
+from . import TARGETS
+
+if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
+    sys.exit(f"name a target: {', '.join(TARGETS)}")
+program, name, *options = sys.argv
+
+with atheris.instrument_imports(include=["counterchain", "tomllib"]):
+    target = import_module(f"fuzz.{name}")
+
+with tempfile.TemporaryDirectory() as corpus:
+    for number, seed in enumerate(target.seeds()):
+        Path(corpus, str(number)).write_bytes(seed)
+    finds = f"-artifact_prefix={Path(__file__).parent}/finds/{name}-"
+    defaults = ["-max_total_time=600", "-print_final_stats=1", "-timeout=60", finds]
+    atheris.Setup([program, *defaults, *options, corpus], target.check)
+    atheris.Fuzz()

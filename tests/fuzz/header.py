@@ -1,0 +1,25 @@
+"""A file's header, as it comes and with its checksum mended."""
+
+from contextlib import suppress
+
+from counterchain.common.errors import CounterchainError
+from counterchain.coordinator.fileformat.header import HEADER_BYTES, Header, with_checksum
+from counterchain.coordinator.secret import Secret, Stretch
+
+SECRETS = Secret(bytes(32), False), Secret(b"passphrase", True)
+CHEAP = Stretch(memory_kib=128, passes=1, lanes=2)
+
+
+def seeds():
+    for stretch in None, CHEAP, Stretch():
+        yield bytes(Header(16, 4 << 20, stretch, salt=bytes(32), mac=bytes(32)))
+
+
+def check(data):
+    for candidate in data[:HEADER_BYTES], with_checksum(data[: HEADER_BYTES - 4]):
+        with suppress(CounterchainError):
+            header = Header.parse(candidate, "the input")
+            assert bytes(header) == candidate, "one header has two spellings"
+            if not header.stretch or header.stretch.memory_kib <= CHEAP.memory_kib:
+                header.unlock(SECRETS[bool(header.stretch)], "the input")
+                raise AssertionError("a header was forged")
