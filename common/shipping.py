@@ -56,7 +56,7 @@ def result(run: Run, outcome: Outcome, busy: float, queued: float = 0.0) -> Resu
     return Result(run.id, states, tags, backend, compute, busy, queued)
 
 
-def refusal(run: Run, error: Exception) -> Refusal:
+def refusal(run: Run, error: BaseException) -> Refusal:
     """Of an unforeseen error only the type is told: its text might hold a key."""
     if isinstance(error, CounterchainError):
         return Refusal(run.id, error.message[:1000], error.hint)

@@ -1,5 +1,8 @@
 """Messages on a ZeroMQ socket. Large payloads are never copied."""
 
+import struct
+from collections.abc import Iterator
+
 import zmq
 
 from . import wire
@@ -29,3 +32,19 @@ def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
     while frame.more:
         frame = socket.recv(copy=False)
     return memoryview(b""), None
+
+
+class Monitor:
+    """Hears what libzmq does with a socket's connections, which it otherwise hides."""
+
+    def __init__(self, watched: zmq.Socket[bytes], events: int) -> None:
+        endpoint = f"inproc://monitor-{id(self)}"
+        watched.monitor(endpoint, events)
+        self.socket = watched.context.socket(zmq.PAIR)
+        self.socket.rcvhwm = 0  # A full monitor would block libzmq while nobody reads it.
+        self.socket.connect(endpoint)
+
+    def events(self) -> Iterator[tuple[int, int]]:
+        """Each event that waits, with its value: a file descriptor, or an error's number."""
+        while self.socket.poll(0):
+            yield struct.unpack("=HI", self.socket.recv_multipart()[0])

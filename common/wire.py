@@ -18,6 +18,8 @@ MAX_LANES = 256
 MAX_CORES = 4096
 MAX_HOLD = 600.0
 
+_ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.
+
 
 class Malformed(ValueError):
     """These bytes are not a message. The text never quotes them: they may hold a key."""
@@ -130,14 +132,16 @@ _TYPES: dict[type[Message], tuple[object, ...]] = {
 
 
 def encode(message: Message) -> bytes:
-    return msgpack.packb((VERSION, _NAMES[type(message)], *message))
+    return msgpack.packb((VERSION, _NAMES[type(message)], *message), unicode_errors=_ANY_NAME)
 
 
 def decode(frame: bytes | memoryview) -> Message:
     if len(frame) > MAX_HEADER_BYTES:
         raise Malformed("sent an oversized header")
     try:
-        items = msgpack.unpackb(frame, use_list=False, max_map_len=0, max_ext_len=0)
+        items = msgpack.unpackb(
+            frame, use_list=False, unicode_errors=_ANY_NAME, max_map_len=0, max_ext_len=0
+        )
     except (ValueError, msgpack.UnpackException):
         raise Malformed("sent bytes that are not a message") from None
     if type(items) is not tuple or len(items) < 2 or type(items[0]) is not int:
@@ -171,6 +175,7 @@ def _within_limits(message: Message) -> bool:
             return (
                 1 <= message.cores <= MAX_CORES
                 and 0 <= message.load < 1e9
+                and min(message.tasks, message.received) >= 0
                 and all(type(task) is int for task in message.held)
                 and all(type(name) is str for name in message.backends)
             )

@@ -1,5 +1,6 @@
 """Joins a plan to its input, its output and an executor. The API and the CLI both start here."""
 
+import os
 import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
@@ -26,6 +27,7 @@ class Engine:
         self._executor: Executor | None = None
         self._closed = False
         self._lock = threading.Lock()
+        self._owner = os.getpid()
 
     def __enter__(self) -> Self:
         return self
@@ -41,6 +43,8 @@ class Engine:
         return self._executor
 
     def close(self) -> None:
+        if os.getpid() != self._owner:
+            return
         with self._lock:
             executor, self._executor, self._closed = self._executor, None, True
             if executor:
@@ -85,6 +89,10 @@ class Engine:
         return sink.result()
 
     def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
+        if os.getpid() != self._owner:  # Neither threads nor sockets survive a fork.
+            raise CounterchainError(
+                "this coordinator was made before the process forked", "make one in each process"
+            )
         with self._lock:
             executor = self.start()
             self._watcher.started(source.size)

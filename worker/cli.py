@@ -13,6 +13,7 @@ from ..common.machine import core_count
 from ..common.version import VERSION
 from ..common.wire import MAX_CORES
 from .server import Server
+from .watchdog import guard_memory, memory_limit
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
@@ -45,5 +46,6 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
         # It has nothing to save, and coordinators run its tasks elsewhere.
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda *_: os._exit(0))
+        guard_memory(memory_limit(cores))
         click.echo(f"counterchain-worker {VERSION} on {listen}, threads: {cores}", err=True)
         server.serve()

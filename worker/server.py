@@ -2,6 +2,7 @@
 
 import os
 from collections import deque
+from collections.abc import Callable
 from typing import NoReturn
 
 import zmq
@@ -10,6 +11,7 @@ from ..common import _native, wire
 from ..common.errors import CounterchainError
 from ..common.identity import WorkerKey
 from ..common.sockets import receive, send
+from .clients import Clients
 from .gate import Gate
 from .service import Reply, Service
 
@@ -17,6 +19,8 @@ _IDLE_MS = 3000
 
 
 class Server:
+    """With a key it serves the network. Without, it serves its parent on a private socket."""
+
     def __init__(self, endpoint: str, key: WorkerKey | None, cores: int, share: str | None) -> None:
         assert key or endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self._service = Service(cores, share, self._finished)
@@ -29,16 +33,26 @@ class Server:
         socket.maxmsgsize = wire.MAX_FRAME_BYTES
         # A client that floods is held back by TCP. One that does not read loses its replies.
         socket.rcvhwm = 4
-        socket.sndhwm = 2 * self._service.quota + 4
+        socket.sndhwm = 2 * self._service.quota + 16
         socket.handshake_ivl = 10_000
         # Drop a vanished coordinator's connection, and with it the replies that wait there.
         socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 30, 10
         socket.tcp_maxrt = 60_000
         socket.ipv6 = "[" in endpoint
-        self._gate = Gate(socket, key) if key else None
+
+        self._handlers: dict[zmq.Socket[bytes] | int, Callable[[], None]] = {
+            socket: self._take_request,
+            self._wake: self._pass_on_replies,
+        }
+        self._clients = None
+        if key:
+            gate, self._clients = Gate(socket, key), Clients(socket, self._service.forget)
+            self._handlers[gate.socket] = gate.answer
+            self._handlers[self._clients.monitor.socket] = self._clients.update
         try:
             socket.bind(endpoint)
         except zmq.ZMQError as error:
+            socket.context.destroy(linger=0)
             raise CounterchainError(
                 f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}",
                 "use a free port, and 0.0.0.0 or an address of this host",
@@ -46,24 +60,20 @@ class Server:
 
     def serve(self) -> NoReturn:
         poller = zmq.Poller()
-        poller.register(self._socket, zmq.POLLIN)
-        poller.register(self._wake, zmq.POLLIN)
-        if self._gate:
-            poller.register(self._gate.socket, zmq.POLLIN)
+        for source in self._handlers:
+            poller.register(source, zmq.POLLIN)
         while True:
             if not (ready := poller.poll(_IDLE_MS)):
                 _native.release_scratch()
             for source, _ in ready:
-                if source is self._socket:
-                    self._take_request()
-                elif source == self._wake:
-                    self._pass_on_replies()
-                elif self._gate:
-                    self._gate.answer()
+                self._handlers[source]()
 
     def _take_request(self) -> None:
-        client = self._socket.recv()
-        if reply := self._service.handle(client, *receive(self._socket)):
+        sender = self._socket.recv(copy=False)
+        client, request = sender.bytes, receive(self._socket)
+        if self._clients and not self._clients.note(client, int(sender.get(zmq.SRCFD))):
+            return
+        if reply := self._service.handle(client, *request):
             self._send(reply)
 
     def _finished(self, reply: Reply) -> None:
@@ -73,7 +83,7 @@ class Server:
     def _pass_on_replies(self) -> None:
         for _ in os.read(self._wake, 4096):
             reply = self._replies.popleft()
-            self._service.release(reply)
+            self._service.release(reply.client, reply.message[0])
             self._send(reply)
 
     def _send(self, reply: Reply) -> None:

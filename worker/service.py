@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..common import _native, shipping, wire
 from ..common.machine import host_id
+from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
 from .governor import holding
 
@@ -16,11 +17,20 @@ INLINE_BYTES = 64 << 10
 
 CLIENTS_AT_FULL_QUOTA = 4
 
+_ZEROS = memoryview(bytes(MAX_TASK_BYTES))  # Never written to, so it takes no memory.
+
 
 class Reply(NamedTuple):
     client: bytes
     message: wire.Message
     payload: memoryview | None = None
+
+
+class _Order(NamedTuple):
+    client: bytes
+    run: wire.Run
+    payload: memoryview | None
+    arrived: float
 
 
 class Service:
@@ -32,6 +42,9 @@ class Service:
         self._cores, self._share, self._finished = cores, share, finished
         self._pool = ThreadPoolExecutor(cores)
         self._held: dict[bytes, set[int]] = {}
+        """Each client's tasks, from their arrival until their replies leave."""
+        self._queued: dict[tuple[bytes, int], _Order] = {}
+        """Those not yet begun. Whoever pops one owns it: a thread, or `forget`."""
         self._received = 0
         self._host_id = host_id()
 
@@ -47,42 +60,52 @@ class Service:
             return Reply(client, wire.Refusal(0, f"the client {error}", ""))
         match message:
             case wire.Run():
-                return self._accept(client, message, payload)
+                return self._accept(_Order(client, message, payload, time.perf_counter()))
             case wire.Ping():
                 return Reply(client, self._pong(client, message.serial))
             case wire.Probe():
-                return Reply(client, wire.Echo(message.id), memoryview(bytes(message.size)))
+                return Reply(client, wire.Echo(message.id), _ZEROS[: message.size])
             case _:
                 return Reply(client, wire.Refusal(0, "the client sent a reply", ""))
 
-    def release(self, reply: Reply) -> None:
-        """Forget a task, as its reply leaves: no pong may miss both."""
-        held = self._held[reply.client]
-        held.remove(reply.message[0])
+    def release(self, client: bytes, id: int) -> None:
+        """Forget a task, just as its reply leaves: no pong may miss both."""
+        held = self._held[client]
+        held.remove(id)
         if not held:
-            del self._held[reply.client]
+            del self._held[client]
 
-    def _accept(self, client: bytes, run: wire.Run, payload: memoryview | None) -> Reply | None:
+    def forget(self, client: bytes) -> None:
+        """Drop the queued tasks, keys and all, of a client that has gone."""
+        for id in list(self._held.get(client, ())):
+            if self._queued.pop((client, id), None):
+                self.release(client, id)
+
+    def _accept(self, order: _Order) -> Reply | None:
+        client, run, payload, _ = order
         self._received += 1
-        arrived = time.perf_counter()
         if not (run.hold or run.source or self._held) and len(payload or b"") <= INLINE_BYTES:
-            return self._perform(client, run, payload, arrived)
+            return self._perform(order)
         held = self._held.get(client, ())
         full = len(held) >= self.quota or self.tasks >= CLIENTS_AT_FULL_QUOTA * self.quota
         if full or run.id in held:
             return Reply(client, wire.Busy(run.id))
         self._held.setdefault(client, set()).add(run.id)
-        self._pool.submit(lambda: self._finished(self._perform(client, run, payload, arrived)))
+        self._queued[client, run.id] = order
+        self._pool.submit(self._take_turn, client, run.id)
         return None
 
-    def _perform(
-        self, client: bytes, run: wire.Run, payload: memoryview | None, arrived: float
-    ) -> Reply:
+    def _take_turn(self, client: bytes, id: int) -> None:
+        if order := self._queued.pop((client, id), None):
+            self._finished(self._perform(order))
+
+    def _perform(self, order: _Order) -> Reply:
+        client, run, payload, arrived = order
         started = time.perf_counter()
         try:
             with holding(run.hold):
                 outcome = shipping.perform(run, payload, self._share)
-        except Exception as error:
+        except BaseException as error:  # A kernel's panic is no `Exception`, and needs a reply too.
             return Reply(client, shipping.refusal(run, error))
         result = shipping.result(run, outcome, time.perf_counter() - started, started - arrived)
         return Reply(client, result, outcome.output)

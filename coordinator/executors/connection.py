@@ -6,20 +6,24 @@ from contextlib import suppress
 from typing import NamedTuple
 
 import zmq
-from zmq.utils.monitor import parse_monitor_message
 
 from ...common import wire
 from ...common.errors import CounterchainError
 from ...common.identity import ClientKey, public_of
-from ..scheduling.events import Connected, Disconnected, Trouble
+from ...common.sockets import Monitor, send
+from ..scheduling.events import Disconnected, Hailed, Trouble
 
 _COPY_KEY = "it was started with another cluster's keys; copy worker.key to it again"
 KEY_REFUSED = Trouble("answered, but refused this coordinator's key", _COPY_KEY)
-KEY_UNKNOWN = Trouble("answered, but does not have this cluster's worker key", _COPY_KEY)
+KEY_UNKNOWN = Trouble(
+    "answered, but does not have this cluster's worker key",
+    f"{_COPY_KEY} (a forwarded port with no worker behind it looks the same)",
+)
 STUCK = Trouble("accepts connections but says nothing", "it is frozen, or is another program")
 DROPPED = Trouble("dropped its connection", "check that its worker still runs")
 
 _REDIAL_AFTER = 2.0
+_HANG_UPS = 3
 _HANDSHAKE_FAILED = (
     zmq.EVENT_HANDSHAKE_FAILED_AUTH
     | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
@@ -40,9 +44,9 @@ class Connection:
         assert address.key or address.endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self.index, self.address = index, address
         self.pong: wire.Pong | None = None
-        self.tasks_sent = 0
+        self._tasks_sent = 0
         self._established = False
-        self._failures = 0
+        self._hang_ups = 0
         self._redial_at: float | None = None
 
         socket = self.socket = context.socket(zmq.DEALER)
@@ -60,10 +64,7 @@ class Connection:
             socket.curve_serverkey = address.key.worker_public
 
         watched = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILED
-        socket.monitor(f"inproc://monitor-{index}", watched)
-        self.monitor = context.socket(zmq.PAIR)
-        self.monitor.rcvhwm = 0  # A full monitor would block libzmq while no job reads it.
-        self.monitor.connect(f"inproc://monitor-{index}")
+        self.monitor = Monitor(socket, watched)
         try:
             socket.connect(address.endpoint)
         except zmq.ZMQError:
@@ -71,22 +72,27 @@ class Connection:
                 f"{address.name} is not an address that can be dialled", "check its spelling"
             ) from None
 
+    @property
     def others(self) -> int:
-        return self.pong.received - self.tasks_sent if self.pong else 0
+        """A count that rises by one for each task that another client sends this worker."""
+        return self.pong.received - self._tasks_sent if self.pong else 0
 
-    def news(self, now: float) -> Iterator[Connected | Disconnected]:
-        while self.monitor.poll(0):
-            report = parse_monitor_message(self.monitor.recv_multipart())
-            event = report["event"]
+    def send(self, message: wire.Message, payload: memoryview | None) -> None:
+        try:
+            send(self.socket, message, payload)
+        except zmq.Again:
+            return  # Not connected. The monitor or the next pong tells the scheduler.
+        self._tasks_sent += isinstance(message, wire.Run)
+
+    def news(self, now: float) -> Iterator[Hailed | Disconnected]:
+        for event, value in self.monitor.events():
             if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-                self._established, self._failures, self._redial_at = True, 0, None
-                yield Connected(self.index)
-            elif self._established:
+                self._established, self._hang_ups, self._redial_at = True, 0, None
+                yield Hailed(self.index)
+            elif self._established or event & _HANDSHAKE_FAILED:
+                verdict = self._diagnose(event, value)
                 self._established, self._redial_at = False, now + _REDIAL_AFTER
-                yield Disconnected(self.index, DROPPED)
-            elif event & _HANDSHAKE_FAILED:
-                self._redial_at = now + _REDIAL_AFTER
-                yield self._diagnose(event, report["value"])
+                yield verdict
 
     def redial_if_due(self, now: float) -> None:
         """libzmq stops trying after a refusal or a protocol error, but the worker may be mended."""
@@ -97,12 +103,15 @@ class Connection:
             self.socket.connect(self.address.endpoint)
 
     def _diagnose(self, event: int, value: int) -> Disconnected:
+        if self._established:
+            return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, lasting=True)
         if value == errno.EAGAIN:
             return Disconnected(self.index, STUCK)
-        # A worker with another key hangs up on the first message. So, once, does one that dies.
-        self._failures += 1
-        if self._failures < 3 or not self.address.key:
+        # A worker with another key hangs up on the first message. So, once, does one that dies,
+        # and so does a tunnel while the worker behind it restarts.
+        self._hang_ups += 1
+        if self._hang_ups < _HANG_UPS or not self.address.key:
             return Disconnected(self.index, DROPPED)
-        return Disconnected(self.index, KEY_UNKNOWN, lasting=True)
+        return Disconnected(self.index, KEY_UNKNOWN, lasting=self.pong is None)

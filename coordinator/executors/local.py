@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import weakref
 
 from ...common.errors import trying_to
 from ...common.machine import core_count
@@ -14,51 +15,67 @@ from .cluster import Cluster
 from .connection import Address
 
 _START_UP = 120.0
-_LONGEST_FOLDER = 60  # A socket's whole path must fit in about 100 bytes.
+_LONGEST_FOLDER = 50  # A socket's whole path must fit in about 100 bytes.
 _EXITED = events.Trouble("has exited", "look above for its last words, and check the free memory")
+
+Process = subprocess.Popen[bytes]
 
 
 class LocalWorkers(Cluster):
-    """The workers watch a pipe from this process, so that none outlives it."""
+    """The workers make the folder and watch this process, so that kill -9 leaves neither."""
 
     piece_bytes = 2 << 20
 
     def __init__(self, count: int, watcher: Watcher) -> None:
-        short = len(os.fsencode(tempfile.gettempdir())) <= _LONGEST_FOLDER
-        with trying_to("make a folder for the workers' sockets"):
-            self._folder = tempfile.mkdtemp(prefix="counterchain-", dir=None if short else "/tmp")
-        paths = [os.path.join(self._folder, str(number + 1)) for number in range(count)]
-        self.processes: list[subprocess.Popen[bytes]] = []
+        folder = _unguessable_folder()
+        paths = [os.path.join(folder, str(number + 1)) for number in range(count)]
         addresses = [Address(f"local-{n + 1}", f"ipc://{path}") for n, path in enumerate(paths)]
         super().__init__(addresses, watcher)
-        command = [sys.executable, "-P", "-m", "counterchain.worker.local"]
+        self.processes: list[Process] = []
+        self._stop = weakref.finalize(self, _stop, self.processes, folder, os.getpid())
         try:
             for path in paths:
-                with trying_to("start a worker"):
-                    # In a group of its own, a worker leaves Ctrl-C to the coordinator.
-                    process = subprocess.Popen(
-                        [*command, path, str(max(1, core_count() // count))],
-                        stdin=subprocess.PIPE,
-                        stdout=subprocess.DEVNULL,
-                        process_group=0,
-                    )
-                self.processes.append(process)
+                self.processes.append(_start(path, max(1, core_count() // count)))
         except BaseException:
             self.close()
             raise
         self.ready(_START_UP, grace=_START_UP)
 
     def close(self) -> None:
-        for process in self.processes:
-            process.kill()
-        for process in self.processes:
-            with process:  # Closes its pipe and waits for it.
-                pass
-        super().close()
-        shutil.rmtree(self._folder, ignore_errors=True)
+        super().close()  # First, so that nothing dials a folder that anyone could make again.
+        self._stop()
 
     def _tick(self, now: float) -> None:
         for peer, process in zip(self._scheduler.peers, self.processes, strict=True):
             if peer.down and not peer.lasting and process.poll() is not None:
                 self._tell(events.Disconnected(peer.index, _EXITED, lasting=True))
         super()._tick(now)
+
+
+def _unguessable_folder() -> str:
+    with trying_to("find a folder for the workers' sockets"):
+        parent = tempfile.gettempdir()
+    if len(os.fsencode(parent)) > _LONGEST_FOLDER or not parent.isascii():
+        parent = "/tmp"
+    return os.path.join(parent, f"counterchain-{os.urandom(12).hex()}")
+
+
+def _start(path: str, cores: int) -> Process:
+    with trying_to("start a worker"):
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "counterchain.worker.local", f"{os.getpid()}", f"{cores}"],
+            env=os.environ | {"COUNTERCHAIN_SOCKET": path},  # Any user can read arguments.
+            stdin=subprocess.PIPE,
+            stdout=subprocess.DEVNULL,
+            process_group=0,  # Leave Ctrl-C to the coordinator.
+        )
+
+
+def _stop(processes: list[Process], folder: str, owner: int) -> None:
+    if os.getpid() != owner:  # A fork that exits must leave its parent's workers alone.
+        return
+    for process in processes:
+        process.kill()
+    for process in processes:
+        process.communicate()  # Closes its pipe and waits for it.
+    shutil.rmtree(folder, ignore_errors=True)

@@ -50,13 +50,17 @@ class Garbled(NamedTuple):
 
 
 class Ponged(NamedTuple):
+    """Of the attempts sent before ping `serial`, the worker has yet to answer only `held`."""
+
     worker: int
     serial: int
     held: tuple[int, ...]
     cores: int
 
 
-class Connected(NamedTuple):
+class Hailed(NamedTuple):
+    """A ping is wanted now: the worker has just connected, or someone asks how it is."""
+
     worker: int
 
 
@@ -71,9 +75,7 @@ class Tick(NamedTuple):
     """Time has passed, and every reply that had arrived has been reported."""
 
 
-Event = (
-    Submitted | Finished | Deferred | Refused | Garbled | Ponged | Connected | Disconnected | Tick
-)
+Event = Submitted | Finished | Deferred | Refused | Garbled | Ponged | Hailed | Disconnected | Tick
 
 
 class Send(NamedTuple):
@@ -96,6 +98,8 @@ class Accept(NamedTuple):
 
 
 class Warn(NamedTuple):
+    """The job goes on without this worker."""
+
     worker: int
     trouble: Trouble
 

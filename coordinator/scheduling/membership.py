@@ -4,7 +4,6 @@ from typing import NamedTuple
 
 from .events import Trouble
 
-PING_EVERY = 1.0
 SILENCE = 10.0
 """Seconds without any reply to a ping, after which a worker's tasks go elsewhere."""
 MAX_STRIKES = 8
@@ -14,6 +13,11 @@ ABSENT = Trouble(
     "does not answer", "check that its worker runs, and that no firewall is in the way"
 )
 SILENT = Trouble(f"has not answered for {SILENCE:.0f} s", "check the host and its link")
+
+_PING_EVERY = 1.0
+_PING_AGAIN = 3.0  # While unanswered, lest pongs crowd the replies out of a slow link's queue.
+_SHORTEST_REST, _LONGEST_REST = 0.02, 1.0
+_RETRIAL = 20  # A pace is believed for this many of the worker's own turnarounds.
 
 
 class Attempt(NamedTuple):
@@ -29,13 +33,16 @@ class Peer:
         self.index = index
         self.cores = 1
         self.attempts: dict[int, Attempt] = {}
+        self.last_attempt = 0
         self.down: Trouble | None = ABSENT
         self.lasting = False
-        self.resting_until = 0.0
-        self.last_attempt = 0
         self.serial = 0
+        self.first_serial = 0
+        """A pong with a lower serial is left over from a connection that has ended."""
         self.next_ping = 0.0
-        self._asked: float | None = None
+        self._silence: float | None = None
+        """The seconds spent waiting since a ping, if nothing has come after it."""
+        self._rest = self._resting_until = self._pace_expires = 0.0
         self.begin_job()
 
     def begin_job(self) -> None:
@@ -52,30 +59,54 @@ class Peer:
     def hopeless(self) -> bool:
         return bool(self.barred or (self.down and self.lasting))
 
+    @property
+    def credit(self) -> int:
+        """The most tasks that it may hold: one for each core, and half as many on the way."""
+        return (3 * self.cores + 1) // 2
+
     def has_room(self, now: float) -> bool:
-        """A task for each core, and half as many again on the way."""
-        credit = self.cores + (self.cores + 1) // 2
-        return not self.trouble and len(self.attempts) < credit and now >= self.resting_until
+        return len(self.attempts) < self.credit and now >= self._resting_until and not self.trouble
 
     def ping(self, now: float) -> int:
         self.serial += 1
-        self.next_ping = now + PING_EVERY
-        if self._asked is None:
-            self._asked = now
+        self.next_ping = now + (_PING_EVERY if self._silence is None else _PING_AGAIN)
+        self._silence = self._silence or 0.0
         return self.serial
 
     def heard(self) -> None:
-        self._asked = None
+        self._silence = None
         if self.down is SILENT:
             self.down = None
 
-    def fell_silent(self, now: float) -> bool:
-        return not self.down and self._asked is not None and now - self._asked > SILENCE
+    def disconnected(self, trouble: Trouble, lasting: bool) -> None:
+        self.down, self.lasting, self.first_serial = trouble, lasting, self.serial + 1
+
+    def fell_silent(self, waited: float) -> bool:
+        """Count `waited` more seconds of silence, and say whether they were the last straw."""
+        if self.down or self._silence is None:
+            return False
+        self._silence += waited
+        if self._silence > SILENCE:
+            self.down, self.lasting = SILENT, False
+        return bool(self.down)
 
     def succeeded(self, attempt: Attempt, now: float) -> None:
-        self._strikes = 0
-        pace = (now - attempt.sent) / attempt.size
+        self._strikes, self._rest = 0, 0.0
+        turnaround = now - attempt.sent
+        pace = turnaround / attempt.size
         self.pace = pace if self.pace is None else 0.7 * self.pace + 0.3 * pace
+        self._pace_expires = now + max(_RETRIAL * turnaround, 1.0)
+
+    def forget_old_pace(self, now: float) -> None:
+        """A worker that was passed over as too slow gets another try: it may have recovered."""
+        if not self.attempts and now > self._pace_expires:
+            self.pace = None
+
+    def rest(self, now: float) -> None:
+        """Back off from a worker that is full, since each try sends it a whole task."""
+        if now >= self._resting_until:
+            self._rest = min(max(2 * self._rest, _SHORTEST_REST), _LONGEST_REST)
+            self._resting_until = now + self._rest
 
     def strike(self, trouble: Trouble) -> None:
         self._strikes += 1

@@ -1,26 +1,26 @@
-"""The policies: where a task goes, and when it is worth running twice."""
+"""The policies: where a task goes, and when it is worth running twice.
 
-from collections.abc import Iterable, Sequence
+Results are used in order, within a window, so one slow worker can hold back all the others.
+"""
+
+from collections.abc import Sequence
+from math import inf
 
 from .membership import Peer
 
+_ALWAYS_TOLERATED = 2.5  # Times the cluster's mean pace. Less than this may be noise.
 _LEAST_DELAY = 0.25
 _DELAY_WHEN_UNKNOWN = 2.0
 _TIMES_SLOWER = 3
 
 
-def best(peers: Iterable[Peer], now: float) -> Peer | None:
-    """A free core first, then the fastest host. Untried hosts count as fastest, to get tried."""
-    return min(
-        (peer for peer in peers if peer.has_room(now)),
-        key=lambda peer: (
-            len(peer.attempts) >= peer.cores,
-            len(peer.attempts) / peer.cores,
-            peer.pace or 0.0,
-            peer.last_attempt,
-        ),
-        default=None,
-    )
+def best(peers: Sequence[Peer], unfinished: int, now: float) -> Peer | None:
+    """The least loaded worker that is fast enough. Untried ones count as fastest, to get tried."""
+    free = [peer for peer in peers if peer.has_room(now)]
+    if any(peer.pace for peer in free):
+        limit = _slowest_useful_pace(peers, unfinished)
+        free = [peer for peer in free if (peer.pace or 0.0) <= limit]
+    return min(free, key=_rank, default=None)
 
 
 class Seats:
@@ -35,7 +35,7 @@ class Seats:
         if holder and not holder.trouble:
             return holder if holder.has_room(now) else None
         free = [peer for peer in peers if not peer.trouble and peer not in self._holders.values()]
-        if chosen := best(free or peers, now):
+        if chosen := best(free or peers, 1, now):
             self._holders[seat] = chosen
         return chosen
 
@@ -45,10 +45,30 @@ class Seats:
             self._holders[seat] = peer
 
 
-def overdue(idle: Peer, size: int, waited: float, running: int) -> bool:
-    """Whether an idle worker should repeat a task that `running` others have yet to return.
+def idlest(peers: Sequence[Peer], now: float) -> Peer | None:
+    """The fastest worker that has nothing to do."""
+    idle = (peer for peer in peers if not peer.attempts and peer.has_room(now))
+    return min(idle, key=lambda peer: (peer.pace or inf, peer.last_attempt), default=None)
 
-    Results are used in order, so one slow host would otherwise stall the window for all.
-    """
+
+def overdue(idle: Peer, size: int, waited: float, running: int) -> bool:
+    """Whether an idle worker should repeat a task that `running` others have yet to return."""
     delay = _DELAY_WHEN_UNKNOWN if idle.pace is None else _TIMES_SLOWER * idle.pace * size
-    return waited > max(delay, _LEAST_DELAY) * (1 << running - 1)
+    return waited > max(delay, _LEAST_DELAY) * 2 ** (running - 1)
+
+
+def _rank(peer: Peer) -> tuple[float, float, int]:
+    return len(peer.attempts) / peer.cores, peer.pace or 0.0, peer.last_attempt
+
+
+def _slowest_useful_pace(peers: Sequence[Peer], unfinished: int) -> float:
+    """A worker helps if it returns a task before the cluster has got through all that are known.
+
+    By Little's law, a worker's throughput is its credit over its pace.
+    """
+    credit, throughput = 0, 0.0
+    for peer in peers:
+        if peer.pace and not peer.trouble:
+            credit += peer.credit
+            throughput += peer.credit / peer.pace
+    return max(unfinished, _ALWAYS_TOLERATED * credit) / throughput

@@ -1,42 +1,41 @@
 """Turns events into instructions. Every task is accepted once, or the job is given up."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from . import events, placement
 from .events import Event, Instruction, Trouble
-from .membership import SILENT, Attempt, Peer
+from .membership import Attempt, Peer
 
 PATIENCE = 20.0
 """Seconds to wait, with no worker left, for one to come back."""
 
-_REST = 0.05
+LONGEST_TICK = 1.0
+"""In a longer gap between ticks nobody was listening, as while a pipe was empty."""
+
 _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 _LOST = Trouble("keeps losing tasks", "look at its log, and at its free memory")
 
 
-@dataclass(slots=True)
 class _Task:
-    size: int
-    pin: int | None
-    seat: int | None
-    holders: set[int] = field(default_factory=set)
-    """The workers that are still expected to return it."""
-    attempts: int = 0
-    last_sent: float = 0.0
+    __slots__ = ("attempts", "holders", "last_sent", "pin", "seat", "size")
+
+    def __init__(self, size: int, pin: int | None, seat: int | None) -> None:
+        self.size, self.pin, self.seat = max(size, _LEAST_SIZE), pin, seat
+        self.holders: set[Peer] = set()
+        self.attempts, self.last_sent = 0, 0.0
+
+    def running(self) -> int:
+        """How many workers are expected to return it. Should another answer, that counts too."""
+        return len([peer for peer in self.holders if not peer.trouble])
 
 
 class Scheduler:
     def __init__(self, workers: int) -> None:
         self.peers = [Peer(index) for index in range(workers)]
-        self._tasks: dict[int, _Task] = {}  # Oldest first.
-        self._seats = placement.Seats()
-        self._attempts = 0
+        self._last_attempt = 0
         self._last_tick = 0.0
         self._out: list[Instruction] = []
-        self._unanswered: set[int] = set()
-        self._warned: set[int] = set()
-        self._deserted_since: float | None = None
+        self._begin_job()
 
     @property
     def outstanding(self) -> bool:
@@ -46,161 +45,170 @@ class Scheduler:
     def end_job(self) -> bool:
         """Forget all tasks, and say whether any attempt was never answered."""
         unanswered = bool(self._unanswered)
-        self._tasks, self._unanswered, self._warned, self._deserted_since = {}, set(), set(), None
-        self._seats = placement.Seats()
-        for peer in self.peers:
-            peer.begin_job()
+        self._begin_job()
         return unanswered
 
     def handle(self, event: Event, now: float) -> list[Instruction]:
         self._out = []
         match event:
             case events.Submitted(task, size, pin, seat):
-                self._tasks[task] = _Task(max(size, _LEAST_SIZE), pin, seat)
-            case events.Finished(worker, attempt):
-                self._finished(self.peers[worker], attempt, now)
-            case events.Deferred(worker, attempt):
-                self._answered(self.peers[worker], attempt)
-                self.peers[worker].resting_until = now + _REST
-            case events.Refused(worker, attempt, trouble):
-                self._refused(self.peers[worker], attempt, trouble)
-            case events.Garbled(worker, attempt, trouble):
-                self._garbled(self.peers[worker], attempt, trouble, now)
+                self._tasks[task] = _Task(size, pin, seat)
+                self._waiting.add(task)
+            case events.Finished(worker, number):
+                self._finished(self.peers[worker], number, now)
+            case events.Tick():
+                self._tick(now)
             case events.Ponged():
                 self._ponged(self.peers[event.worker], event)
-            case events.Connected(worker):
+            case events.Deferred(worker, number):
+                if self._answered(self.peers[worker], number):
+                    self.peers[worker].rest(now)
+            case events.Refused(worker, number, trouble):
+                if self._answered(self.peers[worker], number):
+                    self.peers[worker].barred = trouble
+                    self._go_on_without(self.peers[worker])
+            case events.Garbled(worker, number, trouble):
+                self._garbled(self.peers[worker], number, trouble, now)
+            case events.Hailed(worker):
                 self._ping(self.peers[worker], now)
             case events.Disconnected(worker, trouble, lasting):
                 self._disconnected(self.peers[worker], trouble, lasting)
-            case events.Tick():
-                self._tick(now)
-        self._place(now)
+        if self._waiting:
+            self._place(now)
         return self._out
 
-    def _answered(self, peer: Peer, number: int) -> Attempt | None:
-        peer.heard()
-        if number in peer.attempts:
-            self._unanswered.discard(number)
-        return self._drop(peer, number)
-
-    def _drop(self, peer: Peer, number: int) -> Attempt | None:
-        attempt = peer.attempts.pop(number, None)
-        if attempt and attempt.task in self._tasks:
-            self._tasks[attempt.task].holders.discard(peer.index)
-        return attempt
+    def _begin_job(self) -> None:
+        self._tasks: dict[int, _Task] = {}  # Unfinished, oldest first.
+        self._waiting: set[int] = set()  # Those that may have nobody running them.
+        self._unanswered: set[int] = set()  # This job's attempts, even those taken for lost.
+        self._warned: set[Peer] = set()
+        self._seats = placement.Seats()
+        self._deserted_for = 0.0
+        for peer in self.peers:
+            peer.begin_job()
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:
-        this_job = number in self._unanswered
-        if (attempt := self._answered(peer, number)) and this_job:
+        if attempt := self._answered(peer, number):
             peer.succeeded(attempt, now)
             if task := self._tasks.pop(attempt.task, None):
+                self._waiting.discard(attempt.task)
                 self._seats.served(task.seat, peer)
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
-    def _refused(self, peer: Peer, number: int, trouble: Trouble) -> None:
-        this_job = number in self._unanswered
-        if self._answered(peer, number) and this_job:
-            peer.barred = trouble
-            self._give_up_on(peer)
-
     def _garbled(self, peer: Peer, number: int, trouble: Trouble, now: float) -> None:
-        if self._drop(peer, number):
-            self._strike(peer, trouble)
+        if number in peer.attempts:
+            self._lose(peer, [number], trouble)
         else:  # The next pong tells which task, if any, the reply was meant for.
             peer.next_ping = min(peer.next_ping, now)
 
     def _ponged(self, peer: Peer, pong: events.Ponged) -> None:
+        if pong.serial < peer.first_serial:
+            return
         peer.heard()
         peer.down, peer.cores = None, pong.cores
-        lost = [
-            number
-            for number, attempt in peer.attempts.items()
-            if attempt.after_ping < pong.serial and number not in pong.held
-        ]
-        for number in lost:
-            self._drop(peer, number)
-        if lost:
-            self._strike(peer, _LOST)
+        earlier = [number for number, it in peer.attempts.items() if it.after_ping < pong.serial]
+        if lost := set(earlier).difference(pong.held):
+            self._lose(peer, lost, _LOST)
 
     def _disconnected(self, peer: Peer, trouble: Trouble, lasting: bool) -> None:
-        was_up, peer.down, peer.lasting = not peer.down, trouble, lasting
-        if peer.attempts:
-            peer.strike(_LOST)
-        for number in list(peer.attempts):
-            self._drop(peer, number)
+        was_up = not peer.down
+        peer.disconnected(trouble, lasting)
+        self._lose(peer, list(peer.attempts), _LOST)
         if was_up:
-            self._give_up_on(peer)
+            self._go_on_without(peer)
 
-    def _strike(self, peer: Peer, trouble: Trouble) -> None:
-        peer.strike(trouble)
-        if peer.barred:
-            self._give_up_on(peer)
+    def _tick(self, now: float) -> None:
+        waited, self._last_tick = min(now - self._last_tick, LONGEST_TICK), now
+        for peer in self.peers:
+            if peer.fell_silent(waited):
+                self._go_on_without(peer)
+            if now >= peer.next_ping:
+                self._ping(peer, now)
+            peer.forget_old_pace(now)
+        if not self._tasks or any(not peer.trouble for peer in self.peers):
+            self._deserted_for = 0.0
+            self._repeat_overdue(now)
+            return
+        self._deserted_for += waited
+        if self._deserted_for > PATIENCE or all(peer.hopeless for peer in self.peers):
+            self._give_up(self.peers)
 
-    def _give_up_on(self, peer: Peer) -> None:
-        """Let its tasks go elsewhere. Should it answer after all, the answer still counts."""
-        for task in self._tasks.values():
-            task.holders.discard(peer.index)
+    def _answered(self, peer: Peer, number: int) -> Attempt | None:
+        """The attempt that a reply settles, unless it is doubled, unknown or an earlier job's."""
+        peer.heard()
+        if (attempt := self._drop(peer, number)) is not None:
+            self._unanswered.remove(number)
+        return attempt
+
+    def _lose(self, peer: Peer, numbers: Iterable[int], trouble: Trouble) -> None:
+        """Attempts that are lost together count as one fault."""
+        dropped = [self._drop(peer, number) for number in numbers]
+        if any(dropped):
+            peer.strike(trouble)
+            if peer.barred:
+                self._go_on_without(peer)
+
+    def _drop(self, peer: Peer, number: int) -> Attempt | None:
+        """Return an attempt's credit to its worker, and the attempt itself if it is this job's."""
+        attempt = peer.attempts.pop(number, None)
+        if attempt is None or number not in self._unanswered:
+            return None
+        if task := self._tasks.get(attempt.task):
+            task.holders.discard(peer)
+            self._waiting.add(attempt.task)
+        return attempt
+
+    def _go_on_without(self, peer: Peer) -> None:
+        self._waiting.update(it.task for it in peer.attempts.values() if it.task in self._tasks)
         others = any(not other.trouble for other in self.peers)
-        if peer.trouble and others and self._tasks and peer.index not in self._warned:
-            self._warned.add(peer.index)
+        if peer.trouble and others and self._tasks and peer not in self._warned:
+            self._warned.add(peer)
             self._out.append(events.Warn(peer.index, peer.trouble))
+
+    def _place(self, now: float) -> None:
+        for number in sorted(self._waiting):
+            task = self._tasks[number]
+            if task.holders and task.running():
+                self._waiting.remove(number)
+            elif task.pin is not None:
+                if (pinned := self.peers[task.pin]).trouble:
+                    self._give_up([pinned])
+                    return
+                if pinned.has_room(now):
+                    self._send(pinned, number, now)
+            elif task.seat is not None:
+                if peer := self._seats.take(task.seat, self.peers, now):
+                    self._send(peer, number, now)
+            elif peer := placement.best(self.peers, len(self._tasks), now):
+                self._send(peer, number, now)
+            else:
+                return
+
+    def _repeat_overdue(self, now: float) -> None:
+        idle = placement.idlest(self.peers, now)
+        for number, task in self._tasks.items():
+            if not idle:
+                return
+            running = task.running() if task.pin is None else 0
+            if running and placement.overdue(idle, task.size, now - task.last_sent, running):
+                self._send(idle, number, now)
+                idle = placement.idlest(self.peers, now)
+
+    def _send(self, peer: Peer, number: int, now: float) -> None:
+        task = self._tasks[number]
+        self._waiting.discard(number)
+        task.holders.add(peer)
+        task.attempts, task.last_sent = task.attempts + 1, now
+        attempt = peer.last_attempt = self._last_attempt = self._last_attempt + 1
+        peer.attempts[attempt] = Attempt(number, task.size, now, peer.serial)
+        self._unanswered.add(attempt)
+        self._out.append(events.Send(peer.index, attempt, number))
 
     def _ping(self, peer: Peer, now: float) -> None:
         self._out.append(events.SendPing(peer.index, peer.ping(now)))
 
-    def _tick(self, now: float) -> None:
-        # Time in which nobody drove the scheduler, as while a pipe was empty, is not waiting.
-        away, self._last_tick = now - self._last_tick > 1, now
-        for peer in self.peers:
-            if peer.fell_silent(now):
-                peer.down, peer.lasting = SILENT, False
-                self._give_up_on(peer)
-            if now >= peer.next_ping:
-                self._ping(peer, now)
-        if not self._tasks or any(not peer.trouble for peer in self.peers):
-            self._deserted_since = None
-            self._repeat_overdue(now)
-        elif self._deserted_since is None or away:
-            self._deserted_since = now
-        elif now - self._deserted_since > PATIENCE or all(peer.hopeless for peer in self.peers):
-            self._give_up(self.peers)
-
-    def _place(self, now: float) -> None:
-        for number, task in self._tasks.items():
-            if task.holders:
-                continue
-            if task.pin is None and task.seat is not None:
-                if peer := self._seats.take(task.seat, self.peers, now):
-                    self._send(peer, number, now)
-            elif task.pin is None:
-                if not (peer := placement.best(self.peers, now)):
-                    return
-                self._send(peer, number, now)
-            elif (peer := self.peers[task.pin]).trouble:
-                self._give_up([peer])
-                return
-            elif peer.has_room(now):
-                self._send(peer, number, now)
-
-    def _repeat_overdue(self, now: float) -> None:
-        for number, task in self._tasks.items():
-            if task.pin is None and task.holders:
-                if not (idle := placement.best((p for p in self.peers if not p.attempts), now)):
-                    return
-                if placement.overdue(idle, task.size, now - task.last_sent, len(task.holders)):
-                    self._send(idle, number, now)
-
-    def _send(self, peer: Peer, number: int, now: float) -> None:
-        task = self._tasks[number]
-        task.holders.add(peer.index)
-        task.attempts, task.last_sent = task.attempts + 1, now
-        peer.last_attempt = self._attempts = self._attempts + 1
-        peer.attempts[self._attempts] = Attempt(number, task.size, now, peer.serial)
-        self._unanswered.add(self._attempts)
-        self._out.append(events.Send(peer.index, self._attempts, number))
-
     def _give_up(self, peers: Iterable[Peer]) -> None:
         self._tasks.clear()
-        self._out.append(
-            events.GiveUp({peer.index: peer.trouble for peer in peers if peer.trouble})
-        )
+        self._waiting.clear()
+        troubles = {peer.index: peer.trouble for peer in peers if peer.trouble}
+        self._out.append(events.GiveUp(troubles))

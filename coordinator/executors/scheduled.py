@@ -1,0 +1,122 @@
+"""Tasks on workers that can fail: what lies between the scheduler and any means of transport."""
+
+import time
+from abc import abstractmethod
+from collections.abc import Callable
+from itertools import count
+
+from ...common import shipping, wire
+from ...common.errors import ClusterError
+from ...common.modes.plan import Watcher
+from ...common.tasks import Task
+from ..scheduling import events
+from ..scheduling.events import Trouble
+from ..scheduling.scheduler import Scheduler
+from .base import Executor, Ticket
+
+GRACE = 1.0
+"""Seconds for the other workers to follow the first, and for stray attempts at a job's end."""
+
+UPGRADE = "install one release on all hosts: `counterchain cluster start` does"
+
+_MOST_NAMED = 8
+
+
+class Scheduled(Executor):
+    """A subclass carries messages, and reports what it hears with `_tell` and `_take_answer`."""
+
+    def __init__(self, workers: int, watcher: Watcher, shared: bool) -> None:
+        self._watcher, self._shared = watcher, shared
+        self._scheduler = Scheduler(workers)
+        self._tickets: dict[int, Ticket] = {}
+        self._numbers = count(1)
+
+    @abstractmethod
+    def _send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
+        """Send a message if possible. The scheduler finds out about any that is lost."""
+
+    @abstractmethod
+    def _name(self, worker: int) -> str:
+        """What outcomes call a worker."""
+
+    @abstractmethod
+    def _title(self, worker: int) -> str:
+        """What a sentence calls it."""
+
+    def submit(self, task: Task) -> Ticket:
+        number = next(self._numbers)
+        ticket = self._tickets[number] = Ticket(task)
+        self._tell(events.Submitted(number, task.size, task.pin, task.seat))
+        return ticket
+
+    def end_job(self) -> bool:
+        try:
+            if self._shared and not self._tickets:
+                self._until(lambda: not self._scheduler.outstanding, GRACE)
+        finally:
+            self._tickets.clear()
+            unanswered = self._scheduler.end_job()
+        return unanswered and self._shared
+
+    def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
+        deadline = time.perf_counter() + seconds
+        while not condition() and time.perf_counter() < deadline:
+            self.advance(wait=True)
+        return condition()
+
+    def _take_answer(self, worker: int, message: wire.Message, output: memoryview | None) -> None:
+        """Take what a worker says of a task."""
+        match message:
+            case wire.Result():
+                self._take_result(worker, message, output)
+            case wire.Busy(attempt):
+                self._tell(events.Deferred(worker, attempt))
+            case wire.Refusal(attempt, reason, hint):
+                self._tell(events.Refused(worker, attempt, Trouble(f"refused: {reason}", hint)))
+
+    def _take_result(self, worker: int, result: wire.Result, output: memoryview | None) -> None:
+        attempt = self._scheduler.peers[worker].attempts.get(result.id)
+        if attempt and (ticket := self._tickets.get(attempt.task)):
+            try:
+                shipping.check(ticket.task, result, output)
+            except wire.Malformed as error:
+                self._tell(events.Garbled(worker, result.id, Trouble(str(error), UPGRADE)))
+                return
+        now = time.perf_counter()
+        # The worker is refilled before any time is spent on its output.
+        for accept in self._tell(events.Finished(worker, result.id)):
+            if isinstance(accept, events.Accept):
+                ticket, times = self._tickets.pop(accept.task), (accept.sent, now)
+                ticket.outcome = shipping.land(
+                    ticket.task, result, output, self._name(worker), times, accept.attempts
+                )
+
+    def _tell(self, event: events.Event) -> list[events.Instruction]:
+        """Carry out the scheduler's instructions, except `Accept`, and return them."""
+        instructions = self._scheduler.handle(event, time.perf_counter())
+        for instruction in instructions:
+            match instruction:
+                case events.Send(worker, attempt, task):
+                    self._send(worker, *shipping.pack(self._tickets[task].task, attempt))
+                case events.SendPing(worker, serial):
+                    self._send(worker, wire.Ping(serial), None)
+                case events.Warn(worker, trouble):
+                    self._warn(worker, trouble)
+                case events.GiveUp(troubles):
+                    raise self._error(troubles)
+        return instructions
+
+    def _absentees(self) -> dict[int, Trouble]:
+        return {peer.index: peer.down for peer in self._scheduler.peers if peer.down}
+
+    def _warn(self, worker: int, trouble: Trouble) -> None:
+        self._watcher.warn(f"{self._title(worker)} {trouble.reason}; going on without it")
+
+    def _error(self, troubles: dict[int, Trouble]) -> ClusterError:
+        lines = [f"{self._title(worker)} {trouble.reason}" for worker, trouble in troubles.items()]
+        if len(lines) > _MOST_NAMED:
+            lines[_MOST_NAMED:] = [f"and {len(lines) - _MOST_NAMED} more"]
+        if len(lines) > 1:
+            lines.insert(0, "no worker can do the job:")
+        hints = dict.fromkeys(trouble.hint for trouble in troubles.values() if trouble.hint)
+        return ClusterError("\n  ".join(lines), "; ".join(hints) or "look at the workers' logs")

@@ -1,0 +1,89 @@
+"""A message, and what a worker and a coordinator then do with it. Two bytes size its payload."""
+
+import atexit
+import os
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from queue import SimpleQueue
+
+from counterchain.common import shipping, wire
+from counterchain.common.payloads import STAGING_PREFIX, stamp_of
+from counterchain.common.tasks import Kernel, Tagging, Task
+from counterchain.worker.service import Service
+
+_folder = tempfile.TemporaryDirectory()
+atexit.register(_folder.cleanup)
+SHARE, OUTSIDE = Path(_folder.name, "share"), Path(_folder.name, STAGING_PREFIX)
+SHARE.mkdir()
+INPUT, OUTPUT, CONTENTS = SHARE / "in", SHARE / STAGING_PREFIX, bytes(range(256))
+for path in INPUT, OUTPUT, OUTSIDE:
+    path.write_bytes(CONTENTS)
+(SHARE / "link").symlink_to(_folder.name)
+with INPUT.open() as file:
+    STAMP = stamp_of(file.fileno())
+
+REPLIES = SimpleQueue()
+SERVICE = Service(1, os.fspath(SHARE), REPLIES.put)
+BUFFER = (32).to_bytes(8, "little")
+KERNELS = [
+    ("ecb-encrypt", "des", 8, b""),
+    ("cbc-encrypt", "aes", 32, bytes(64)),
+    ("cbc-decrypt", "des", 8, bytes(32)),
+    ("ctr", "aes", 16, bytes(64)),
+    ("cc-counter", "aes", 24, bytes(64)),
+    ("ofb", "aes", 16, bytes(64)),
+    ("xex-chain", "aes", 16, bytes(128)),
+    ("xe-ofb", "aes", 32, bytes(64)),
+    ("sector-cbc-encrypt", "aes", 64, bytes(8) + (512).to_bytes(4, "little")),
+    ("ofb-buffered", "aes", 32, bytes(16) + BUFFER),
+    ("ctr-threads", "aes", 32, bytes(16) + BUFFER),
+]
+TASK = Task(Kernel("cbc-encrypt", "aes", bytes(32)), bytes(64), (memoryview(CONTENTS),), 64)
+
+
+def seeds():
+    tagged = TASK._replace(lanes=range(4), tagging=Tagging(bytes(32), 7, True))
+    run = shipping.pack(tagged, 1)[0]
+    shared = run._replace(source="in", source_stamp="=", source_spans=(0, 128, 128, 128))
+    messages = [
+        run,
+        run._replace(keep_output=False, backend="textbook"),
+        shared._replace(target=OUTPUT.name, target_spans=(16, 256)),
+        shared._replace(target=f"link/{OUTSIDE.name}", target_spans=(0, 256)),
+        wire.Ping(1),
+        wire.Pong(1, (2, 3), "0.1.0", "host", 4, ("aesni",), 0.5, 2, 9),
+        wire.Probe(1, 100),
+        wire.Result(1, bytes(64), b"", "aesni", 0.1, 0.1, 0.0),
+        wire.Refusal(1, "no", "try again"),
+    ]
+    for name, cipher, key_bytes, states in KERNELS:
+        stride = 64 if len(states) >= 32 and name != "xe-ofb" else 0
+        task = TASK._replace(kernel=Kernel(name, cipher, bytes(key_bytes)), states=states)
+        messages.append(shipping.pack(task._replace(stride=stride), 1)[0])
+    return [len(CONTENTS).to_bytes(2) + wire.encode(message) for message in messages]
+
+
+def check(data):
+    size, header = int.from_bytes(data[:2]), data[2:]
+    payload = memoryview(bytes(size)) if size else None
+    with suppress(wire.Malformed):
+        message = wire.decode(header)
+        assert wire.decode(wire.encode(message)) == message
+        if isinstance(message, wire.Result):
+            shipping.check(TASK, message, payload)
+            shipping.land(
+                TASK._replace(target=(memoryview(bytearray(256)),)), message, payload, "", (0, 0)
+            )
+        if isinstance(message, wire.Run):  # Skip the wait, and get past the stamp.
+            stamp = STAMP if message.source_stamp == "=" else ""
+            header = wire.encode(message._replace(hold=0.0, source_stamp=stamp))
+
+    if not (reply := SERVICE.handle(b"client", memoryview(header), payload)):
+        reply = REPLIES.get(timeout=50)
+        SERVICE.release(reply.client, reply.message.id)
+        assert INPUT.read_bytes() == OUTSIDE.read_bytes() == CONTENTS
+        OUTPUT.write_bytes(b"")
+    assert SERVICE.tasks == 0
+    answer = wire.decode(wire.encode(reply.message))
+    assert "failed with" not in getattr(answer, "reason", "")[:11], answer
