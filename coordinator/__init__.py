@@ -4,6 +4,6 @@ The names in `__all__` are counterchain's whole public API. Everything else may 
 """
 
 from ..common.errors import AuthenticationError, ClusterError, CounterchainError
-from .api import Coordinator
+from .api import Coordinator, open_disk
 
-__all__ = ["AuthenticationError", "ClusterError", "Coordinator", "CounterchainError"]
+__all__ = ["AuthenticationError", "ClusterError", "Coordinator", "CounterchainError", "open_disk"]

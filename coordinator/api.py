@@ -1,5 +1,6 @@
 """The Python API."""
 
+import io
 import os
 import warnings
 from typing import TYPE_CHECKING, Any, Self
@@ -7,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Self
 from ..common.keys import Path
 from ..common.modes.plan import Watcher
 from ..common.modes.registry import check_processes, prepare
+from ..common.modes.sector_cbc import SECTOR_SIZE
 from .engine import Engine
 from .executors.base import Executor
 from .fileformat import segments
@@ -105,6 +107,38 @@ class Coordinator:
             lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
         )
 
+    def encrypt_disk(
+        self,
+        source: Path,
+        output: Path,
+        *,
+        key: Path | bytes | None = None,
+        passphrase: str | None = None,
+        sector_size: int = SECTOR_SIZE.default,
+    ) -> None:
+        """Encrypt a disk image, keeping its size. Nothing detects tampering with the result.
+
+        It also writes the side file, `output` + ".ccdisk". Losing that file loses the data.
+        """
+        from .disk import convert
+
+        convert.encrypt(self._engine, source, output, Secret.of(key, passphrase), sector_size)
+
+    def decrypt_disk(
+        self,
+        source: Path,
+        output: Path,
+        *,
+        key: Path | bytes | None = None,
+        passphrase: str | None = None,
+        side_file: Path | None = None,
+    ) -> None:
+        """Undo `encrypt_disk`. Name the `side_file` if it is not beside the image."""
+        from .disk import convert, volume
+
+        unlocked = volume.Volume.unlock(source, Secret.of(key, passphrase), side_file)
+        convert.decrypt(self._engine, unlocked, output)
+
     def encrypt_raw(
         self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
     ) -> bytes | memoryview:
@@ -123,3 +157,22 @@ class Coordinator:
         """Undo `encrypt_raw`, given the same options. `cc` needs no `iv` or `processes`."""
         mode, request = prepare(**options)
         return self._engine.in_memory(lambda job: mode.decrypt(job, request), data, out)
+
+
+def open_disk(
+    path: Path,
+    mode: str = "rb",
+    *,
+    key: Path | bytes | None = None,
+    passphrase: str | None = None,
+    side_file: Path | None = None,
+) -> io.RawIOBase:
+    """Open the plaintext of an image from `encrypt_disk` as a seekable file: "rb" or "r+b".
+
+    A call touches only the sectors that it needs. The size is fixed, so a write that would pass the
+    end raises `CounterchainError` and changes nothing. Closing it syncs what was written.
+    """
+    from .disk import image_file, volume
+
+    unlocked = volume.Volume.unlock(path, Secret.of(key, passphrase), side_file)
+    return image_file.ImageFile(unlocked, mode)

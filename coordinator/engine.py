@@ -12,6 +12,7 @@ from .executors.base import Executor
 from .job import Job
 from .sinks import Memory, Sink, open_sink, out_too_small, refuse_to_replace
 from .sources import Location, Sliced, Source, open_source
+from .staging import Commit, Staging
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -57,10 +58,13 @@ class Engine:
         output: Location | None,
         *,
         encrypting: bool,
+        commit: Commit = Staging.commit,
     ) -> None:
         with open_source(source, self._shared) as opened:
             refuse_to_replace(output, opened.fd, "input")
-            with open_sink(output, ciphertext=encrypting, shared=self._shared) as sink:
+            with open_sink(
+                output, ciphertext=encrypting, shared=self._shared, commit=commit
+            ) as sink:
                 sink.reserve(opened.size or 0)
                 try:
                     self._run(plan, opened, sink)

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from ..common.errors import CounterchainError, failed_to, trying_to
 from ..common.payloads import FileRange, OpenFile, Payload
 from .sources import Location, label_of, shared_name, widen_pipe
-from .staging import Staging
+from .staging import Commit, Staging
 
 
 class Sink(ABC):
@@ -124,14 +124,18 @@ class File(Staged):
 
 @contextmanager
 def open_sink(
-    location: Location | None, *, ciphertext: bool, shared: str | None = None
+    location: Location | None,
+    *,
+    ciphertext: bool,
+    shared: str | None = None,
+    commit: Commit = Staging.commit,
 ) -> Iterator[Sink]:
     """Open an output. If the block ends without an error, a file takes its place whole."""
     if location is None:
         yield Nowhere()
         return
     label, name = label_of(location), shared_name(location, shared)
-    if isinstance(location, int) or _is_stream(label):
+    if isinstance(location, int) or is_stream(label):
         with trying_to(f"write {label}"):
             fd = os.dup(location) if isinstance(location, int) else _open_stream(label)
         try:
@@ -150,7 +154,7 @@ def open_sink(
         sink = File(staging, label, name and os.path.join(os.path.dirname(name), staging.name))
         yield sink
         with trying_to(f"write {label}"):
-            staging.commit(sink.end)
+            commit(staging, sink.end)
 
 
 def refuse_to_replace(output: Location | None, kept: Location | None, role: str) -> None:
@@ -167,7 +171,7 @@ def refuse_to_replace(output: Location | None, kept: Location | None, role: str)
             )
 
 
-def _is_stream(path: str) -> bool:
+def is_stream(path: str) -> bool:
     if path in ("/dev/stdout", "/dev/stderr") or path.startswith(("/dev/fd/", "/proc/self/fd/")):
         return True
     return os.path.exists(path) and not os.path.isfile(path)

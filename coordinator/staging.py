@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -41,7 +42,8 @@ class Staging:
         finally:
             _discard(fd, temporary)
 
-    def commit(self, size: int) -> None:
+    def commit(self, size: int, instead: str | None = None) -> None:
+        """Give the file its name or, `instead`, another in the same folder."""
         os.ftruncate(self.fd, size)
         if self._replaced:
             with suppress(OSError):  # Only root can give a file away.
@@ -56,7 +58,7 @@ class Staging:
         if self._anonymous:
             # A descriptor argument makes Python call linkat, which alone follows this link.
             os.link(f"/proc/self/fd/{self.fd}", self._temporary, src_dir_fd=self.fd)
-        os.replace(self._temporary, self._path)
+        os.replace(self._temporary, instead or self._path)
 
     def _create(self, named: bool) -> None:
         name = STAGING_PREFIX + os.urandom(12).hex()
@@ -66,6 +68,10 @@ class Staging:
         if fd is None:
             fd = os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
         self.fd, self.name, self._temporary = fd, name, temporary
+
+
+Commit = Callable[[Staging, int], None]
+"""What makes a whole output of some size visible: `Staging.commit`, or more."""
 
 
 def _open_anonymous(folder: str) -> int | None:

@@ -18,6 +18,7 @@ _MODULES = {
     "verify": "files",
     "inspect": "files",
     "raw": "raw",
+    "disk": "disk",
     "cluster": "cluster",
 }
 

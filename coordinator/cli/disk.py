@@ -1,0 +1,144 @@
+"""`counterchain disk`: images that keep their size, and can be read or changed in part."""
+
+import click
+
+from ...common.console import printable
+from ...common.errors import CounterchainError
+from ...common.modes.sector_cbc import SECTOR_SIZE
+from ..disk import convert, ranges
+from ..disk.side_file import path_beside
+from ..disk.volume import Volume
+from ..secret import Secret
+from ..sources import Location
+from ..where import Where
+from .options import (
+    engine_for,
+    input_argument,
+    output_option,
+    secret_options,
+    verbose_option,
+    where_options,
+)
+
+_BYTES = click.IntRange(min=0)
+
+_image_argument = click.argument("image", type=click.Path())
+_side_file_option = click.option(
+    "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
+)
+
+
+@click.group()
+def disk() -> None:
+    """Encrypt a disk image, and read or change any part.
+
+    The image keeps its size, and a small side file beside it holds the rest. Unlike `encrypt`,
+    this detects no tampering.
+
+    \b
+    Examples:
+      counterchain disk encrypt -k my.key plain.img -o secret.img
+      counterchain disk read -k my.key secret.img --offset 1024 --length 64 | xxd
+    """
+
+
+@disk.command()
+@input_argument
+@click.option("-o", "--output", metavar="OUT", required=True, help="The new image.")
+@secret_options(confirm=True)
+@click.option(
+    "--sector-size", type=int, metavar="N", default=SECTOR_SIZE.default, help=SECTOR_SIZE.help
+)
+@verbose_option
+@where_options
+def encrypt(
+    source: Location, output: str, secret: Secret, sector_size: int, verbose: bool, where: Where
+) -> None:
+    """Turn an image into an encrypted one of the same size.
+
+    It also writes the side file OUT.ccdisk, which is never overwritten. Losing that file loses the
+    data.
+
+    \b
+    Example:
+      counterchain disk encrypt -k my.key plain.img -o secret.img
+    """
+    if output == "-":
+        raise CounterchainError("a pipe has no place for the side file", "name a file with -o")
+    with engine_for(where, "encrypting", verbose) as engine:
+        convert.encrypt(engine, source, output, secret, sector_size)
+    click.echo(
+        printable(
+            f"Wrote {output} and its side file, {path_beside(output)}.\n"
+            "Keep them together, and keep a copy of the side file: losing it loses the data."
+        ),
+        err=True,
+    )
+
+
+@disk.command()
+@input_argument
+@output_option
+@secret_options(confirm=False)
+@_side_file_option
+@verbose_option
+@where_options
+def decrypt(
+    source: Location,
+    output: Location,
+    secret: Secret,
+    side_file: str | None,
+    verbose: bool,
+    where: Where,
+) -> None:
+    """Turn an encrypted image back into a plain one.
+
+    \b
+    Example:
+      counterchain disk decrypt -k my.key secret.img -o plain.img
+    """
+    volume = Volume.unlock(source, secret, side_file)
+    with engine_for(where, "decrypting", verbose) as engine:
+        convert.decrypt(engine, volume, output)
+
+
+@disk.command()
+@_image_argument
+@click.option("--offset", type=_BYTES, metavar="N", default=0, help="Start N bytes in.")
+@click.option("--length", type=_BYTES, metavar="N", help="Read N bytes, not all the rest.")
+@output_option
+@secret_options(confirm=False)
+@_side_file_option
+def read(
+    image: str,
+    offset: int,
+    length: int | None,
+    output: Location,
+    secret: Secret,
+    side_file: str | None,
+) -> None:
+    """Decrypt part of an image.
+
+    \b
+    Example:
+      counterchain disk read -k my.key secret.img --offset 1024 --length 64 | xxd
+    """
+    ranges.read(Volume.unlock(image, secret, side_file), offset, length, output)
+
+
+@disk.command()
+@_image_argument
+@input_argument
+@click.option("--offset", type=_BYTES, metavar="N", required=True, help="Start N bytes in.")
+@secret_options(confirm=False)
+@_side_file_option
+def write(image: str, source: Location, offset: int, secret: Secret, side_file: str | None) -> None:
+    """Change part of an image, in place.
+
+    Input that would run past the image's end changes nothing.
+
+    \b
+    Example:
+      printf backup | counterchain disk write -k my.key secret.img --offset 1144
+    """
+    ranges.write(Volume.unlock(image, secret, side_file), offset, source)

@@ -1,0 +1,1 @@
+"""Disk images under sector CBC. docs/disk.md describes them."""

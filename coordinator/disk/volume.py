@@ -1,0 +1,76 @@
+"""An existing image, with its side file found and its key checked."""
+
+import os
+import stat
+from typing import NamedTuple, Self
+
+from ...common.errors import CounterchainError, trying_to
+from ...common.keys import Path
+from ...common.modes.sector_cbc import DECRYPT, ENCRYPT
+from ...common.tasks import Kernel
+from ..secret import Secret
+from ..sinks import refuse_to_replace
+from ..sources import Location, label_of
+from .pairing import is_unfinished
+from .side_file import SideFile, path_beside
+
+
+class Volume(NamedTuple):
+    image: Location
+    side_path: str
+    size: int
+    sector_size: int
+    is_device: bool
+    encrypt: Kernel
+    decrypt: Kernel
+    secret: Secret
+
+    @classmethod
+    def unlock(cls, image: Location, secret: Secret, side_file: Path | None = None) -> Self:
+        label = label_of(image)
+        with trying_to(f"read {label}"):
+            kind = os.stat(image).st_mode
+        side_path = _find_side_file(image, kind) if side_file is None else os.fspath(side_file)
+        side = SideFile.read(side_path)
+        if is_unfinished(side, side_path):
+            raise CounterchainError(
+                f"{side_path} is from a `disk encrypt` that never finished", "run that again"
+            )
+        key = side.unlock(secret, label)
+        encrypt, decrypt = Kernel(ENCRYPT, "aes", key), Kernel(DECRYPT, "aes", key)
+        shape = side.size, side.sector_size, stat.S_ISBLK(kind)
+        return cls(image, side_path, *shape, encrypt, decrypt, secret)
+
+    @property
+    def label(self) -> str:
+        return label_of(self.image)
+
+    def check_size(self, found: int) -> None:
+        """A device may be larger than the image that was copied onto it."""
+        if found < self.size or (found > self.size and not self.is_device):
+            raise CounterchainError(
+                f"{self.label} is {'shorter' if found < self.size else 'longer'} than the "
+                f"{self.size:,} bytes that {self.side_path} records",
+                "check that the two belong together, and that the image was copied whole",
+            )
+
+    def guard_against(self, output: Location) -> None:
+        """Raise if writing `output` would destroy the image, or anything that opens it."""
+        refuse_to_replace(output, self.image, "image")
+        refuse_to_replace(output, self.side_path, "side file")
+        refuse_to_replace(output, self.secret.path, self.secret.kind)
+
+
+def _find_side_file(image: Location, kind: int) -> str:
+    if stat.S_ISDIR(kind):
+        raise CounterchainError(f"{label_of(image)} is a folder", "name an image file")
+    if isinstance(image, int) or not stat.S_ISREG(kind):
+        raise CounterchainError(
+            f"{label_of(image)} has no side file beside it", "name one with --side-file"
+        )
+    if not os.path.exists(path := path_beside(image)):
+        raise CounterchainError(
+            f"the side file {path} is not there, and the image cannot be decrypted without it",
+            "put the one that `disk encrypt` wrote beside the image, or name it with --side-file",
+        )
+    return path
