@@ -3,12 +3,14 @@
 from collections.abc import Iterable
 
 from ..common.errors import CounterchainError
-from . import counter_chain, ecsc_threads, masked_aes
+from . import counter_chain, ecsc_threads, masked_aes, sector_cbc, tweakable_ofb
 from .lab import Experiment
 
 EXPERIMENTS: tuple[Experiment, ...] = (
     counter_chain.EXPERIMENT,
+    tweakable_ofb.EXPERIMENT,
     masked_aes.EXPERIMENT,
+    sector_cbc.EXPERIMENT,
     ecsc_threads.EXPERIMENT,
 )
 

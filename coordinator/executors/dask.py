@@ -64,7 +64,7 @@ class Dask(Executor):
     def submit(self, task: Task) -> Ticket:
         number = next(self._numbers)
         ticket = self._tickets[number] = Ticket(task)
-        self._tell(events.Submitted(number, task.size))
+        self._tell(events.Submitted(number, task.size, seat=task.seat))
         return ticket
 
     def advance(self, wait: bool) -> None:
