@@ -47,6 +47,8 @@ class Instrument(Executor):
         return ticket
 
     def advance(self, wait: bool) -> None:
+        if self._free and not wait:
+            return  # Polling now would only hold up the tasks for the idle workers.
         self._inner.advance(wait and not any(sent.outcome for _, sent, _ in self._running))
         running, self._running = self._running, []
         for ticket, sent, worker in running:
