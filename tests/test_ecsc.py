@@ -5,6 +5,7 @@ import pytest
 from counterchain.common import _native
 from counterchain.common.errors import CounterchainError
 from counterchain.coordinator import Coordinator
+from counterchain.experiments.ecsc_threads.recovery import recover_key
 from ecdsa import SECP160r1
 from ecdsa.ellipticcurve import PointJacobi
 from ecdsa.numbertheory import jacobi, square_root_mod_prime
@@ -69,6 +70,11 @@ def test_the_api_splits_a_message_without_changing_it():
         ciphertext = bytes(coordinator.encrypt_raw(bytes(2_000_003), **options))
         assert ciphertext == keystream(2_000_003)
         assert bytes(coordinator.decrypt_raw(ciphertext, **options)) == bytes(2_000_003)
+
+
+@pytest.mark.parametrize("key", [KEY, bytes(16), b"\xff" * 16])
+def test_two_known_blocks_give_away_the_key(key):
+    assert recover_key(bytes(80), keystream(80, position=120, key=key)) == key
 
 
 def test_it_is_refused_without_insecure_and_called_a_reconstruction():

@@ -37,8 +37,8 @@ def _judge(data: Data) -> Finding:
 
 CLAIM = Claim(
     "In our reconstruction, 80 known bytes give away the key",
-    "Section 3",
-    "as hard as the discrete logarithm",
+    "against Section 3",
+    "every key",
     "One subtraction of points recovers each of our own random keys.",
     _judge,
     own=True,

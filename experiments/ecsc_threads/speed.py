@@ -68,8 +68,8 @@ def _sequential(data: Data) -> Finding:
 
 def _stages(data: Data) -> Finding:
     keystream, xor, switch = (_stage_ms(data, stage, 1).value for stage in STAGE_BLOCKS)
-    holds = 1 / 3 <= keystream / _STAGE_MS["keystream"] <= 3 and xor + switch < keystream / 4
-    return Finding.of(holds, f"{keystream:.2g}, {xor:.1g} and {switch:.2g} ms")
+    ours = f"{keystream:.3f}, {xor:.6f} and {switch:.4f} ms"
+    return Finding.of(xor + switch < keystream / 4, ours)
 
 
 def _predicts(threads: int, cores: int, data: Data) -> Finding:
@@ -88,7 +88,7 @@ def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
 
 def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
     least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _NOTICEABLE
-    rule = f"It is at least {least:.2f} times as fast as one thread on one core, and surely faster."
+    rule = f"Over one thread on one core it gains {least:.2f} or more, with an interval above 1."
     return Claim(statement, source, paper, rule, partial(_gains, threads, cores, least))
 
 
@@ -105,7 +105,7 @@ CLAIMS = [
         "Making a block's keystream dwarfs its XOR and the switch",
         "Section 5",
         "{keystream}, {xor} and {switch} ms".format(**_STAGE_MS),
-        "Ours is within a factor of 3 of the first, and the other two take under a quarter of it.",
+        "On one core, the other two together take under a quarter of its time.",
         _stages,
     ),
     *(

@@ -62,7 +62,8 @@ def _on_cores(count: int, measure: Callable[[], Timing]) -> Timing:
 def _model(lab: Lab, case: Pinned) -> Timing:
     if case.threads == 1:
         return lab.time_raw(case, backend="textbook")
-    options = lab.raw_options(case) | {"backend": None}
+    options = lab.raw_options(case)
+    options.update(backend=None)
     message = bytes(lab.message(case.size_bytes))
     return lab.time_checked(
         partial(_native.ecsc_on_four_threads, options["key"], options["iv"], message),

@@ -93,7 +93,7 @@ def _sbox_weights() -> Bytes:
     inverses = {0: 0} | {power: powers[-exponent] for exponent, power in enumerate(powers)}
     spread = [(x ^ x << 1 ^ x << 2 ^ x << 3 ^ x << 4) for _, x in sorted(inverses.items())]
     weights = np.array([(x & 255 ^ x >> 8 ^ 0x63).bit_count() for x in spread], np.uint8)
-    return weights[np.bitwise_xor.outer(range(256), range(256))]  # type: ignore[no-any-return]
+    return weights[np.bitwise_xor.outer(range(256), range(256))]
 
 
 class _Moments:

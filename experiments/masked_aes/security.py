@@ -18,7 +18,7 @@ _SIMULATED = (Basis.MODELLED,)
 _LIMITS = (
     "Traces are simulated: the Hamming weight of each intermediate value of the real code, without "
     "noise. That checks the algorithm, not a chip or the compiler's output. Masking that is sound "
-    f"passes the dashed line in one test of {1 / FALSE_ALARM:,.0f}."
+    f"crosses the dashed line in one test of {1 / FALSE_ALARM:,.0f}."
 )
 
 
@@ -46,10 +46,15 @@ def _judge(masks: Masks, second: bool, holds: Callable[[Order], bool], data: Dat
 
 
 def _check(
-    statement: str, rule: str, masks: Masks, holds: Callable[[Order], bool], second: bool = False
+    statement: str,
+    expected: str,
+    masks: Masks,
+    holds: Callable[[Order], bool],
+    second: bool = False,
 ) -> Claim:
     judge = partial(_judge, masks, second, holds)
-    return Claim(statement, "Section 4", "not tested", f"In both forms, {rule}.", judge, own=True)
+    rule = "It holds in both forms. The figures are for the paper's form, then the tuned one."
+    return Claim(statement, "not in the paper", expected, rule, judge, own=True)
 
 
 CLAIMS = [
@@ -61,19 +66,19 @@ CLAIMS = [
     ),
     _check(
         "Masks that are never renewed leak",
-        "a first-order test passes its limit",
+        "a first-order test exceeds its limit",
         "stale",
         lambda order: order.leaks,
     ),
     _check(
         "With masks on, nothing shows at first order",
-        "no t and no correlation passes its limit",
+        "no t and no correlation exceeds its limit",
         "on",
         lambda order: not order.leaks,
     ),
     _check(
         "With masks on, pairs of shares leak",
-        "a second-order test passes its limit",
+        "a second-order test exceeds its limit",
         "on",
         lambda order: order.leaks,
         second=True,

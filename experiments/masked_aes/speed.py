@@ -91,6 +91,8 @@ def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
     else:
         _need_cores(data, threads)
     gain = _speedup(data, series, threads)
+    if gain.low > 1.1 * threads:
+        raise Missing(f"{gain.value:.2f} is more than {threads} can give: the machine was busy")
     return Finding.of(
         gain.value >= _ENOUGH * _paper_speedups(scheme)[threads],
         f"{gain:.2f}" + (" on workers" if series == CLUSTER else ""),
@@ -252,6 +254,10 @@ def _table(scheme: Scheme, number: int, data: Data) -> Table:
     )
 
 
+def _times(ratio: float) -> str:
+    return f"{ratio:,.0f}" if ratio >= 100 else f"{ratio:.2f}"
+
+
 def _cost(data: Data) -> Table:
     forms = data.samples.where(series=COST).by("form")
     rates = {form: _rate(samples) for form, samples in forms.items()}
@@ -261,7 +267,7 @@ def _cost(data: Data) -> Table:
         (
             form,
             f"{rates[form].map(lambda rate: rate / 1e6):.{2 if form == BYTEWISE else 0}f}",
-            *(f"{rates[plain].value / rates[form].value:,.2f}" for plain in unmasked),
+            *(_times(rates[plain].value / rates[form].value) for plain in unmasked),
         )
         for form in order
     ]

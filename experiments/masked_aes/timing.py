@@ -78,7 +78,8 @@ def _through_the_api(lab: Lab, case: Threaded, repeats: int) -> Trial:
 
 
 def _on_threads(lab: Lab, scheme: Scheme, case: Threaded) -> Timing:
-    options = lab.raw_options(case) | {"backend": None, "no_pad": True}
+    options = lab.raw_options(case)
+    options.update(backend=None, no_pad=True)
     message = bytes(lab.message(case.size_bytes))
     return lab.time_checked(
         partial(_native.masked_on_threads, scheme, options["key"], message, case.threads),
