@@ -1,0 +1,23 @@
+"""The fuzz targets without the fuzzer: their seeds, seeded mutations of those, and past finds."""
+
+import random
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+from fuzz import TARGETS
+
+FINDS = Path(__file__).parent / "fuzz" / "finds"
+
+
+@pytest.mark.parametrize("name", TARGETS)
+def test_bad_input_is_refused_in_words(name):
+    target, draw = import_module(f"fuzz.{name}"), random.Random(name)
+    seeds = list(target.seeds())
+    for data in *seeds, *(find.read_bytes() for find in FINDS.glob(f"{name}-*")):
+        target.check(data)
+    for _ in range(1000):
+        data = bytearray(draw.choice(seeds))
+        at = draw.randrange(len(data))
+        data[at : at + draw.choice([0, 1, 1, 1, 9])] = draw.randbytes(draw.choice([0, 1, 1, 1, 4]))
+        target.check(bytes(data))
