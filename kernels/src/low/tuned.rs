@@ -13,8 +13,10 @@ pub trait Tuned {
     /// Encrypt the first `bytes`, whole tiles, of up to `width()` lanes, and update their states.
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize);
 
-    /// Decrypt some of the lane, and advance it.
+    /// These three take some of the lane, and advance it.
     fn cbc_decrypt(&mut self, lane: &mut Lane);
+    fn ecb_encrypt(&self, lane: &mut Lane);
+    fn ecb_decrypt(&mut self, lane: &mut Lane);
 
     /// Apply some of the keystream that starts at `counter`, and return how many blocks that was.
     /// It stops before a carry leaves the counter's low 32 bits.

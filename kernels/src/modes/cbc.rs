@@ -24,23 +24,42 @@ pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mu
     if let Some(tuned) = cipher.tuned() {
         side_by_side(lanes, width, TILE_BYTES, |group, bytes| tuned.cbc_encrypt(group, bytes));
     }
-    let mut chains = Vec::new();
-    side_by_side(lanes, width, B, |group, bytes| {
-        chains.clear();
-        chains.extend(group.iter_mut().map(|lane| *lane.state::<B>()));
-        for i in 0..bytes / B {
-            for (chain, lane) in chains.iter_mut().zip(&*group) {
-                *chain = xor(*chain, &lane.data.as_chunks().0[i]);
-            }
-            cipher.encrypt(&mut chains);
-            for (chain, lane) in chains.iter().zip(&mut *group) {
-                lane.out.as_chunks_mut().0[i] = *chain;
+    side_by_side(lanes, width, B, |group, bytes| encrypt_group(cipher, group, bytes / B));
+}
+
+/// Take `blocks` of each lane through a table with a column for each, whose rows are independent
+/// blocks. It is filled several rows at a time, since lanes may evict each other from the cache.
+fn encrypt_group<const B: usize>(
+    cipher: &mut dyn BlockCipher<B>,
+    lanes: &mut [Lane],
+    blocks: usize,
+) {
+    const ROWS: usize = 16;
+    let columns = lanes.len();
+    let mut table = vec![[0; B]; (1 + blocks.min(ROWS)) * columns];
+    for start in (0..blocks).step_by(ROWS) {
+        let span = start..blocks.min(start + ROWS);
+        for (column, lane) in lanes.iter_mut().enumerate() {
+            table[column] = *lane.state();
+            for (row, block) in lane.data.as_chunks().0[span.clone()].iter().enumerate() {
+                table[(1 + row) * columns + column] = *block;
             }
         }
-        for (chain, lane) in chains.iter().zip(group) {
-            *lane.state() = *chain;
+        let (mut previous, rows) = table.split_at_mut(columns);
+        for row in rows.chunks_exact_mut(columns).take(span.len()) {
+            row.iter_mut()
+                .zip(&*previous)
+                .for_each(|(block, previous)| *block = xor(*block, previous));
+            cipher.encrypt(row);
+            previous = row;
         }
-    });
+        for (column, lane) in lanes.iter_mut().enumerate() {
+            for (row, block) in lane.out.as_chunks_mut().0[span.clone()].iter_mut().enumerate() {
+                *block = table[(1 + row) * columns + column];
+            }
+            *lane.state() = table[span.len() * columns + column];
+        }
+    }
 }
 
 /// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have, until

@@ -31,7 +31,7 @@ struct Packed {
     entries: [__m512i; 2],
     /// The four bits that this box sets.
     mask: u32,
-    /// How far left the entries of its upper half are rotated.
+    /// How far left the entries of its lower half are rotated.
     shift: u32,
 }
 
@@ -46,7 +46,7 @@ const fn pack(sbox: usize) -> Packed {
     }
     let (mut entries, mut x) = ([0; 32], 0);
     while x < 32 {
-        entries[x] = SP[sbox][x] | SP[sbox][x + 32].rotate_left(shift);
+        entries[x] = SP[sbox][x].rotate_left(shift) | SP[sbox][x + 32];
         x += 1;
     }
     // SAFETY: the sizes match, and any bits make a vector.
@@ -71,8 +71,8 @@ fn feistel(mut sum: __m512i, half: __m512i, key: &[u32; 2]) -> __m512i {
     for (sbox, &Packed { entries: [low, high], mask, shift }) in BOXES.iter().enumerate() {
         let (input, by) = (keyed[sbox % 2], rotation(sbox));
         let both = _mm512_permutex2var_epi32(low, _mm512_rorv_epi32(input, splat(by)), high);
-        let upper = _mm512_test_epi32_mask(input, splat(32u32.rotate_left(by)));
-        let entry = _mm512_mask_rorv_epi32(both, upper, both, splat(shift));
+        let lower = _mm512_testn_epi32_mask(input, splat(32u32.rotate_left(by)));
+        let entry = _mm512_mask_rorv_epi32(both, lower, both, splat(shift));
         sum = _mm512_ternarylogic_epi32::<XOR_AND>(sum, entry, splat(mask));
     }
     sum

@@ -82,7 +82,7 @@ fn split(block: [u8; 8]) -> [u32; 2] {
     for step in EXCHANGES {
         exchange(&mut halves, step);
     }
-    halves.map(|half| half.rotate_left(TWIST))
+    [halves[0].rotate_left(TWIST), halves[1].rotate_left(TWIST)]
 }
 
 /// The block that the last round's halves make.
@@ -97,20 +97,21 @@ fn join([left, right]: [u32; 2]) -> [u8; 8] {
 
 #[inline(always)]
 fn feistel(half: u32, [even, odd]: [u32; 2]) -> u32 {
-    let even = (half ^ even).rotate_right(4).to_be_bytes();
-    let odd = (half ^ odd).to_be_bytes();
-    (0..4).fold(0, |sum, i| sum ^ SP[2 * i][even[i] as usize] ^ SP[2 * i + 1][odd[i] as usize])
+    let even = (half ^ even).rotate_right(4).to_le_bytes();
+    let odd = (half ^ odd).to_le_bytes();
+    (0..4).fold(0, |sum, i| sum ^ SP[6 - 2 * i][even[i] as usize] ^ SP[7 - 2 * i][odd[i] as usize])
 }
 
 /// Take the blocks `N` at a time, so that one's table look-ups hide the wait for another's.
 fn crypt<const N: usize>(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
     for group in blocks.as_chunks_mut::<N>().0 {
-        let mut states = group.map(split);
+        let mut states = [[0; 2]; N];
+        states.iter_mut().zip(&*group).for_each(|(halves, block)| *halves = split(*block));
         for [first, second] in keys.as_chunks().0 {
             states.iter_mut().for_each(|[left, right]| *left ^= feistel(*right, *first));
             states.iter_mut().for_each(|[left, right]| *right ^= feistel(*left, *second));
         }
-        *group = states.map(join);
+        group.iter_mut().zip(states).for_each(|(block, halves)| *block = join(halves));
     }
 }
 

@@ -26,7 +26,7 @@ pub fn ofb(cpu: Xmm, keys: &[Block], lane: &mut Lane) {
     });
 }
 
-/// `N` chains under keys of one length. `MASKED` tells XEX from XE.
+/// `N` chains, which the CPU overlaps by itself. `MASKED` tells XEX from XE.
 pub fn tweaked<const MASKED: bool, const N: usize>(cpu: Xmm, keys: [&[Block]; N], lane: &mut Lane) {
     on!(cpu, {
         let keys = keys.map(|keys| Keys::new(cpu, keys));
@@ -40,10 +40,8 @@ pub fn tweaked<const MASKED: bool, const N: usize>(cpu: Xmm, keys: [&[Block]; N]
         let blocks = lane.data.as_chunks().0;
         for (block, out) in blocks.iter().zip(lane.out.as_chunks_mut().0) {
             prefetch(block, AHEAD);
-            for round in 0..keys[0].middle.len() {
-                for (state, keys) in states.iter_mut().zip(&keys) {
-                    *state = cpu.round::<false, false>(*state, cpu.splat(&keys.middle[round]));
-                }
+            for (state, keys) in states.iter_mut().zip(&keys) {
+                rounds::<_, false, 1>(cpu, keys.middle, std::array::from_mut(state));
             }
             let mut result = cpu.splat(block);
             for n in 0..N {

@@ -1,7 +1,8 @@
 //! The back ends `vaes512`, `vaes256` and `aesni`: one AES, generic over the vector width.
 
+mod cbc_narrow;
+mod cbc_wide;
 mod feedback;
-mod interleaved;
 mod parallel;
 mod rounds;
 mod simd;
@@ -55,12 +56,12 @@ impl<S: Simd> Aes<S> {
 
 impl<S: Simd> BlockCipher<16> for Aes<S> {
     fn encrypt(&mut self, blocks: &mut [Block]) {
-        on!(self.cpu, parallel::ecb::<S, false>(self.cpu, self.forward.keys(), blocks));
+        on!(self.cpu, parallel::in_place::<S, false>(self.cpu, self.forward.keys(), blocks));
     }
 
     fn decrypt(&mut self, blocks: &mut [Block]) {
         let (cpu, keys) = (self.cpu, self.inverse_keys());
-        on!(cpu, parallel::ecb::<S, true>(cpu, keys, blocks));
+        on!(cpu, parallel::in_place::<S, true>(cpu, keys, blocks));
     }
 
     fn width(&self) -> usize {
@@ -73,18 +74,41 @@ impl<S: Simd> BlockCipher<16> for Aes<S> {
 }
 
 impl<S: Simd> Tuned for Aes<S> {
+    fn ecb_encrypt(&self, lane: &mut Lane) {
+        on!(self.cpu, parallel::across::<S, false, false>(self.cpu, self.round_keys(), lane));
+    }
+
+    fn ecb_decrypt(&mut self, lane: &mut Lane) {
+        let (cpu, keys) = (self.cpu, self.inverse_keys());
+        on!(cpu, parallel::across::<S, true, false>(cpu, keys, lane));
+    }
+
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
+        macro_rules! for_each_depth {
+            ($module:ident $(, $simd:ty)?) => {{
+                use $module::encrypt as f;
+                let all: [fn(_, &[Block], &mut [Lane], usize); DEPTH] = [
+                    f::<$($simd,)? 1>, f::<$($simd,)? 2>, f::<$($simd,)? 3>, f::<$($simd,)? 4>,
+                    f::<$($simd,)? 5>, f::<$($simd,)? 6>, f::<$($simd,)? 7>, f::<$($simd,)? 8>,
+                ];
+                all
+            }};
+        }
+        let (cpu, keys, count) = (self.cpu, self.round_keys(), bytes / 16);
         // So few chains wait on latency at any width, and narrow vectors need no transposing.
-        if lanes.len() <= 3 {
-            interleaved::cbc_encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes);
+        if S::BLOCKS == 1 || lanes.len() <= 4 {
+            for_each_depth!(cbc_narrow)[lanes.len() - 1](cpu.narrow(), keys, lanes, count);
         } else {
-            interleaved::cbc_encrypt(self.cpu, self.round_keys(), lanes, bytes);
+            for_each_depth!(cbc_wide, S)[(lanes.len() - 1) / S::BLOCKS](cpu, keys, lanes, count);
+        }
+        for lane in lanes {
+            *lane.state() = lane.out.as_chunks::<16>().0[count - 1];
         }
     }
 
     fn cbc_decrypt(&mut self, lane: &mut Lane) {
         let (cpu, keys) = (self.cpu, self.inverse_keys());
-        on!(cpu, parallel::cbc_decrypt(cpu, keys, lane));
+        on!(cpu, parallel::across::<S, true, true>(cpu, keys, lane));
     }
 
     fn ctr(&self, counter: u128, data: &[u8], out: &mut [u8]) -> usize {

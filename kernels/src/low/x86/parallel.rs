@@ -16,7 +16,7 @@ fn prefetch_group(data: &[Block], out: &[Block]) {
 }
 
 #[inline(always)]
-pub fn ecb<S: Simd, const DECRYPT: bool>(cpu: S, keys: &[Block], blocks: &mut [Block]) {
+pub fn in_place<S: Simd, const DECRYPT: bool>(cpu: S, keys: &[Block], blocks: &mut [Block]) {
     let rest = ecb_groups::<S, DECRYPT, DEPTH>(cpu, keys, blocks);
     let rest = ecb_groups::<S, DECRYPT, 1>(cpu, keys, rest);
     ecb_groups::<_, DECRYPT, 1>(cpu.narrow(), keys, rest);
@@ -44,31 +44,35 @@ fn ecb_groups<'a, S: Simd, const DECRYPT: bool, const N: usize>(
     groups.into_remainder()
 }
 
+/// ECB from the lane's input to its output, or if `CHAINED`, CBC decryption.
 #[inline(always)]
-pub fn cbc_decrypt<S: Simd>(cpu: S, keys: &[Block], lane: &mut Lane) {
+pub fn across<S: Simd, const DECRYPT: bool, const CHAINED: bool>(
+    cpu: S,
+    keys: &[Block],
+    lane: &mut Lane,
+) {
     let (keys, size) = (Keys::new(cpu, keys), DEPTH * S::BLOCKS);
     let blocks = lane.data.as_chunks().0;
     let blocks = &blocks[..blocks.len() / size * size];
     let Some(last) = blocks.last() else { return };
-    let opening = [*lane.state(), blocks[0], blocks[1], blocks[2]];
+    let iv = if CHAINED { std::mem::replace(lane.state(), *last) } else { [0; 16] };
+    // The input, one block late, for the first vector of a group.
+    let mut previous = &[iv, blocks[0], blocks[1], blocks[2]][..];
     let groups = blocks.chunks_exact(size).zip(lane.out.as_chunks_mut().0.chunks_exact_mut(size));
-    // The ciphertext, one block late. Only its first vector is not in the input.
-    let mut previous = &opening[..];
     for (i, (data, out)) in groups.enumerate() {
         prefetch_group(data, out);
         let mut states = [keys.first; DEPTH];
         for (state, blocks) in states.iter_mut().zip(data.chunks(S::BLOCKS)) {
             *state = cpu.xor(*state, cpu.load(blocks));
         }
-        rounds::<S, true, DEPTH>(cpu, keys.middle, &mut states);
+        rounds::<S, DECRYPT, DEPTH>(cpu, keys.middle, &mut states);
         for (n, state) in states.into_iter().enumerate() {
             let previous = if n == 0 { previous } else { &data[n * S::BLOCKS - 1..] };
-            let plaintext = cpu.round::<true, true>(state, cpu.xor(keys.last, cpu.load(previous)));
-            cpu.store(plaintext, &mut out[n * S::BLOCKS..]);
+            let key = if CHAINED { cpu.xor(keys.last, cpu.load(previous)) } else { keys.last };
+            cpu.store(cpu.round::<DECRYPT, true>(state, key), &mut out[n * S::BLOCKS..]);
         }
         previous = &blocks[(i + 1) * size - 1..];
     }
-    *lane.state() = *last;
     lane.advance(size_of_val(blocks));
 }
 

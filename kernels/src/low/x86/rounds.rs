@@ -71,18 +71,34 @@ impl<'a, S: Simd> Keys<'a, S> {
     }
 }
 
-/// Put each of `states` through a full round for each of `keys`, of which there are seven or more.
+/// Put each of `states` through a full round for each of `keys`, of which there are 7, 9, 11 or 13.
 #[inline(always)]
 pub fn rounds<S: Simd, const DECRYPT: bool, const N: usize>(
     cpu: S,
     keys: &[Block],
     states: &mut [S::Vector; N],
 ) {
-    for key in keys {
-        let key = cpu.splat(key);
-        for state in &mut *states {
-            *state = cpu.round::<DECRYPT, false>(*state, key);
-        }
+    // Unrolled, with one copy of the code for every key size: a loop would add a third to the work.
+    let (always, rest) = keys.split_first_chunk::<7>().expect("AES has more rounds");
+    for key in always {
+        round::<S, DECRYPT, N>(cpu, key, states);
+    }
+    for pair in 0..3 {
+        let Some([first, second]) = rest.as_chunks().0.get(pair) else { break };
+        round::<S, DECRYPT, N>(cpu, first, states);
+        round::<S, DECRYPT, N>(cpu, second, states);
+    }
+}
+
+#[inline(always)]
+fn round<S: Simd, const DECRYPT: bool, const N: usize>(
+    cpu: S,
+    key: &Block,
+    states: &mut [S::Vector; N],
+) {
+    let key = cpu.splat(key);
+    for state in states {
+        *state = cpu.round::<DECRYPT, false>(*state, key);
     }
 }
 

@@ -3,6 +3,9 @@
 //! The key's two padded blocks are hashed once, which leaves two compressions a sector. Those run
 //! side by side, a sector in each word of a vector, unless the CPU's own SHA instructions are faster.
 
+#[cfg(target_arch = "x86_64")]
+mod vectors;
+
 use std::array::from_fn;
 
 use sha2::block_api::compress256;
@@ -34,8 +37,6 @@ const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
 }
 
 const INITIAL: [u32; 8] = root_fractions(2);
-#[cfg(target_arch = "x86_64")]
-const CONSTANTS: [u32; 64] = root_fractions(3);
 
 /// The hash states after the inner and the outer padded key.
 pub struct SectorIvs(Zeroizing<[[u32; 8]; 2]>);
@@ -70,13 +71,13 @@ impl SectorIvs {
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx512f")]
     fn with_avx512(&self, first: u64, ivs: &mut [Block]) {
-        self.side_by_side(first, ivs, |state, block| compress::<16>(state, block));
+        self.side_by_side(first, ivs, |state, block| vectors::compress_16(state, block));
     }
 
     #[cfg(target_arch = "x86_64")]
     #[target_feature(enable = "avx2")]
     fn with_avx2(&self, first: u64, ivs: &mut [Block]) {
-        self.side_by_side(first, ivs, |state, block| compress::<8>(state, block));
+        self.side_by_side(first, ivs, |state, block| vectors::compress_8(state, block));
     }
 
     #[inline(always)]
@@ -116,44 +117,6 @@ fn compress_one(state: &[u32; 8], block: &[[u32; 1]; 16]) -> [[u32; 1]; 8] {
     state.map(|word| [word])
 }
 
-/// The compression function of FIPS 180-4 on `N` blocks. The compiler turns each loop over `i` into
-/// vector instructions.
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-#[expect(clippy::needless_range_loop, reason = "`i` picks one word of many vectors")]
-fn compress<const N: usize>(start: &[u32; 8], block: &[[u32; N]; 16]) -> [[u32; N]; 8] {
-    let small = |x: u32, [a, b, c]: [u32; 3]| x.rotate_right(a) ^ x.rotate_right(b) ^ (x >> c);
-    let big =
-        |x: u32, [a, b, c]: [u32; 3]| x.rotate_right(a) ^ x.rotate_right(b) ^ x.rotate_right(c);
-    let sum = |words: [u32; 4]| words.into_iter().fold(0, u32::wrapping_add);
-
-    let mut w = [[0; N]; 64];
-    w[..16].copy_from_slice(block);
-    for t in 16..64 {
-        for i in 0..N {
-            let (s0, s1) = (small(w[t - 15][i], [7, 18, 3]), small(w[t - 2][i], [17, 19, 10]));
-            w[t][i] = sum([w[t - 16][i], s0, w[t - 7][i], s1]);
-        }
-    }
-    let mut state = start.map(|word| [word; N]);
-    for (w, constant) in w.iter().zip(CONSTANTS) {
-        let [mut new_a, mut new_e] = [[0; N]; 2];
-        let [a, b, c, d, e, f, g, h] = state;
-        for i in 0..N {
-            let choice = (e[i] & f[i]) ^ (!e[i] & g[i]);
-            let majority = (a[i] & b[i]) ^ (a[i] & c[i]) ^ (b[i] & c[i]);
-            let t = sum([h[i], w[i].wrapping_add(constant), big(e[i], [6, 11, 25]), choice]);
-            new_a[i] = t.wrapping_add(big(a[i], [2, 13, 22]).wrapping_add(majority));
-            new_e[i] = t.wrapping_add(d[i]);
-        }
-        state = [new_a, a, b, c, new_e, e, f, g];
-    }
-    for (words, start) in state.iter_mut().zip(start) {
-        *words = words.map(|word| word.wrapping_add(*start));
-    }
-    state
-}
-
 #[cfg(test)]
 mod tests {
     use hmac::{Hmac, KeyInit, Mac};
@@ -176,6 +139,9 @@ mod tests {
         check(&|maker, ivs| maker.fill(first, ivs));
         check(&|maker, ivs| maker.side_by_side(first, ivs, compress_one));
         #[cfg(target_arch = "x86_64")]
-        check(&|maker, ivs| maker.side_by_side(first, ivs, compress::<8>));
+        if is_x86_feature_detected!("avx2") {
+            // SAFETY: the CPU was just seen to have the feature.
+            check(&|maker, ivs| unsafe { maker.with_avx2(first, ivs) });
+        }
     }
 }
