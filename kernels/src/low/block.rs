@@ -18,6 +18,15 @@ pub trait BlockCipher<const B: usize>: Send {
     /// How many chains are worth advancing together. With 1, modes never interleave them.
     fn width(&self) -> usize;
 
+    /// CBC down the columns of a table: XOR each of its `rows` with the one above, and encrypt it.
+    fn encrypt_down<'a>(&mut self, mut above: &'a [[u8; B]], rows: &'a mut [[u8; B]]) {
+        for row in rows.chunks_exact_mut(above.len()) {
+            row.iter_mut().zip(above).for_each(|(block, above)| *block = xor(*block, above));
+            self.encrypt(row);
+            above = row;
+        }
+    }
+
     /// The fused modes, which only hardware AES has.
     fn tuned(&mut self) -> Option<&mut dyn Tuned> {
         None

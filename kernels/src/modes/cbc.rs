@@ -45,14 +45,8 @@ fn encrypt_group<const B: usize>(
                 table[(1 + row) * columns + column] = *block;
             }
         }
-        let (mut previous, rows) = table.split_at_mut(columns);
-        for row in rows.chunks_exact_mut(columns).take(span.len()) {
-            row.iter_mut()
-                .zip(&*previous)
-                .for_each(|(block, previous)| *block = xor(*block, previous));
-            cipher.encrypt(row);
-            previous = row;
-        }
+        let (states, rows) = table.split_at_mut(columns);
+        cipher.encrypt_down(states, &mut rows[..span.len() * columns]);
         for (column, lane) in lanes.iter_mut().enumerate() {
             for (row, block) in lane.out.as_chunks_mut().0[span.clone()].iter_mut().enumerate() {
                 *block = table[(1 + row) * columns + column];

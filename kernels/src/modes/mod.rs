@@ -9,7 +9,11 @@ mod job;
 mod meeting;
 mod ofb;
 mod sector;
+#[cfg(test)]
+mod tests;
 mod tweaked;
+#[cfg(test)]
+mod twins;
 
 use self::job::Job;
 use self::tweaked::{XE, XEX};

@@ -6,16 +6,15 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::tables::{SP, rotation};
-use super::{RoundKeys, expand, interleaved, join, split};
-use crate::low::Backend;
+use super::tables::{SP, TWIST, rotation};
+use super::{Des, EXCHANGES, RoundKeys};
+use crate::low::{Backend, BlockCipher};
 
 pub const BACKEND: Backend<8> = Backend {
     available,
     ..Backend::new("des-avx512", |key| {
         assert!(available(), "only available back ends are handed out");
-        // SAFETY: the CPU was just seen to have these features.
-        expand(key, 16, |keys, blocks| unsafe { crypt(keys, blocks) })
+        Ok(Box::new(Avx512(Des::new(key))))
     })
 };
 
@@ -23,8 +22,49 @@ fn available() -> bool {
     is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512bw")
 }
 
+/// Exists only on a CPU with AVX-512F and BW.
+struct Avx512(Des<16>);
+
 /// With fewer blocks than this, the tables in memory are faster.
-const WORTHWHILE: usize = 4;
+const WORTHWHILE: usize = 5;
+
+impl Avx512 {
+    fn apply(&self, keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
+        for group in blocks.chunks_mut(16) {
+            if group.len() < WORTHWHILE {
+                Des::<16>::apply(keys, group);
+            } else {
+                // SAFETY: `self` shows that the CPU has the features.
+                unsafe { crypt(keys, group) }
+            }
+        }
+    }
+}
+
+impl BlockCipher<8> for Avx512 {
+    fn encrypt(&mut self, blocks: &mut [[u8; 8]]) {
+        self.apply(&self.0.forward, blocks);
+    }
+
+    fn decrypt(&mut self, blocks: &mut [[u8; 8]]) {
+        self.apply(&self.0.inverse, blocks);
+    }
+
+    fn width(&self) -> usize {
+        16
+    }
+
+    fn encrypt_down<'a>(&mut self, above: &'a [[u8; 8]], rows: &'a mut [[u8; 8]]) {
+        if !(WORTHWHILE..=16).contains(&above.len()) {
+            return self.0.encrypt_down(above, rows);
+        }
+        // SAFETY: `self` shows that the CPU has the features.
+        unsafe { encrypt_down(&self.0.forward, above, rows) }
+    }
+}
+
+/// The left and the right halves of sixteen blocks.
+type Halves = [__m512i; 2];
 
 #[derive(Clone, Copy)]
 struct Packed {
@@ -78,36 +118,94 @@ fn feistel(mut sum: __m512i, half: __m512i, key: &[u32; 2]) -> __m512i {
     sum
 }
 
-#[target_feature(enable = "avx512f,avx512bw")]
-fn sixteen(keys: &RoundKeys, blocks: &mut [[u8; 8]; 16]) {
-    // The compiler turns these two loops over the blocks into vector code.
-    let mut halves = [[0; 16]; 2];
-    for (i, block) in blocks.iter().enumerate() {
-        [halves[0][i], halves[1][i]] = split(*block);
-    }
-    // SAFETY: the sizes match, and any bits make a vector.
-    let [mut left, mut right] = unsafe { transmute::<[[u32; 16]; 2], [__m512i; 2]>(halves) };
+/// The sixteen rounds, and the swap that ends them.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn rounds(keys: &RoundKeys, [mut left, mut right]: Halves) -> Halves {
     for key in keys {
         (left, right) = (right, feistel(left, right, key));
     }
-    // SAFETY: the sizes match, and any bits make a word.
-    let [left, right] = unsafe { transmute::<[__m512i; 2], [[u32; 16]; 2]>([left, right]) };
-    for (i, block) in blocks.iter_mut().enumerate() {
-        *block = join([left[i], right[i]]);
-    }
+    [right, left]
 }
 
 #[target_feature(enable = "avx512f,avx512bw")]
 fn crypt(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
-    let (groups, rest) = blocks.as_chunks_mut();
-    for group in groups {
-        sixteen(keys, group);
+    join(rounds(keys, split(blocks)), blocks);
+}
+
+/// The final permutation and the next block's initial one cancel, so the chains never leave their
+/// halves, and the permutations run beside the rounds instead of between them.
+#[target_feature(enable = "avx512f,avx512bw")]
+fn encrypt_down(keys: &RoundKeys, above: &[[u8; 8]], rows: &mut [[u8; 8]]) {
+    let mut chains = split(above);
+    for row in rows.chunks_exact_mut(above.len()) {
+        let [left, right] = split(row);
+        chains =
+            rounds(keys, [_mm512_xor_si512(chains[0], left), _mm512_xor_si512(chains[1], right)]);
+        join(chains, row);
     }
-    if rest.len() < WORTHWHILE {
-        return interleaved(keys, rest);
+}
+
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn exchange(halves: &mut Halves, (shifted, by, mask): (usize, u32, u32)) {
+    let both = _mm512_xor_si512(_mm512_srlv_epi32(halves[shifted], splat(by)), halves[1 - shifted]);
+    let difference = _mm512_and_si512(both, splat(mask));
+    halves[1 - shifted] = _mm512_xor_si512(halves[1 - shifted], difference);
+    halves[shifted] = _mm512_xor_si512(halves[shifted], _mm512_sllv_epi32(difference, splat(by)));
+}
+
+/// Turn the words big-endian and swap the middle two of each four, which is its own inverse. With
+/// the unpacking below, it takes two vectors of blocks to their halves and back.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn pair_up(words: __m512i) -> __m512i {
+    _mm512_shuffle_epi8(
+        words,
+        _mm512_set4_epi32(0x0c0d_0e0f, 0x0405_0607, 0x0809_0a0b, 0x0001_0203),
+    )
+}
+
+/// Which of the first sixteen blocks exist, eight to a mask.
+fn present(blocks: &[[u8; 8]]) -> [u8; 2] {
+    (((1u32 << blocks.len().min(16)) - 1) as u16).to_le_bytes()
+}
+
+/// The initial permutation of up to sixteen blocks.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn split(blocks: &[[u8; 8]]) -> Halves {
+    let (start, [front, back]) = (blocks.as_ptr().cast::<i64>(), present(blocks));
+    // SAFETY: the masks cover only blocks of the slice, and a masked load touches nothing else.
+    let (a, b) = unsafe {
+        (
+            _mm512_maskz_loadu_epi64(front, start),
+            _mm512_maskz_loadu_epi64(back, start.wrapping_add(8)),
+        )
+    };
+    let (a, b) = (pair_up(a), pair_up(b));
+    let mut halves = [_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b)];
+    for step in EXCHANGES {
+        exchange(&mut halves, step);
     }
-    let mut padded = [[0; 8]; 16];
-    padded[..rest.len()].copy_from_slice(rest);
-    sixteen(keys, &mut padded);
-    rest.copy_from_slice(&padded[..rest.len()]);
+    [_mm512_rolv_epi32(halves[0], splat(TWIST)), _mm512_rolv_epi32(halves[1], splat(TWIST))]
+}
+
+/// The final permutation, into up to sixteen blocks.
+#[inline]
+#[target_feature(enable = "avx512f,avx512bw")]
+fn join([left, right]: Halves, blocks: &mut [[u8; 8]]) {
+    let mut halves =
+        [_mm512_rorv_epi32(left, splat(TWIST)), _mm512_rorv_epi32(right, splat(TWIST))];
+    for step in EXCHANGES.into_iter().rev() {
+        exchange(&mut halves, step);
+    }
+    let a = pair_up(_mm512_unpacklo_epi64(halves[0], halves[1]));
+    let b = pair_up(_mm512_unpackhi_epi64(halves[0], halves[1]));
+    let ([front, back], start) = (present(blocks), blocks.as_mut_ptr().cast::<i64>());
+    // SAFETY: the masks cover only blocks of the slice, and a masked store touches nothing else.
+    unsafe {
+        _mm512_mask_storeu_epi64(start, front, a);
+        _mm512_mask_storeu_epi64(start.wrapping_add(8), back, b);
+    }
 }

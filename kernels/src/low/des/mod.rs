@@ -9,51 +9,62 @@ use zeroize::Zeroizing;
 #[cfg(target_arch = "x86_64")]
 pub use self::avx512::BACKEND as AVX512;
 use self::tables::{KEY_SHIFTS, PC1, ROUND_KEY, SP, TWIST, permute};
-use super::{Backend, BlockCipher, Keyed};
-use crate::Result;
+use super::{Backend, BlockCipher};
 
-pub const TEXTBOOK: Backend<8> = Backend::new("textbook", |key| expand(key, 1, crypt::<1>));
+pub const TEXTBOOK: Backend<8> = Backend::new("textbook", |key| Ok(Box::new(Des::<1>::new(key))));
 pub const INTERLEAVED: Backend<8> =
-    Backend::new("des-interleaved", |key| expand(key, 16, interleaved));
+    Backend::new("des-interleaved", |key| Ok(Box::new(Des::<16>::new(key))));
 
 /// For each round, the key of the even S-boxes and that of the odd ones.
 type RoundKeys = [[u32; 2]; 16];
-type Crypt = fn(&RoundKeys, &mut [[u8; 8]]);
 
-struct Des {
+#[derive(Default)]
+struct Des<const WIDTH: usize> {
     forward: Zeroizing<RoundKeys>,
     inverse: Zeroizing<RoundKeys>,
-    width: usize,
-    crypt: Crypt,
 }
 
-fn expand(key: &[u8], width: usize, crypt: Crypt) -> Result<Keyed<8>> {
-    let key = u64::from_be_bytes(key.try_into().expect("the key's length was checked"));
-    let key = permute(key, 64, &PC1);
-    let mut halves = [key >> 28, key & 0xfff_ffff];
-    let (forward, inverse) = Default::default();
-    let mut des = Box::new(Des { forward, inverse, width, crypt });
-    for (round, shift) in KEY_SHIFTS.into_iter().enumerate() {
-        halves = halves.map(|half| (half << shift | half >> (28 - shift)) & 0xfff_ffff);
-        let key = (halves[0] << 28) | halves[1];
-        let words = (0..8).fold(0, |sum, i| sum | ROUND_KEY[i][(key >> (7 * i) & 127) as usize]);
-        des.forward[round] = [words as u32, (words >> 32) as u32];
-        des.inverse[15 - round] = des.forward[round];
+impl<const WIDTH: usize> Des<WIDTH> {
+    fn new(key: &[u8]) -> Self {
+        let key = u64::from_be_bytes(key.try_into().expect("the key's length was checked"));
+        let (key, mut des) = (permute(key, 64, &PC1), Self::default());
+        let mut halves = [key >> 28, key & 0xfff_ffff];
+        for (round, shift) in KEY_SHIFTS.into_iter().enumerate() {
+            halves = halves.map(|half| (half << shift | half >> (28 - shift)) & 0xfff_ffff);
+            let key = (halves[0] << 28) | halves[1];
+            let words =
+                (0..8).fold(0, |sum, i| sum | ROUND_KEY[i][(key >> (7 * i) & 127) as usize]);
+            des.forward[round] = [words as u32, (words >> 32) as u32];
+            des.inverse[15 - round] = des.forward[round];
+        }
+        des
     }
-    Ok(des)
+
+    fn apply(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
+        if WIDTH == 1 {
+            return crypt::<1>(keys, blocks);
+        }
+        let (fours, rest) = blocks.split_at_mut(blocks.len() / 4 * 4);
+        crypt::<4>(keys, fours);
+        match rest.len() {
+            3 => crypt::<3>(keys, rest),
+            2 => crypt::<2>(keys, rest),
+            _ => crypt::<1>(keys, rest),
+        }
+    }
 }
 
-impl BlockCipher<8> for Des {
+impl<const WIDTH: usize> BlockCipher<8> for Des<WIDTH> {
     fn encrypt(&mut self, blocks: &mut [[u8; 8]]) {
-        (self.crypt)(&self.forward, blocks);
+        Self::apply(&self.forward, blocks);
     }
 
     fn decrypt(&mut self, blocks: &mut [[u8; 8]]) {
-        (self.crypt)(&self.inverse, blocks);
+        Self::apply(&self.inverse, blocks);
     }
 
     fn width(&self) -> usize {
-        self.width
+        WIDTH
     }
 }
 
@@ -97,9 +108,12 @@ fn join([left, right]: [u32; 2]) -> [u8; 8] {
 
 #[inline(always)]
 fn feistel(half: u32, [even, odd]: [u32; 2]) -> u32 {
-    let even = (half ^ even).rotate_right(4).to_le_bytes();
-    let odd = (half ^ odd).to_le_bytes();
-    (0..4).fold(0, |sum, i| sum ^ SP[6 - 2 * i][even[i] as usize] ^ SP[7 - 2 * i][odd[i] as usize])
+    // Swapping the bytes brings the upper two to where x86 reads them without a shift.
+    let four = |word: u32, [a, b, c, d]: [usize; 4]| {
+        let ([low, second, ..], [high, third, ..]) = (word.to_le_bytes(), word.to_be_bytes());
+        SP[a][high as usize] ^ SP[b][third as usize] ^ SP[c][second as usize] ^ SP[d][low as usize]
+    };
+    four((half ^ even).rotate_right(4), [0, 2, 4, 6]) ^ four(half ^ odd, [1, 3, 5, 7])
 }
 
 /// Take the blocks `N` at a time, so that one's table look-ups hide the wait for another's.
@@ -112,15 +126,5 @@ fn crypt<const N: usize>(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
             states.iter_mut().for_each(|[left, right]| *right ^= feistel(*left, *second));
         }
         group.iter_mut().zip(states).for_each(|(block, halves)| *block = join(halves));
-    }
-}
-
-fn interleaved(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
-    let (fours, rest) = blocks.split_at_mut(blocks.len() / 4 * 4);
-    crypt::<4>(keys, fours);
-    match rest.len() {
-        3 => crypt::<3>(keys, rest),
-        2 => crypt::<2>(keys, rest),
-        _ => crypt::<1>(keys, rest),
     }
 }

@@ -11,7 +11,12 @@ use std::array::from_fn;
 use sha2::block_api::compress256;
 use zeroize::Zeroizing;
 
+#[cfg(target_arch = "x86_64")]
+use self::vectors::Vectors;
 use super::Block;
+
+/// SHA-256's compression of `N` blocks from one state. Word `t` of block `i` is at `[t][i]`.
+type Compress<const N: usize> = fn(&[u32; 8], &[[u32; N]; 16]) -> [[u32; N]; 8];
 
 /// The first 32 bits of the fraction of the `degree`th root of each of the first primes.
 const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
@@ -56,37 +61,16 @@ impl SectorIvs {
     pub fn fill(&self, first: u64, ivs: &mut [Block]) {
         #[cfg(target_arch = "x86_64")]
         if ivs.len() > 2 {
-            if is_x86_feature_detected!("avx512f") {
-                // SAFETY: the CPU was just seen to have the feature.
-                return unsafe { self.with_avx512(first, ivs) };
-            }
-            if is_x86_feature_detected!("avx2") && !is_x86_feature_detected!("sha") {
-                // SAFETY: the CPU was just seen to have the feature.
-                return unsafe { self.with_avx2(first, ivs) };
+            match vectors::fastest() {
+                Some(Vectors::Sixteen(compress)) => return self.side_by_side(first, ivs, compress),
+                Some(Vectors::Eight(compress)) => return self.side_by_side(first, ivs, compress),
+                None => {}
             }
         }
         self.side_by_side(first, ivs, compress_one);
     }
 
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx512f")]
-    fn with_avx512(&self, first: u64, ivs: &mut [Block]) {
-        self.side_by_side(first, ivs, |state, block| vectors::compress_16(state, block));
-    }
-
-    #[cfg(target_arch = "x86_64")]
-    #[target_feature(enable = "avx2")]
-    fn with_avx2(&self, first: u64, ivs: &mut [Block]) {
-        self.side_by_side(first, ivs, |state, block| vectors::compress_8(state, block));
-    }
-
-    #[inline(always)]
-    fn side_by_side<const N: usize>(
-        &self,
-        first: u64,
-        ivs: &mut [Block],
-        compress: impl Fn(&[u32; 8], &[[u32; N]; 16]) -> [[u32; N]; 8],
-    ) {
+    fn side_by_side<const N: usize>(&self, first: u64, ivs: &mut [Block], compress: Compress<N>) {
         let [inner, outer] = &*self.0;
         for (group, ivs) in ivs.chunks_mut(N).enumerate() {
             let number = |i| first.wrapping_add((group * N + i) as u64).swap_bytes();
@@ -139,9 +123,11 @@ mod tests {
         check(&|maker, ivs| maker.fill(first, ivs));
         check(&|maker, ivs| maker.side_by_side(first, ivs, compress_one));
         #[cfg(target_arch = "x86_64")]
-        if is_x86_feature_detected!("avx2") {
-            // SAFETY: the CPU was just seen to have the feature.
-            check(&|maker, ivs| unsafe { maker.with_avx2(first, ivs) });
+        for (vectors, _) in vectors::available() {
+            check(&|maker, ivs| match vectors {
+                Vectors::Sixteen(compress) => maker.side_by_side(first, ivs, compress),
+                Vectors::Eight(compress) => maker.side_by_side(first, ivs, compress),
+            });
         }
     }
 }

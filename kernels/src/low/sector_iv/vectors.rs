@@ -3,9 +3,39 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::root_fractions;
+use super::{Compress, root_fractions};
 
 const CONSTANTS: [u32; 64] = root_fractions(3);
+
+#[derive(Clone, Copy)]
+pub enum Vectors {
+    Sixteen(Compress<16>),
+    Eight(Compress<8>),
+}
+
+/// The forms that this CPU can run, fastest first, each with whether it pays here.
+pub fn available() -> impl Iterator<Item = (Vectors, bool)> {
+    let (avx512, avx2) = (is_x86_feature_detected!("avx512vl"), is_x86_feature_detected!("avx2"));
+    // SAFETY: each is kept only if the CPU has its feature, and AVX-512VL implies AVX-512F.
+    let [wide, ternary, plain] = unsafe {
+        [
+            Vectors::Sixteen(|state, block| compress_512(state, block)),
+            Vectors::Eight(|state, block| compress_256_ternary(state, block)),
+            Vectors::Eight(|state, block| compress_256(state, block)),
+        ]
+    };
+    let forms = [
+        // On CPUs older than VAES, 512-bit work lowers the clock for the AES that follows it.
+        avx512.then(|| (wide, is_x86_feature_detected!("vaes"))),
+        avx512.then_some((ternary, true)),
+        avx2.then(|| (plain, !is_x86_feature_detected!("sha"))),
+    ];
+    forms.into_iter().flatten()
+}
+
+pub fn fastest() -> Option<Vectors> {
+    available().find_map(|(vectors, pays)| pays.then_some(vectors))
+}
 
 /// The compiler fuses the shifts into rotations and the logic into three-way instructions, where the
 /// feature has them.
@@ -13,7 +43,7 @@ macro_rules! compress {
     ($name:ident, $feature:literal, [u32; $n:literal] as $vector:ty,
      $splat:ident, $add:ident, $and:ident, $or:ident, $xor:ident, $left:ident, $right:ident) => {
         #[target_feature(enable = $feature)]
-        pub fn $name(start: &[u32; 8], block: &[[u32; $n]; 16]) -> [[u32; $n]; 8] {
+        fn $name(start: &[u32; 8], block: &[[u32; $n]; 16]) -> [[u32; $n]; 8] {
             let rotate = |x, by| $or($right(x, $splat(by)), $left(x, $splat(32 - by)));
             let big = |x, [a, b, c]: [i32; 3]| $xor($xor(rotate(x, a), rotate(x, b)), rotate(x, c));
             let small = |x, [a, b, c]: [i32; 3]| {
@@ -54,12 +84,17 @@ macro_rules! compress {
 }
 
 compress! {
-    compress_16, "avx512f", [u32; 16] as __m512i,
+    compress_512, "avx512f", [u32; 16] as __m512i,
     _mm512_set1_epi32, _mm512_add_epi32, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512,
     _mm512_sllv_epi32, _mm512_srlv_epi32
 }
 compress! {
-    compress_8, "avx2", [u32; 8] as __m256i,
+    compress_256, "avx2", [u32; 8] as __m256i,
+    _mm256_set1_epi32, _mm256_add_epi32, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256,
+    _mm256_sllv_epi32, _mm256_srlv_epi32
+}
+compress! {
+    compress_256_ternary, "avx512vl", [u32; 8] as __m256i,
     _mm256_set1_epi32, _mm256_add_epi32, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256,
     _mm256_sllv_epi32, _mm256_srlv_epi32
 }
