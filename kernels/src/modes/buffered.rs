@@ -12,8 +12,8 @@ use super::meeting::Meeting;
 use super::ofb;
 use super::tweaked::{self, CHAIN_STATE};
 use crate::low::pool::Lease;
-use crate::low::{Backend, Keyed, Lane};
-use crate::{Error, Result, refuse};
+use crate::low::{Backend, Keyed, Lane, threads};
+use crate::{Result, refuse};
 
 const MAX_BUFFER: u64 = 16 << 20;
 
@@ -42,8 +42,8 @@ pub fn ctr_threads<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()>
         };
         two_threads(
             fronts.len(),
-            |i| half(&mut second, i * size + middle, backs[i]),
-            |i, meet| {
+            &mut |i| half(&mut second, i * size + middle, backs[i]),
+            &mut |i, meet| {
                 half(&mut first, i * size, fronts[i]);
                 meet();
             },
@@ -65,12 +65,12 @@ pub fn chain_threads<const MASKED: bool>(backend: &Backend<16>, job: Job) -> Res
         let side = |i: usize| sides[i % 2].lock().expect("no thread panics");
         two_threads(
             lane.data.len().div_ceil(size),
-            |i| {
+            &mut |i| {
                 let (data, mut side) = (&lane.data[buffer(i)], side(i));
                 let out = &mut side.bytes()[..data.len()];
                 tweaked::apply::<MASKED>(&mut *second, Lane { state: &mut apart.0, data, out });
             },
-            |i, meet| {
+            &mut |i, meet| {
                 let (data, out) = (&lane.data[buffer(i)], &mut lane.out[buffer(i)]);
                 tweaked::apply::<MASKED>(&mut *first, Lane { state: one, data, out });
                 meet();
@@ -117,21 +117,19 @@ fn one_thread(job: Job, state_size: usize, mut apply: impl FnMut(Lane)) -> Resul
 /// call, and `first` says when by calling its second argument, once.
 fn two_threads(
     buffers: usize,
-    mut second: impl FnMut(usize) + Send,
-    mut first: impl FnMut(usize, &dyn Fn()),
+    second: &mut (dyn FnMut(usize) + Send),
+    first: &mut dyn FnMut(usize, &dyn Fn()),
 ) -> Result<()> {
     let (meeting, caller) = (Apart(Meeting::default()), thread::current());
     thread::scope(|scope| {
-        let spawned = thread::Builder::new().spawn_scoped(scope, || {
+        let partner = threads::spawn(scope, || {
             for i in 0..buffers {
                 second(i);
                 meeting.0.wait_for(&caller);
             }
-        });
-        let partner =
-            spawned.map_err(|why| Error::Exhausted(format!("no second thread: {why}")))?;
+        })?;
         for i in 0..buffers {
-            first(i, &|| meeting.0.wait_for(partner.thread()));
+            first(i, &|| meeting.0.wait_for(&partner));
         }
         Ok(())
     })

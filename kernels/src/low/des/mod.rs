@@ -108,12 +108,9 @@ fn join([left, right]: [u32; 2]) -> [u8; 8] {
 
 #[inline(always)]
 fn feistel(half: u32, [even, odd]: [u32; 2]) -> u32 {
-    // Swapping the bytes brings the upper two to where x86 reads them without a shift.
-    let four = |word: u32, [a, b, c, d]: [usize; 4]| {
-        let ([low, second, ..], [high, third, ..]) = (word.to_le_bytes(), word.to_be_bytes());
-        SP[a][high as usize] ^ SP[b][third as usize] ^ SP[c][second as usize] ^ SP[d][low as usize]
-    };
-    four((half ^ even).rotate_right(4), [0, 2, 4, 6]) ^ four(half ^ odd, [1, 3, 5, 7])
+    let even = (half ^ even).rotate_right(4).to_le_bytes();
+    let odd = (half ^ odd).to_le_bytes();
+    (0..4).fold(0, |sum, i| sum ^ SP[6 - 2 * i][even[i] as usize] ^ SP[7 - 2 * i][odd[i] as usize])
 }
 
 /// Take the blocks `N` at a time, so that one's table look-ups hide the wait for another's.

@@ -15,8 +15,12 @@ use zeroize::Zeroizing;
 use self::vectors::Vectors;
 use super::Block;
 
-/// SHA-256's compression of `N` blocks from one state. Word `t` of block `i` is at `[t][i]`.
-type Compress<const N: usize> = fn(&[u32; 8], &[[u32; N]; 16]) -> [[u32; N]; 8];
+/// The message schedules of `N` hashes, whose blocks are the first 16 rows. Each column is one's.
+#[repr(C, align(64))]
+struct Schedules<const N: usize>([[u32; N]; 64]);
+
+/// SHA-256's compression of `N` blocks, all from one state.
+type Compress<const N: usize> = fn(&[u32; 8], &mut Schedules<N>) -> [[u32; N]; 8];
 
 /// The first 32 bits of the fraction of the `degree`th root of each of the first primes.
 const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
@@ -71,11 +75,12 @@ impl SectorIvs {
     }
 
     fn side_by_side<const N: usize>(&self, first: u64, ivs: &mut [Block], compress: Compress<N>) {
-        let [inner, outer] = &*self.0;
+        let ([inner, outer], mut schedules) = (&*self.0, Schedules([[0; N]; 64]));
         for (group, ivs) in ivs.chunks_mut(N).enumerate() {
             let number = |i| first.wrapping_add((group * N + i) as u64).swap_bytes();
             let words = [from_fn(|i| (number(i) >> 32) as u32), from_fn(|i| number(i) as u32)];
-            let tags = compress(outer, &padded(&compress(inner, &padded(&words))));
+            let digests = compress(inner, schedules.padded(&words));
+            let tags = compress(outer, schedules.padded(&digests));
             for (i, iv) in ivs.iter_mut().enumerate() {
                 for (bytes, word) in iv.as_chunks_mut().0.iter_mut().zip(&tags) {
                     *bytes = word[i].to_be_bytes();
@@ -85,18 +90,20 @@ impl SectorIvs {
     }
 }
 
-/// The last block of `N` messages that consist of a key block and then `words`.
-#[inline(always)]
-fn padded<const N: usize>(words: &[[u32; N]]) -> [[u32; N]; 16] {
-    let mut block = [[0; N]; 16];
-    block[..words.len()].copy_from_slice(words);
-    block[words.len()] = [1 << 31; N];
-    block[15] = [512 + 32 * words.len() as u32; N];
-    block
+impl<const N: usize> Schedules<N> {
+    /// Start on the last block of messages that consist of a key block and then `words`.
+    #[inline(always)]
+    fn padded(&mut self, words: &[[u32; N]]) -> &mut Self {
+        self.0[..words.len()].copy_from_slice(words);
+        self.0[words.len()] = [1 << 31; N];
+        self.0[words.len() + 1..15].fill([0; N]);
+        self.0[15] = [512 + 32 * words.len() as u32; N];
+        self
+    }
 }
 
-fn compress_one(state: &[u32; 8], block: &[[u32; 1]; 16]) -> [[u32; 1]; 8] {
-    let (mut state, bytes) = (*state, block.map(|[word]| word.to_be_bytes()));
+fn compress_one(state: &[u32; 8], schedule: &mut Schedules<1>) -> [[u32; 1]; 8] {
+    let (mut state, bytes) = (*state, from_fn::<_, 16, _>(|t| schedule.0[t][0].to_be_bytes()));
     compress256(&mut state, bytes.as_flattened().as_chunks().0);
     state.map(|word| [word])
 }

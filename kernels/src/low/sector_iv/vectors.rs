@@ -3,18 +3,18 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Compress, root_fractions};
+use super::{Compress, Schedules, root_fractions};
 
 const CONSTANTS: [u32; 64] = root_fractions(3);
 
 #[derive(Clone, Copy)]
-pub enum Vectors {
+pub(super) enum Vectors {
     Sixteen(Compress<16>),
     Eight(Compress<8>),
 }
 
 /// The forms that this CPU can run, fastest first, each with whether it pays here.
-pub fn available() -> impl Iterator<Item = (Vectors, bool)> {
+pub(super) fn available() -> impl Iterator<Item = (Vectors, bool)> {
     let (avx512, avx2) = (is_x86_feature_detected!("avx512vl"), is_x86_feature_detected!("avx2"));
     // SAFETY: each is kept only if the CPU has its feature, and AVX-512VL implies AVX-512F.
     let [wide, ternary, plain] = unsafe {
@@ -33,7 +33,7 @@ pub fn available() -> impl Iterator<Item = (Vectors, bool)> {
     forms.into_iter().flatten()
 }
 
-pub fn fastest() -> Option<Vectors> {
+pub(super) fn fastest() -> Option<Vectors> {
     available().find_map(|(vectors, pays)| pays.then_some(vectors))
 }
 
@@ -43,17 +43,15 @@ macro_rules! compress {
     ($name:ident, $feature:literal, [u32; $n:literal] as $vector:ty,
      $splat:ident, $add:ident, $and:ident, $or:ident, $xor:ident, $left:ident, $right:ident) => {
         #[target_feature(enable = $feature)]
-        fn $name(start: &[u32; 8], block: &[[u32; $n]; 16]) -> [[u32; $n]; 8] {
+        fn $name(start: &[u32; 8], schedules: &mut Schedules<$n>) -> [[u32; $n]; 8] {
             let rotate = |x, by| $or($right(x, $splat(by)), $left(x, $splat(32 - by)));
             let big = |x, [a, b, c]: [i32; 3]| $xor($xor(rotate(x, a), rotate(x, b)), rotate(x, c));
             let small = |x, [a, b, c]: [i32; 3]| {
                 $xor($xor(rotate(x, a), rotate(x, b)), $right(x, $splat(c)))
             };
 
-            let mut w = [$splat(0); 64];
-            // SAFETY: the sizes match, and any bits make a vector.
-            w[..16]
-                .copy_from_slice(&unsafe { transmute::<[[u32; $n]; 16], [$vector; 16]>(*block) });
+            // SAFETY: the sizes match, `Schedules` is aligned, and any bits make a vector or a word.
+            let w = unsafe { &mut *std::ptr::from_mut(schedules).cast::<[$vector; 64]>() };
             for t in 16..64 {
                 let mixed = $add(small(w[t - 15], [7, 18, 3]), small(w[t - 2], [17, 19, 10]));
                 w[t] = $add($add(w[t - 16], w[t - 7]), mixed);
