@@ -8,7 +8,7 @@ BUILD_INPUTS := pyproject.toml constraints.txt kernels/Cargo.toml kernels/Cargo.
 	$(shell find kernels/src -name '*.rs')
 
 # $(call need,TEST,WHAT IS MISSING,HOW TO GET IT)
-need = @$(1) >/dev/null 2>&1 || { printf 'error: %s\nhint: %s\n' '$(2)' '$(3)' >&2; exit 1; }
+need = @{ $(1); } >/dev/null 2>&1 || { printf 'error: %s\nhint: %s\n' '$(2)' '$(3)' >&2; exit 1; }
 RUST_VERSION := $(shell sed -n 's/^rust-version = "\([0-9.]*\)".*/\1/p' kernels/Cargo.toml)
 RUST_IS_NEW := cargo -V | awk -F '[ .]' '$$2 * 1000 + $$3 >= $(subst ., * 1000 + ,$(RUST_VERSION))' | grep .
 
