@@ -5,6 +5,7 @@ from pathlib import Path
 
 import click
 
+from ..common.console import say
 from ..common.errors import ClusterError
 from ..coordinator.cli.options import where_options
 from ..coordinator.where import Where
@@ -72,7 +73,11 @@ def run(
     if not where.chosen:
         where = where._replace(workers=_DEFAULT_WORKERS)
     with claimed(out):
-        finished = run_experiments(experiments, out, where, machines, quick, chosen)
+        try:
+            finished = run_experiments(experiments, out, where, machines, quick, chosen)
+        except KeyboardInterrupt:
+            say("note", f"the samples so far are saved in {out}, and the same command resumes")
+            raise
         _report(out)
     if not finished:
         raise ClusterError(
@@ -93,6 +98,7 @@ def _report(folder: Path) -> None:
     for chapter in chapters:
         tally = Counter(finding.verdict for _, finding in chapter.claims)
         parts = [f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict]]
-        parts += [f"failed check: {check.statement}" for check in chapter.failed_checks]
         click.echo(f"{chapter.experiment.name}: {', '.join(parts) or 'measured'}", err=True)
+        for check in chapter.failed_checks:
+            say("warning", f"{chapter.experiment.name} failed its check “{check.statement}”")
     click.echo(f"report: {page}")

@@ -1,7 +1,9 @@
 """Our own checks that the emulated cluster can be trusted."""
 
+from typing import NamedTuple
+
 from ..lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, near, speedup
-from .network import FORMULA, measured_link, modelled_seconds
+from .network import FORMULA, modelled_seconds
 from .speed import listed, main_basis
 from .timing import (
     CIPHERS,
@@ -35,35 +37,41 @@ def _scales_ideally(data: Data) -> Finding:
 
 
 def _fits_model(data: Data) -> Finding:
-    if data.run.conditions.network.kind == "unshaped":
+    if data.run.conditions.network.kind == "unshaped" or not data.run.links:
         raise Missing("it applies to shaped or real links")
-    link, errors = measured_link(data), []
-    for case, group in data.samples.where(series=MAIN).by_case().items():
-        compute = group.median("compute").value
-        expected = modelled_seconds(compute, case.size_bytes, case.processes, link)
-        errors.append(group.median().value / expected - 1)
+    link, errors = data.run.links.coordinator, []
+    for case in data.samples.where(series=MAIN).by_case().values():
+        errors.append(case.median().value / modelled_seconds(data, case, link.up, link.down) - 1)
     close = sum(abs(error) <= 0.1 for error in errors)
     ours = f"{close} of {len(errors)} cases; errors from {min(errors):+.1%} to {max(errors):+.1%}"
     return Finding.of(close == len(errors), ours, (*main_basis(data), Basis.MODELLED))
 
 
-def _real_and_emulated(data: Data, cipher: str) -> tuple[Estimate, Estimate]:
+class _TwoWays(NamedTuple):
+    """The speed-up of two processes."""
+
+    emulated: Estimate
+    real: float
+    """By the best times, since the emulator too stands for cores that nothing disturbs."""
+    real_by_medians: Estimate
+
+
+def _two_ways(data: Data, cipher: str) -> _TwoWays:
     _require_emulation(data)
     if data.run.conditions.machine.cores < 2:
         raise Missing("the coordinator has only one core")
     real = data.samples.where(series=REAL_CORES, cipher=cipher)
-    on_cores = speedup(real.where(mode="cbc"), real.where(mode="cc"))
-    emulated = data.samples.where(series=MAIN, cipher=cipher, size_bytes=HEADLINE_BYTES)
-    one, two = emulated.where(mode="cbc"), emulated.where(mode="cc", processes=2)
-    return on_cores, speedup(one, two)
+    one, two = real.where(mode="cbc"), real.where(mode="cc")
+    best = min(one.column()) / min(two.column())
+    return _TwoWays(gain(data, cipher, HEADLINE_BYTES, 2), best, speedup(one, two))
 
 
 def _matches_real_cores(data: Data) -> Finding:
-    pairs = {cipher: _real_and_emulated(data, cipher) for cipher in CIPHERS}
-    holds = all(near(emulated.value, real.value, 0.15) for real, emulated in pairs.values())
+    found = {cipher: _two_ways(data, cipher) for cipher in CIPHERS}
+    holds = all(near(each.emulated.value, each.real, 0.15) for each in found.values())
     ours = "; ".join(
-        f"{cipher.upper()} {emulated.value:.2f} emulated, {real.value:.2f} real"
-        for cipher, (real, emulated) in pairs.items()
+        f"{cipher.upper()} {each.emulated.value:.2f} emulated, {each.real:.2f} real"
+        for cipher, each in found.items()
     )
     return Finding.of(holds, ours, (Basis.MEASURED, Basis.EMULATED))
 
@@ -71,15 +79,16 @@ def _matches_real_cores(data: Data) -> Finding:
 def real_cores(data: Data) -> Table:
     rows = []
     for cipher in CIPHERS:
-        real, emulated = _real_and_emulated(data, cipher)
-        gap = emulated.value / real.value - 1
-        rows.append([cipher.upper(), f"{emulated:.2f}", f"{real:.2f}", f"{gap:+.1%}"])
+        emulated, real, by_medians = _two_ways(data, cipher)
+        gap = f"{emulated.value / real - 1:+.1%}"
+        rows.append([cipher.upper(), f"{emulated:.2f}", f"{real:.2f}", gap, f"{by_medians:.2f}"])
     caption = (
         "The speed-up of CC in two processes over CBC: on two slowed workers at 800 kB, and on two "
-        f"threads of the coordinator at full speed, with the same back end and "
-        f"{REAL_CORES_BYTES // KB:,} kB. Busy cores or slow links widen the gap."
+        "threads of the coordinator at full speed, with the same back end and "
+        f"{REAL_CORES_BYTES // KB:,} kB. The emulator stands for undisturbed cores, so it is held "
+        "against their best times. Two hardware threads of one core fall short of it."
     )
-    header = ["", "two emulated workers", "two real cores", "difference"]
+    header = ["", "two emulated workers", "two real cores", "difference", "real cores, by medians"]
     basis = (Basis.MEASURED, Basis.EMULATED)
     return Table("The emulator against real cores", caption, basis, header, rows)
 
@@ -97,7 +106,7 @@ CLAIMS = [
         "Two emulated workers match two real cores",
         "",
         "equal speed-ups",
-        "Within 15% for both ciphers.",
+        "Within 15% for both ciphers, taking the real cores' best times.",
         _matches_real_cores,
         own=True,
     ),

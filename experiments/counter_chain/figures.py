@@ -1,6 +1,7 @@
 """The paper's Figs. 4 to 6, and the timings that go beyond them."""
 
 from collections.abc import Callable
+from typing import Any
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -22,6 +23,12 @@ from .timing import (
 )
 
 _COLOURS = dict(zip(PROCESSES, plots.COLOURS, strict=False))
+_BEYOND_LOOKS: dict[str, dict[str, Any]] = {
+    "cbc": {"color": plots.GREY, "marker": "o", "markersize": 10, "mfc": "none", "ls": "none"},
+    "ctr": {"color": plots.COLOURS[1], "marker": "s", "ls": ":"},
+    "ccm": {"color": plots.COLOURS[2], "marker": "^"},
+    "cc": {"color": plots.COLOURS[0]},
+}
 
 
 def improvement(data: Data) -> Plot:
@@ -72,8 +79,8 @@ def ctr_and_cc(data: Data) -> Plot:
                 _by_size(axes, group, label, scale, color=_COLOURS[count], **look)
 
     caption = (
-        "Mean times, normalised as in Fig. 4. Both modes divide equally well. Any gap between them "
-        "is inside one core, which can overlap CTR's blocks but not a chain's."
+        "Mean times, normalised as in Fig. 4. A gap that is there on one worker comes from inside "
+        "its core, which can overlap CTR's blocks but not a chain's."
     )
     title, basis = "Fig. 6: CC against CTR", data.samples.where(series=MAIN).basis
     return Plot("fig6-ctr", title, caption, basis, _normalised(data, draw, legend_columns=4))
@@ -88,7 +95,7 @@ def absolute_times(data: Data) -> Table:
             name = f"{cipher.upper()}, {size // KB:,} kB"
             rows.append([name, *(f"{1e3 * time:.1f}" for time in times)])
     profile = data.run.conditions.profile
-    caption = "Medians, from the call to the checked result. “Every case”, below, has intervals."
+    caption = "Medians, from the call to its result. “Every case”, below, has intervals."
     if profile.des_cpu_share != profile.cpu_share:
         caption += " This profile slows the two ciphers unequally, so compare times within each."
     header = ["", "CBC", *(f"{mode.upper()} on {n}" for mode, n in jobs[1:])]
@@ -127,20 +134,13 @@ def time_split(data: Data) -> Table:
 def beyond(data: Data) -> Plot:
     samples = data.samples.where(series=BEYOND)
     figure, panels = plots.panels(2, sharey=True)
-    colours = dict(zip(("cc", "ctr", "ccm", "cbc"), plots.COLOURS, strict=False))
     for direction, axes in zip(("encrypt", "decrypt"), panels, strict=True):
-        groups = {
-            mode.upper(): {
-                str(count): time
-                for count, time in samples.where(direction=direction, mode=mode)
-                .medians("processes")
-                .items()
-            }
-            for mode in colours
-        }
-        plots.bars(axes, groups, scale=1e3)
+        for mode, look in _BEYOND_LOOKS.items():
+            times = samples.where(direction=direction, mode=mode).medians("processes")
+            plots.curve(axes, times, mode.upper(), scale=1e3, **look)
+        plots.log_x(axes, list(samples.by("processes")))
         axes.set(title=f"{direction.capitalize()}ion", xlabel="processes")
-    panels[0].set(ylabel="milliseconds")
+    panels[0].set(ylabel="milliseconds", ylim=(0, None))
     plots.legend(figure)
     caption = (
         f"AES, {BEYOND_BYTES // KB} kB. Sixteen processes share eight workers. CCM's MAC is one "
@@ -176,6 +176,6 @@ def _normalised(
     return figure
 
 
-def _by_size(axes: Axes, samples: Samples, label: str, scale: float, **look: object) -> None:
+def _by_size(axes: Axes, samples: Samples, label: str, scale: float, **look: Any) -> None:
     means = {size / KB: group.mean() for size, group in samples.by("size_bytes").items()}
     plots.curve(axes, means, label, scale, **look)

@@ -11,6 +11,8 @@ from .timing import BEYOND, CIPHERS, HEADLINE_BYTES, KB, MAIN, PROCESSES, gain, 
 PAPER = published("counter-chain")
 _POINTS = 5
 _ALIKE = 0.1
+_STEEP = 1.2
+"""Growth that calibration cannot mistake for noise, and so would pass on to the samples."""
 
 
 def main_basis(data: Data) -> tuple[Basis, ...]:
@@ -59,14 +61,14 @@ def _not_linear(data: Data) -> Finding:
         seconds = [log(time.value) for time in times.values()]
         powers[cipher] = linear_regression([log(size) for size in times], seconds).slope
     ours = ", ".join(f"{cipher.upper()} {power:.2f}" for cipher, power in powers.items())
-    holds = any(power > 1 + _ALIKE for power in powers.values())
+    holds = any(power > _STEEP for power in powers.values())
     return Finding.of(holds, f"time grows as size to the power: {ours}", main_basis(data))
 
 
 def _two_processes(data: Data) -> Finding:
     size, expected = PAPER["fig4"]["size_kb"] * KB, PAPER["fig4"]["improvement_percent"]
     saved = {cipher: gain(data, cipher, size, 2).map(percent_saved) for cipher in CIPHERS}
-    ours = ", ".join(f"{cipher.upper()} {each:.1f}%" for cipher, each in saved.items())
+    ours = ", ".join(f"{cipher.upper()} {each.value:.1f}%" for cipher, each in saved.items())
     holds = any(abs(each.value - expected) <= _POINTS for each in saved.values())
     return Finding.of(holds, ours, main_basis(data))
 
@@ -135,7 +137,8 @@ CLAIMS = [
         "Time grows faster than the message",
         "Fig. 4",
         "“not linear”",
-        f"The power fitted to CBC's times is over {1 + _ALIKE} for either cipher.",
+        f"The power fitted to CBC's times is over {_STEEP} for either cipher. "
+        "The paper's AES figures imply about 2.",
         _not_linear,
     ),
     Claim(

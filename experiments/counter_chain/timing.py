@@ -16,6 +16,8 @@ MAIN = "main"
 """Figs. 4 to 6: process j on worker j."""
 BEYOND = "beyond"
 """What the paper does not time: 16 processes, decryption and CCM."""
+FIXED_COST = "fixed-cost"
+"""Jobs so small that only their messages take time, for the cost model."""
 REAL_CORES = "real-cores"
 """Threads of this process at full speed, to hold the emulator against."""
 TODAY_THREAD, TODAY_WORKERS = "today-thread", "today-workers"
@@ -23,14 +25,19 @@ TODAY_THREAD, TODAY_WORKERS = "today-thread", "today-workers"
 
 # Each series has sizes of its own, so that grouping samples.csv by size cannot mix them.
 HEADLINE_BYTES = 800 * KB
-BEYOND_BYTES = 320 * KB
-REAL_CORES_BYTES = 3200 * KB
+BEYOND_BYTES = 160 * KB
+REAL_CORES_BYTES = 2400 * KB
 TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
+FIXED_COST_BYTES = KB
+
+_QUICK_REPEATS = {1: 2, 2: 3, 4: 3, 8: 5}
+"""Jobs on more workers are both noisier and shorter."""
 
 
 def trials(lab: Lab) -> Iterator[Trial]:
     yield from _figures(lab)
     yield from _beyond(lab)
+    yield from _fixed_cost(lab)
     yield from _real_cores(lab)
     yield from _today(lab)
 
@@ -52,15 +59,15 @@ def _on_workers(lab: Lab, case: Case, repeats: int) -> Trial:
 
 
 def _figures(lab: Lab) -> Iterator[Trial]:
-    sizes = (200, 600, 800) if lab.quick else (100, 200, 400, 600, 800, 1000)
+    sizes = (200, 600, 800) if lab.quick else (100, 200, 600, 800, 1000)
     jobs = [("cbc", 1), *product(("cc", "ctr"), PROCESSES)]
     for cipher, (mode, processes), size in product(CIPHERS, jobs, sizes):
         case = Case(cipher=cipher, mode=mode, processes=processes, size_bytes=size * KB)
-        yield _on_workers(lab, case, 3 if lab.quick else 50)
+        yield _on_workers(lab, case, _QUICK_REPEATS[processes] if lab.quick else 50)
 
 
 def _beyond(lab: Lab) -> Iterator[Trial]:
-    jobs = [*product(("cbc", "ctr", "ccm", "cc"), (1, 2, WORKERS)), ("cc", 16)]
+    jobs = [*product(("cbc", "ctr", "ccm", "cc"), PROCESSES), ("cc", 16)]
     for direction, (mode, processes) in product(("encrypt", "decrypt"), jobs):
         if (direction, mode) == ("encrypt", "cbc") and processes > 1:
             continue
@@ -71,7 +78,13 @@ def _beyond(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=BEYOND_BYTES,
         )
-        yield _on_workers(lab, case, 2 if lab.quick else 10)
+        yield _on_workers(lab, case, 2 if lab.quick else 15)
+
+
+def _fixed_cost(lab: Lab) -> Iterator[Trial]:
+    for processes in PROCESSES:
+        case = Case(series=FIXED_COST, mode="cc", processes=processes, size_bytes=FIXED_COST_BYTES)
+        yield _on_workers(lab, case, 15 if lab.quick else 50)
 
 
 def _real_cores(lab: Lab) -> Iterator[Trial]:
@@ -85,7 +98,7 @@ def _real_cores(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=REAL_CORES_BYTES,
         )
-        yield Trial(case, 7 if lab.quick else 30, partial(lab.time_raw, case, threads=processes))
+        yield Trial(case, 12 if lab.quick else 50, partial(lab.time_raw, case, threads=processes))
 
 
 def _today(lab: Lab) -> Iterator[Trial]:

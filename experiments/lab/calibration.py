@@ -1,20 +1,22 @@
-"""How long each kind of task takes with a machine to itself, which a slowed worker then stretches.
+"""How long each kind of task takes with a core to itself, which a slowed worker then stretches.
 
-Timing a task while its neighbours run would count their interference, many times over. Even alone,
-a core of a shared host can run at half speed for seconds on end. So every task is timed between two
-runs of one yardstick task, and keeps its ratio to the yardstick's best time.
+A worker that timed its task among its neighbours would count their interference, many times over.
+So tasks are timed beforehand, on the coordinator. Even then a core of a shared host can run at half
+speed for seconds on end. So each runs between two runs of a yardstick, and only the ratio is kept.
 """
 
 import time
+from collections import defaultdict
 from collections.abc import Callable, Mapping
+from statistics import median
 from typing import NamedTuple
 
-from ...common.tasks import Task
-from ...coordinator.executors.base import Executor
+from ...common.tasks import Task, execute
 
-_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 40
-_TOKEN_HOLD = 1e-6
-"""Sends a task down the worker's path for slowed ones, without slowing it."""
+SAME_PACE = 0.1
+"""A kernel's tasks share its usual time for each byte, unless they differ from it by this much."""
+
+_FEWEST_ROUNDS, _MOST_ROUNDS = 2, 100
 
 
 class _Pattern(NamedTuple):
@@ -22,16 +24,20 @@ class _Pattern(NamedTuple):
 
     task: Task
     size: int
+    kernel: str
+    seconds: float | None
 
 
 class _Family:
-    """The tasks of one cipher and back end, which a busy neighbour slows alike."""
+    """The tasks of one cipher and back end, which a busy host slows alike."""
 
-    def __init__(self, patterns: Mapping[str, _Pattern]) -> None:
+    def __init__(self, patterns: Mapping[str, _Pattern], known: _Pattern | None) -> None:
+        """A task that is `known` already keeps latecomers in proportion with the rest."""
+        by_size = sorted(patterns.values(), key=lambda pattern: pattern.size)
         self._patterns = patterns
-        self._yardstick = sorted(patterns.values(), key=lambda p: p.size)[len(patterns) // 3]
+        self._yardstick = known or by_size[len(by_size) // 2]
         self._best = float("inf")
-        self._ratios: dict[str, list[float]] = {kind: [] for kind in patterns}
+        self._ratios: dict[str, list[float]] = defaultdict(list)
 
     def time_round(self, run: Callable[[_Pattern], float]) -> None:
         before = run(self._yardstick)
@@ -41,45 +47,50 @@ class _Family:
             self._best, before = min(self._best, before, after), after
 
     def seconds(self) -> dict[str, float]:
-        """Interruptions only lengthen a task, so a ratio is taken from below the middle."""
-        ratios = self._ratios.items()
-        return {kind: self._best * sorted(each)[len(each) // 3] for kind, each in ratios}
+        """Interruptions only lengthen a task, so its ratio is taken from below the middle."""
+        unit = self._yardstick.seconds or self._best
+        alone = {kind: unit * sorted(each)[len(each) // 3] for kind, each in self._ratios.items()}
+        paces = defaultdict(list)
+        for kind, (_, size, kernel, _) in self._patterns.items():
+            paces[kernel].append(alone[kind] / max(size, 1))
+        for kind, (_, size, kernel, _) in self._patterns.items():
+            usual = size * median(paces[kernel])
+            if abs(alone[kind] - usual) < SAME_PACE * usual:
+                alone[kind] = (
+                    usual  # Or noise that no repeat averages out would be in every sample.
+                )
+        return alone
 
 
 class Calibration:
     def __init__(self, saved: Mapping[str, float]) -> None:
         self.seconds = dict(saved)
         """By kind of task. A time never changes, so all of a run's samples meet equal machines."""
-        self.pending: dict[tuple[str, str | None], dict[str, _Pattern]] = {}
+        self.pending: dict[str, dict[str, _Pattern]] = defaultdict(dict)
+        self._known: dict[str, _Pattern] = {}
 
     def alone(self, task: Task) -> float | None:
         """The task's time. If that is unknown, the next `measure` finds it."""
         name, cipher, key, backend = task.kernel
         lanes = -(-task.size // task.stride) if task.stride else 1
-        kernel = f"{name}{' tagged' if task.tagging else ''} {cipher} {backend or 'tuned'}"
-        kind = f"{kernel}, key {len(key)} B, lanes {lanes}, data {task.size} B"
-        if kind not in self.seconds:
-            pattern = _Pattern(task._replace(data=(), target=(), hold=_TOKEN_HOLD), task.size)
-            self.pending.setdefault((cipher, backend), {})[kind] = pattern
-        return self.seconds.get(kind)
+        family = f"{cipher} {backend or 'tuned'}"
+        kernel = f"{family} {name}{' tagged' if task.tagging else ''}, key {len(key)}, ×{lanes}"
+        seconds = self.seconds.get(kind := f"{kernel}, {task.size} bytes")
+        if seconds is None or family not in self._known:
+            pattern = _Pattern(task._replace(data=(), target=()), task.size, kernel, seconds)
+            if seconds is None:
+                self.pending[family][kind] = pattern
+            else:
+                self._known[family] = pattern
+        return seconds
 
-    def measure(
-        self, executor: Executor, worker: int, data: Callable[[int], memoryview], budget: float
-    ) -> None:
-        """Time the pending tasks one at a time, in rounds that last about `budget` seconds."""
+    def measure(self, data: Callable[[int], memoryview], budget: float) -> None:
+        """Time the pending tasks on this thread, in rounds that last about `budget` seconds."""
 
         def run(pattern: _Pattern) -> float:
-            try:
-                ticket = executor.submit(
-                    pattern.task._replace(data=(data(pattern.size),), pin=worker)
-                )
-                while not ticket.outcome:
-                    executor.advance(wait=True)
-                return ticket.outcome.compute
-            finally:
-                executor.end_job()
+            return execute(pattern.task._replace(data=(data(pattern.size),))).compute
 
-        families = [_Family(patterns) for patterns in self.pending.values()]
+        families = [_Family(each, self._known.get(name)) for name, each in self.pending.items()]
         deadline = time.monotonic() + budget
         for number in range(_MOST_ROUNDS):
             if number < _FEWEST_ROUNDS or time.monotonic() < deadline:

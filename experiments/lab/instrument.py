@@ -10,7 +10,7 @@ from .samples import Basis, Span, Timing
 
 LAGGED = "the host could not keep up with the emulation"
 _LAG_SHARE = 0.05
-_LAG_SECONDS = 0.001
+_LAG_SECONDS = 0.002
 
 
 class Instrument(Executor):
@@ -82,7 +82,7 @@ class Instrument(Executor):
         compute = sum(span.busy for span in path) / seats
         wire = sum(span.received - span.sent - span.queued for span in path) / seats - compute
         lagged = any(
-            hold and outcome.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
+            hold and outcome.queued + outcome.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
             for _, hold, outcome in self._done
         )
         return Timing(

@@ -16,7 +16,6 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.plan import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
 from ...coordinator import Coordinator
-from ...coordinator.executors.cluster import Cluster
 from ...coordinator.where import Where
 from ..profiles import TUNED
 from .calibration import Calibration
@@ -108,7 +107,8 @@ class Lab:
         are. The job may be called more than once. The caller checks its output.
         """
         share = self.profile.cpu_share if cpu_share is None else cpu_share
-        cluster, chosen = self._cluster(workers), self.crew.up[:workers] * seats
+        cluster, chosen = self.crew.cluster, self.crew.up[:workers] * seats
+        assert cluster and workers <= len(self.crew.up), "a trial must declare its workers"
         while True:
             instrument = Instrument(cluster, chosen, self._calibration, share)
             coordinator = Coordinator._over(instrument, shared=self.where.shared)
@@ -117,7 +117,7 @@ class Lab:
             timing = instrument.timing(started, time.perf_counter())
             if self.warming_up or not self._calibration.pending:
                 break
-            self.calibrate(_LATE_CALIBRATION_SECONDS)
+            self._calibration.measure(self.message, _LATE_CALIBRATION_SECONDS)
         if instrument.retried:
             raise ClusterError("a task had to be sent twice", "run `counterchain cluster check`")
         return timing
@@ -178,12 +178,3 @@ class Lab:
             "backend": self.backend,
             "insecure": True,
         }
-
-    def calibrate(self, budget: float) -> None:
-        """Time alone each kind of task that slowed workers have been given and not yet timed."""
-        self._calibration.measure(self._cluster(1), self.crew.up[0], self.message, budget)
-
-    def _cluster(self, workers: int) -> Cluster:
-        cluster = self.crew.cluster
-        assert cluster and workers <= len(self.crew.up), "a trial must declare its workers"
-        return cluster

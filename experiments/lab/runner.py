@@ -23,12 +23,14 @@ from .samples import Case, Sample
 from .store import RUN, Store
 
 T = TypeVar("T")
+Turn = tuple[Trial, int]
+"""A trial and the number of its repeat."""
 
 _CALIBRATION = "calibration"
-_ATTEMPTS = 4
+_ATTEMPTS = 5
 
 
-def shuffled(trials: Sequence[Trial], seed: int) -> list[tuple[Trial, int]]:
+def shuffled(trials: Sequence[Trial], seed: int) -> list[Turn]:
     """Each trial's repeats are spread over the whole run, so that drift hits all alike."""
     draw = random.Random(seed).random
     turns = [(trial, repeat) for trial in trials for repeat in range(trial.repeats)]
@@ -55,8 +57,9 @@ class Runner:
             cleanup.callback(self._progress.clear)
             lab = Lab(self._run, self._where, self._crew, self._calibration, cleanup)
             started = time.monotonic()
-            turns = self._turns_left(lab)
-            self._warm_up(lab, list({trial.case: trial for trial, _ in turns}.values()))
+            self._crew.look(self._note)
+            trials, turns = self._plan(lab)
+            self._warm_up(lab, trials)
             # A worker that comes back late still gets its turns.
             while len(left := self._sample(turns)) not in (0, len(turns)):
                 turns = left
@@ -68,7 +71,8 @@ class Runner:
         self._progress.say(f"finished in {in_time(time.monotonic() - started)}")
         return True
 
-    def _turns_left(self, lab: Lab) -> list[tuple[Trial, int]]:
+    def _plan(self, lab: Lab) -> tuple[list[Trial], list[Turn]]:
+        """The trials that this cluster is large enough for, and their turns not yet taken."""
         planned = list(self._store.experiment.trials(lab))
         assert len({trial.case for trial in planned}) == len(planned), "a case is listed twice"
         trials = [trial for trial in planned if trial.workers <= lab.workers]
@@ -79,7 +83,7 @@ class Runner:
         elif len(trials) < len(planned):
             count = len(planned) - len(trials)
             self._note(f"left out {count} cases that need more than {lab.workers} workers")
-        return [(trial, repeat) for trial, repeat in turns if (trial.case, repeat) not in taken]
+        return trials, [turn for turn in turns if (turn[0].case, turn[1]) not in taken]
 
     def _warm_up(self, lab: Lab, trials: list[Trial]) -> None:
         """Run each case once, which also shows the tasks that need calibrating."""
@@ -89,11 +93,9 @@ class Runner:
             if trial.warm_up:
                 self._attempt(trial.measure, trial.workers)
         lab.warming_up = False
-        if self._calibration.pending:
-            self._progress.show(lambda: "calibrating the slowed workers")
-            self._attempt(partial(lab.calibrate, 4.0 if lab.quick else 20.0), workers=1)
+        self._calibration.measure(lab.message, budget=3 if lab.quick else 20)
 
-    def _sample(self, turns: list[tuple[Trial, int]]) -> list[tuple[Trial, int]]:
+    def _sample(self, turns: list[Turn]) -> list[Turn]:
         """Take each sample that there are workers for, and return the others."""
         self._crew.look(self._note)
         owed = Counter(trial.case for trial, _ in turns)
@@ -136,7 +138,7 @@ class Runner:
             try:
                 return job()
             except ClusterError as error:
-                if (failures := failures + 1) == _ATTEMPTS + workers or not self._crew.cluster:
+                if (failures := failures + 1) == _ATTEMPTS or not self._crew.cluster:
                     raise
                 self._crew.recover(error, self._note)
         return None
