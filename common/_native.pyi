@@ -25,6 +25,18 @@ def run(
     docs/kernels.md lists the kernels with their keys and states.
     """
 
+def encrypt_cc(
+    cipher: str,
+    backend: str | None,
+    key: bytes,
+    iv: bytes,
+    processes: int,
+    data: Buffer,
+    out: Buffer,
+    /,
+) -> None:
+    """A whole Counter Chain message. `out` has three blocks more than `data` has whole ones."""
+
 def backends() -> list[str]:
     """The back ends that this CPU can run, fastest first."""
 

@@ -26,6 +26,7 @@ mod _native {
     use super::study::{ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces};
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
+    use crate::modes::counter_chain::Message;
     use crate::modes::{self, Request};
 
     /// Below this many bytes the work is shorter than the wait to get the GIL back.
@@ -59,6 +60,24 @@ mod _native {
             let work = || request.run(new_states, data, out);
             Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
         })
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (cipher, backend, key, iv, processes, data, out, /))]
+    fn encrypt_cc(
+        cipher: &str,
+        backend: Option<&str>,
+        key: &[u8],
+        iv: &[u8],
+        processes: usize,
+        data: &Bound<'_, PyAny>,
+        out: &Bound<'_, PyAny>,
+    ) -> PyResult<()> {
+        let (py, message) = (data.py(), Message { cipher, backend, key, iv, processes });
+        let mut operands = Operands::new(data, Some(out))?;
+        let (data, out) = operands.slices();
+        let work = || message.encrypt(data, out.unwrap_or_default());
+        Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
     }
 
     #[pyfunction]

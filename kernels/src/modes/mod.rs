@@ -2,6 +2,7 @@
 
 mod buffered;
 mod cbc;
+pub mod counter_chain;
 mod ctr;
 mod ecb;
 mod ecsc;
