@@ -91,9 +91,11 @@ def absolute_times(data: Data) -> Table:
     jobs = [("cbc", 1), *((mode, n) for mode in ("cc", "ctr") for n in _counts(data))]
     for cipher in CIPHERS:
         for size, group in samples.where(cipher=cipher).by("size_bytes").items():
-            times = [group.where(mode=mode, processes=n).median().value for mode, n in jobs]
+            times = {(c.mode, c.processes): g.median().value for c, g in group.by_case().items()}
             name = f"{cipher.upper()}, {size // KB:,} kB"
-            rows.append([name, *(f"{1e3 * time:.1f}" for time in times)])
+            rows.append(
+                [name, *(f"{1e3 * times[job]:.1f}" if job in times else "" for job in jobs)]
+            )
     profile = data.run.conditions.profile
     caption = "Medians, from the call to its result. “Every case”, below, has intervals."
     if profile.des_cpu_share != profile.cpu_share:

@@ -25,10 +25,10 @@ def listed(values: list[float], spec: str) -> str:
 
 def _time_ratio(above: Samples, below: Samples) -> float:
     """The ratio of two series' median times, averaged over the sizes."""
-    return geometric_mean(
-        speedup(group, below.where(size_bytes=size)).value
-        for size, group in above.by("size_bytes").items()
-    )
+    a, b = above.by("size_bytes"), below.by("size_bytes")
+    if not (sizes := a.keys() & b.keys()):
+        raise Missing("the two modes have no size in common yet")
+    return geometric_mean(speedup(a[size], b[size]).value for size in sizes)
 
 
 def _gains(data: Data, cipher: str) -> list[float]:

@@ -59,9 +59,12 @@ def _on_workers(lab: Lab, case: Case, repeats: int) -> Trial:
 
 
 def _figures(lab: Lab) -> Iterator[Trial]:
-    sizes = (200, 600, 800) if lab.quick else (100, 200, 600, 800, 1000)
+    sizes = (200, 800) if lab.quick else (100, 200, 800, 1000)
     jobs = [("cbc", 1), *product(("cc", "ctr"), PROCESSES)]
-    for cipher, (mode, processes), size in product(CIPHERS, jobs, sizes):
+    quoted_in_fig_4 = product([("cbc", 1), ("cc", 2)], [600])
+    for cipher, ((mode, processes), size) in product(
+        CIPHERS, [*product(jobs, sizes), *quoted_in_fig_4]
+    ):
         case = Case(cipher=cipher, mode=mode, processes=processes, size_bytes=size * KB)
         yield _on_workers(lab, case, _QUICK_REPEATS[processes] if lab.quick else 50)
 

@@ -1,6 +1,5 @@
 """The jobs that are timed, each pinned to one core or to two."""
 
-import os
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,6 +9,7 @@ from typing import Literal
 from ...common import _native
 from ...common.modes.ecsc import BLOCK
 from ..lab import Case, Lab, Timing, Trial
+from ..lab.cores import CAN_PIN, on_cores
 
 MODEL = "model"
 """The paper's form, on one thread or on its four."""
@@ -30,12 +30,12 @@ class Pinned(Case):
 
 
 def trials(lab: Lab) -> Iterator[Trial]:
-    if not hasattr(os, "sched_setaffinity"):
-        return  # macOS cannot pin threads.
+    if not CAN_PIN:
+        return
     repeats, sizes = (6, (20, 80)) if lab.quick else (20, (20, 50, 100, 200, 400))
 
     def pinned(case: Pinned, measure: Callable[[Lab, Pinned], Timing]) -> Trial:
-        return Trial(case, repeats, partial(_on_cores, case.cores, partial(measure, lab, case)))
+        return Trial(case, repeats, partial(on_cores(case.cores)(measure), lab, case))
 
     for cores in (1, 2)[: lab.cores]:
         for threads, size in product((1, 4), sizes):
@@ -47,16 +47,6 @@ def trials(lab: Lab) -> Iterator[Trial]:
         # Not pinned: the API's threads outlive a sample, and would keep its cores.
         case = Pinned(series=TUNED, threads=cores, cores=lab.cores, size_bytes=4_000_000)
         yield Trial(case, repeats, partial(lab.time_raw, case, threads=cores, backend=None))
-
-
-def _on_cores(count: int, measure: Callable[[], Timing]) -> Timing:
-    """Pin this thread, and so every thread that it starts."""
-    allowed = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, sorted(allowed)[:count])
-    try:
-        return measure()
-    finally:
-        os.sched_setaffinity(0, allowed)
 
 
 def _model(lab: Lab, case: Pinned) -> Timing:

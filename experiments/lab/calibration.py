@@ -12,6 +12,7 @@ from statistics import median
 from typing import NamedTuple
 
 from ...common.tasks import Task, execute
+from .cores import on_cores
 
 SAME_PACE = 0.1
 """A kernel's tasks share its usual time for each byte, unless they differ from it by this much."""
@@ -93,7 +94,9 @@ class Calibration:
         families = [_Family(each, self._known.get(name)) for name, each in self.pending.items()]
         deadline = time.monotonic() + budget
         for number in range(_MOST_ROUNDS):
-            if number < _FEWEST_ROUNDS or time.monotonic() < deadline:
+            if number >= _FEWEST_ROUNDS and time.monotonic() > deadline:
+                break
+            with on_cores(1, first=number):  # One of them is likely to be undisturbed.
                 for family in families:
                     family.time_round(run)
         for family in families:

@@ -1,6 +1,6 @@
 """Drawing helpers that give every plot the same look.
 
-Ours is a coloured line or bar with its 95% interval, a paper's figure is a hollow black diamond,
+Ours is a coloured line with its 95% interval, a paper's figure is a hollow black diamond,
 and a model is a dashed line.
 """
 
@@ -69,21 +69,11 @@ def curve(
     axes: Axes, points: Mapping[Any, Estimate], label: str, scale: float = 1, **look: Any
 ) -> None:
     """Our estimates, times `scale`, with their intervals. `look` goes to matplotlib."""
-    values, errors = _with_errors(list(points.values()), scale)
+    values = [each.value * scale for each in points.values()]
+    below = [(each.value - each.low) * scale for each in points.values()]
+    above = [(each.high - each.value) * scale for each in points.values()]
     look = {"marker": "o", "elinewidth": 1, "capsize": 2, **look}
-    axes.errorbar(list(points), values, errors, label=label, **look)
-
-
-def bars(axes: Axes, groups: Mapping[str, Mapping[str, Estimate]], scale: float = 1) -> None:
-    """Bars side by side: `groups[legend label][tick label]`."""
-    ticks = list(dict.fromkeys(tick for group in groups.values() for tick in group))
-    width = 0.8 / len(groups)
-    for number, (label, group) in enumerate(groups.items()):
-        places = [ticks.index(tick) - 0.4 + (number + 0.5) * width for tick in group]
-        values, errors = _with_errors(list(group.values()), scale)
-        axes.bar(places, values, 0.92 * width, yerr=errors, label=label, ecolor=INK)
-    axes.set_xticks(range(len(ticks)), ticks)
-    axes.grid(False, axis="x")
+    axes.errorbar(list(points), values, [below, above], label=label, **look)
 
 
 def paper(axes: Axes, points: Mapping[Any, float], label: str = "the paper", **look: Any) -> None:
@@ -156,11 +146,3 @@ def render(figure: Figure, stamp: str) -> dict[str, bytes]:
         figure.savefig(file := io.BytesIO(), format=suffix, metadata=undated)
         files[suffix] = file.getvalue()
     return files
-
-
-def _with_errors(
-    estimates: Sequence[Estimate], scale: float
-) -> tuple[list[float], list[list[float]]]:
-    below = [(each.value - each.low) * scale for each in estimates]
-    above = [(each.high - each.value) * scale for each in estimates]
-    return [each.value * scale for each in estimates], [below, above]
