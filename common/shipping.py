@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
+from . import share
 from .errors import CounterchainError
 from .payloads import FileRange, OpenFile, Payload, gather, scatter
-from .share import Share
 from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task, execute
 from .wire import Malformed, Refusal, Result, Run
 
@@ -36,19 +36,17 @@ def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
     return run, None if source else gather(task.data)
 
 
-def perform(run: Run, payload: memoryview | None, share: str | None) -> Outcome:
-    """Do what a message asks, in a process that may use the folder `share`."""
-    if not (run.source or run.target):
-        return execute(_unpack(run, () if payload is None else (payload,), ()))
-    with Share(share) as files:
-        source = files.source(run.source, run.source_stamp) if run.source else None
-        data = gather(_ranges(source, run.source_spans)) if source else payload or memoryview(b"")
-        if source:
-            source.check_unchanged()  # Before any write, which may be a late one.
-        target = _ranges(files.target(run.target), run.target_spans) if run.target else ()
-        if target and sum(map(len, target)) != len(data):
+def perform(run: Run, payload: memoryview | None, folder: str | None) -> Outcome:
+    """Do what a message asks, in a process that may use the shared `folder`."""
+    if run.source:
+        payload = share.read(folder, run.source, run.source_stamp, run.source_spans)
+    data = () if payload is None else (payload,)
+    if not run.target:
+        return execute(_unpack(run, data, ()))
+    with share.writing(folder, run.target, run.target_spans) as target:
+        if not target or sum(map(len, target)) != sum(map(len, data)):
             raise CounterchainError("was sent a target of the wrong size")
-        return execute(_unpack(run, (data,), target))
+        return execute(_unpack(run, data, target))
 
 
 def result(run: Run, outcome: Outcome, busy: float, queued: float = 0.0) -> Result:
@@ -95,10 +93,6 @@ def _on_shared_storage(parts: Sequence[Payload]) -> tuple[OpenFile | None, tuple
     if not ranges:
         return None, ()
     return ranges[0].file, tuple(n for part in ranges for n in (part.offset, part.length))
-
-
-def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[Payload, ...]:
-    return tuple(FileRange(file, *spans[at : at + 2]) for at in range(0, len(spans), 2))
 
 
 def _unpack(run: Run, data: tuple[Payload, ...], target: tuple[Payload, ...]) -> Task:

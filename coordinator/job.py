@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 
 from ..common.modes.plan import Done, Lanes, Piece, Step, Watcher, ceil_div
-from ..common.payloads import Payload
+from ..common.payloads import FileRange, Payload
 from ..common.tasks import Task
 from .executors.base import Executor, Ticket
 from .sinks import Memory, Sink, Staged
@@ -39,6 +39,8 @@ class Job:
         # Two pieces for each slot fit in the window: one running, and one on its way.
         fitting = max(WINDOW_BYTES // (2 * self._slots), executor.grain, _SMALLEST_PIECE)
         self.piece_bytes = min(executor.piece_bytes, fitting)
+        if source.shared:  # The data crosses no link of ours, and takes no room here.
+            self.piece_bytes = Executor.piece_bytes
         self._running: list[tuple[_Entry, Ticket]] = []
         self._followers: dict[Lanes, deque[_Entry]] = {}
 
@@ -62,10 +64,8 @@ class Job:
         window: deque[_Entry] = deque()
         held = 0
         for step in steps:
-            size = sum(map(len, step.data))
-            cost = 0 if self.in_place and size > self.piece_bytes else max(size, 4096)
-            window.append(entry := _Entry(step, cost))
-            held += cost
+            window.append(entry := _Entry(step, self._cost(step)))
+            held += entry.cost
             if step.lanes in self._followers:
                 self._followers[step.lanes].append(entry)
             else:
@@ -94,6 +94,16 @@ class Job:
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
         self._sink.write(offset, data)
+
+    def _cost(self, step: Step) -> int:
+        """How much of the window a step takes."""
+        size = sum(map(len, step.data))
+        if self.in_place and size > self.piece_bytes:
+            return 0
+        stored = all(isinstance(part, FileRange) for part in step.data) and step.offsets != ()
+        if self.source.shared and stored:
+            size = min(size, WINDOW_BYTES // (4 * self._slots))
+        return max(size, 4096)
 
     def _start(self, entry: _Entry) -> None:
         lanes, data, offsets, stride, tagging = entry.step

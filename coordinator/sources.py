@@ -24,6 +24,8 @@ class Source(ABC):
     size: int | None = None
     label = "the input"
     fd: int | None = None
+    shared = False
+    """Whether workers read it for themselves."""
 
     @abstractmethod
     def take(self, size: int) -> Payload:
@@ -46,6 +48,7 @@ class Sliced(Source):
         self._offset = 0
         if isinstance(data, FileRange):
             self.fd, self.label = data.file.fd, data.file.label
+            self.shared = bool(data.file.shared_name)
 
     def take(self, size: int) -> Payload:
         part = self._data[self._offset : self._offset + size]
@@ -107,7 +110,13 @@ def shared_name(location: Location, shared: str | None) -> str:
         return ""
     if not isinstance(location, int):
         name = os.path.relpath(os.path.realpath(location), os.path.realpath(shared))
-        if name.split(os.sep)[0] != os.pardir:
+        if name.encode(errors="replace").decode() != name:
+            raise CounterchainError(
+                f"workers cannot be told the name {name!r}, which is not UTF-8",
+                "rename it, or leave out --shared",
+            )
+        special = os.path.exists(location) and not os.path.isfile(location)
+        if name.split(os.sep)[0] != os.pardir and not special:
             return name
     raise CounterchainError(
         f"{label_of(location)} is not a file under the shared folder {shared}",
@@ -117,16 +126,16 @@ def shared_name(location: Location, shared: str | None) -> str:
 
 @contextmanager
 def open_source(location: Location, shared: str | None = None) -> Iterator[Source]:
-    label = label_of(location)
+    label, name = label_of(location), shared_name(location, shared)
     with ExitStack() as stack:
         with trying_to(f"read {label}"):
             mine = not isinstance(location, int)
             fd = stack.enter_context(open(location, "rb", 0, closefd=mine)).fileno()
             stamp, start, end = stamp_of(fd), 0, 0
-            if _has_true_size(os.fstat(fd)):
+            if name or _has_true_size(os.fstat(fd)):
                 start, end = os.lseek(fd, 0, os.SEEK_CUR), os.lseek(fd, 0, os.SEEK_END)
-        file = OpenFile(fd, label, stamp, shared_name(location, shared))
-        yield Sliced(FileRange(file, start, end - start)) if end > start else Pipe(fd, label)
+        whole = FileRange(OpenFile(fd, label, stamp, name), start, end - start)
+        yield Sliced(whole) if name or end > start else Pipe(fd, label)
 
 
 def _has_true_size(info: os.stat_result) -> bool:

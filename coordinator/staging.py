@@ -4,7 +4,7 @@ import errno
 import os
 import stat
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, ExitStack, suppress
 from typing import Self
 
 from ..common.payloads import STAGING_PREFIX
@@ -23,6 +23,7 @@ class Staging:
             self._replaced = os.stat(self._path)
             if not os.access(self._path, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        self._sweepers = ExitStack()
         self._create(named)
 
     def __enter__(self) -> Self:
@@ -30,6 +31,7 @@ class Staging:
 
     def __exit__(self, *_: object) -> None:
         _discard(self.fd, self._temporary)
+        self._sweepers.close()
 
     def move_to_new_inode(self) -> None:
         """Copy the contents, so that whoever holds the old file open writes to nothing."""
@@ -66,7 +68,10 @@ class Staging:
         fd = None if named else _open_anonymous(self._folder)
         self._anonymous = fd is not None
         if fd is None:
-            fd = os.open(temporary, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+            if named:
+                self._sweepers.enter_context(_sweeper(temporary))
+            # Were it readable, NFS would write back whole pages, over the workers' bytes in them.
+            fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         self.fd, self.name, self._temporary = fd, name, temporary
 
 
@@ -79,6 +84,14 @@ def _open_anonymous(folder: str) -> int | None:
         if os.path.isdir("/proc/self/fd"):
             return os.open(folder, os.O_RDWR | os.O_TMPFILE, 0o600)
     return None
+
+
+def _sweeper(path: str) -> AbstractContextManager[object]:
+    """A process that removes `path` when its pipe from this one closes, as it does on kill -9."""
+    import subprocess
+
+    command = ["/bin/sh", "-c", 'read -r _; rm -f -- "$0"', path]
+    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
 
 
 def _discard(fd: int, path: str) -> None:

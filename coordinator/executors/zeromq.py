@@ -13,7 +13,6 @@ from ...common.modes.plan import Watcher
 from ...common.sockets import receive
 from ..scheduling import events
 from ..scheduling.events import Trouble
-from .base import Executor
 from .connection import Address, Connection
 from .scheduled import UPGRADE, Scheduled
 
@@ -28,8 +27,6 @@ class ZeroMQ(Scheduled):
 
     def __init__(self, addresses: Sequence[Address], watcher: Watcher, shared: bool = False):
         super().__init__(len(addresses), watcher, shared)
-        if shared:
-            self.piece_bytes = Executor.piece_bytes
         self._next_tick = 0.0
         _make_room_for(len(addresses))
         # CURVE runs on libzmq's I/O threads.
