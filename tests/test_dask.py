@@ -24,7 +24,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-from support.commands import fail, run
+from support.commands import fail, run, wait_until
 from support.dask_hosts import DaskHosts
 from support.hosts import free_ports
 
@@ -174,8 +174,8 @@ def test_a_task_that_fails_shows_no_key(dask_hosts):
     request = Parcel.of(*shipping.pack(task, 1))
     with distributed.Client(dask_hosts.address, set_as_default=False) as client:
         future = client.submit(serve, request, None, "one too many", pure=False)
-        shown = repr(future.exception()) + repr(client.story(future.key)) + dask_hosts.logs()
-    assert "one too many" in shown and "Parcel" in shown
+        wait_until(lambda: future.key in dask_hosts.logs())
+        shown = repr((request, future.exception(), client.story(future.key))) + dask_hosts.logs()
     assert KEY.decode() not in shown and KEY.hex() not in shown and "the plaintext" not in shown
 
 

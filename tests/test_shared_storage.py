@@ -199,6 +199,7 @@ def test_input_that_changes_mid_job_is_caught(executor, root, folder, moment):
     assert names(folder) == ["plain"]
 
 
+@pytest.mark.filterwarnings("ignore:worker .* going on without it")
 @pytest.mark.parametrize("size", [0, 5, 100_000])
 def test_another_file_under_the_same_name_is_caught(hosts, folder, tmp_path, size):
     (mine := tmp_path / folder.name).mkdir()

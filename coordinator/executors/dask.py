@@ -85,8 +85,6 @@ class Dask(Executor):
         return self._scheduler.end_job() and bool(self._share)
 
     def close(self) -> None:
-        for future in self._pending:
-            future.cancel()
         self._link.close()
 
     def _wait_for_workers(self, address: str) -> None:

@@ -3,8 +3,10 @@
 import asyncio
 import ipaddress
 import pkgutil
+import threading
 from collections.abc import Coroutine
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
 
 import dask
@@ -18,6 +20,8 @@ from ..scheduling.membership import ABSENT, SILENCE
 
 T = TypeVar("T")
 
+_TLS = ("tls", "wss")
+_AUTHORITY = "distributed.comm.tls.ca-file"
 _EXPOSED = Trouble(
     "would be sent keys without TLS",
     "use tls:// addresses and Dask's distributed.comm.tls settings, or on a network that you "
@@ -36,7 +40,7 @@ class Sighting(NamedTuple):
 def is_private(address: str) -> bool:
     """Whether traffic to a Dask address is encrypted or stays on one machine. Names may lie."""
     scheme, place = parse_address(address)
-    if scheme in ("tls", "wss", "inproc"):
+    if scheme in (*_TLS, "inproc"):
         return True
     try:
         host, _ = parse_host_port(place, 0)
@@ -46,24 +50,34 @@ def is_private(address: str) -> bool:
 
 
 class Link:
-    """Its coroutines run on the Dask client's own thread: `start` them."""
+    """Its coroutines run on a thread of its own: `start` them."""
 
     def __init__(self, address: str, plaintext: bool) -> None:
         self._name, self._plaintext = f"the Dask scheduler at {address}", plaintext
         if not self._may_carry_keys(address):
             raise CounterchainError(f"{self._name} {_EXPOSED.reason}", _EXPOSED.hint)
-        self._client = self._connect(address)
+        if parse_address(address)[0] in _TLS and not dask.config.get(_AUTHORITY):
+            raise CounterchainError(
+                f"{self._name} uses TLS, and Dask is configured with no certificates",
+                f"set {_AUTHORITY}, .client.cert and .client.key in Dask's configuration",
+            )
+        self._client: Any = None
+        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._serve, daemon=True)
+        self._thread.start()
         try:
+            self.start(self._connect(address)).result()
             self.start(self._vet_scheduler()).result()
         except BaseException:
             self.close()
             raise
 
     def start(self, work: Coroutine[Any, Any, T]) -> Future[T]:
-        return asyncio.run_coroutine_threadsafe(work, self._client.loop.asyncio_loop)
+        return asyncio.run_coroutine_threadsafe(work, self._loop)
 
     def close(self) -> None:
-        self._client.close(timeout=2)
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
 
     async def survey(self) -> dict[str, Sighting]:
         try:
@@ -103,22 +117,31 @@ class Link:
     def _may_carry_keys(self, address: str) -> bool:
         return self._plaintext or is_private(address)
 
-    def _connect(self, address: str) -> Any:
-        connect: Any = distributed.Client  # It has no annotations.
+    def _serve(self) -> None:
+        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+            runner.run(self._closing.wait())
+            if self._client:
+                with suppress(OSError):  # The scheduler is gone or frozen.
+                    runner.run(self._disconnect())
+
+    async def _connect(self, address: str) -> None:
+        client: Any = distributed.Client  # It has no annotations.
+        options = {"asynchronous": True, "set_as_default": False, "direct_to_workers": False}
         try:
-            authority = dask.config.get("distributed.comm.tls.ca-file")
-            if parse_address(address)[0] in ("tls", "wss") and not authority:
-                raise CounterchainError(
-                    f"{self._name} uses TLS, and Dask is configured with no certificates",
-                    "set distributed.comm.tls.ca-file, .client.cert and .client.key for Dask",
-                )
-            return connect(address, timeout=SILENCE, set_as_default=False, direct_to_workers=False)
+            self._client = client(address, timeout=SILENCE, **options)
+            await self._client
         except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
             raise ClusterError(
                 f"cannot reach {self._name}: {error.__cause__ or error}",
                 "check that it runs, and its address, such as tcp://127.0.0.1:8786; "
                 "with tls://, check that one authority signed its certificate and yours",
             ) from None
+
+    async def _disconnect(self) -> None:
+        try:
+            await self._client.close(timeout=2)
+        finally:
+            self._client.status = "closed"  # Or its finaliser would try again.
 
     async def _vet_scheduler(self) -> None:
         """The scheduler, too, unpickles every task."""
