@@ -131,8 +131,9 @@ class Link:
             self._client = client(address, timeout=SILENCE, **options)
             await self._client
         except (OSError, ValueError, TypeError, RuntimeError, ImportError) as error:
+            cause = str(error.__cause__ or error).rpartition(">: ")[2]  # Less an object's repr.
             raise ClusterError(
-                f"cannot reach {self._name}: {error.__cause__ or error}",
+                f"cannot reach {self._name}: {cause}",
                 "check that it runs, and its address, such as tcp://127.0.0.1:8786; "
                 "with tls://, check that one authority signed its certificate and yours",
             ) from None
