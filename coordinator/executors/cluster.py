@@ -43,6 +43,7 @@ class Cluster(ZeroMQ):
 
     def __init__(self, addresses: Sequence[Address], watcher: Watcher, shared: bool = False):
         super().__init__(addresses, watcher, shared)
+        self.addresses = addresses
         self._probes: Counter[int] = Counter()
         """How many echoes each worker owes, in the batch numbered `_batch`."""
         self._batch = 0

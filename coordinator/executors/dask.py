@@ -10,21 +10,18 @@ from collections.abc import Callable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from functools import partial
-from itertools import count
 from queue import Empty, SimpleQueue
 from typing import Any, TypeVar
 
-from ...common import shipping, wire
+from ...common import wire
 from ...common.errors import ClusterError
 from ...common.modes.plan import Watcher
 from ...common.parcel import Parcel
-from ...common.tasks import Task
 from ..scheduling import events
 from ..scheduling.events import Trouble
 from ..scheduling.membership import ABSENT, Peer
-from ..scheduling.scheduler import Scheduler
-from .base import Executor, Ticket
 from .dask_link import Link, Sighting
+from .scheduled import GRACE, Scheduled
 
 T = TypeVar("T")
 
@@ -32,17 +29,13 @@ FIRST_WORKER = 10.0
 """Seconds to wait for a scheduler's first worker."""
 
 _SURVEY_EVERY = 0.5
-_GRACE = 1.0  # For the other workers to follow the first, and for stray attempts at a job's end.
 _LEFT = Trouble("has left the cluster", "look at its log, and at its free memory")
 
 
-class Dask(Executor):
+class Dask(Scheduled):
     def __init__(self, address: str, watcher: Watcher, shared: str | None, plaintext: bool) -> None:
-        self._watcher = watcher
+        super().__init__(0, watcher, shared is not None)
         self._share = None if shared is None else os.path.realpath(shared)
-        self._scheduler = Scheduler(0)
-        self._tickets: dict[int, Ticket] = {}
-        self._numbers = count(1)
         self._addresses: list[str] = []
         self._listed: dict[str, tuple[Peer, Sighting]] = {}
         self._fit: set[int] = set()
@@ -61,12 +54,6 @@ class Dask(Executor):
     def slots(self) -> int:
         return max(1, sum(peer.cores for peer in self._scheduler.peers if not peer.down))
 
-    def submit(self, task: Task) -> Ticket:
-        number = next(self._numbers)
-        ticket = self._tickets[number] = Ticket(task)
-        self._tell(events.Submitted(number, task.size, seat=task.seat))
-        return ticket
-
     def advance(self, wait: bool) -> None:
         if self._next_survey is not None and time.perf_counter() >= self._next_survey:
             self._next_survey = None
@@ -77,12 +64,6 @@ class Dask(Executor):
                 wait = False
                 if self._pending.pop(future, None) is not None:
                     take(future)
-
-    def end_job(self) -> bool:
-        if self._share and not self._tickets:
-            self._until(lambda: not self._scheduler.outstanding, _GRACE)
-        self._tickets.clear()
-        return self._scheduler.end_job() and bool(self._share)
 
     def close(self) -> None:
         self._link.close()
@@ -100,16 +81,10 @@ class Dask(Executor):
                 f"start some, as with `dask worker {address}`",
             )
         if not self._fit:
-            raise self._error({peer.index: peer.down for peer in peers if peer.down})
-        self._until(all_judged, _GRACE)
-        for peer in peers:
-            if peer.down:
-                self._warn(peer.index, peer.down)
-
-    def _until(self, condition: Callable[[], bool], seconds: float) -> None:
-        deadline = time.perf_counter() + seconds
-        while not condition() and time.perf_counter() < deadline:
-            self.advance(wait=True)
+            raise self._error(self._absentees())
+        self._until(all_judged, GRACE)
+        for worker, trouble in self._absentees().items():
+            self._warn(worker, trouble)
 
     def _start(
         self, work: Coroutine[Any, Any, T], take: Callable[[Future[T]], None], worker: str = ""
@@ -163,51 +138,23 @@ class Dask(Executor):
         else:
             self._tell(events.Disconnected(peer.index, trouble, lasting=True))
 
-    def _take_reply(self, sent: events.Send, reply: Future[Parcel]) -> None:
-        worker, attempt, number = sent
+    def _send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
+        if isinstance(message, wire.Run):
+            address = self._addresses[worker]
+            work = self._link.run(address, Parcel.of(message, payload), self._share)
+            self._start(work, partial(self._take_reply, worker, message.id), address)
+
+    def _take_reply(self, worker: int, attempt: int, reply: Future[Parcel]) -> None:
         try:
-            message, output = reply.result().open()
-            if isinstance(message, wire.Result) and number in self._tickets:
-                shipping.check(self._tickets[number].task, message, output)
+            answer = reply.result().open()
         except Exception as error:
             trouble = Trouble(f"failed with {type(error).__name__}", _LEFT.hint)
             self._tell(events.Garbled(worker, attempt, trouble))
-            return
-        if isinstance(message, wire.Refusal):
-            trouble = Trouble(f"refused: {message.reason}", message.hint)
-            self._tell(events.Refused(worker, attempt, trouble))
-            return
-        assert isinstance(message, wire.Result)
-        for accept in self._tell(events.Finished(worker, attempt)):
-            if isinstance(accept, events.Accept):
-                ticket, times = self._tickets.pop(number), (accept.sent, time.perf_counter())
-                ticket.outcome = shipping.land(
-                    ticket.task, message, output, self._addresses[worker], times, accept.attempts
-                )
+        else:
+            self._take_answer(worker, *answer)
 
-    def _tell(self, event: events.Event) -> list[events.Instruction]:
-        instructions = self._scheduler.handle(event, time.perf_counter())
-        for instruction in instructions:
-            match instruction:
-                case events.Send(worker, attempt, task):
-                    request = Parcel.of(*shipping.pack(self._tickets[task].task, attempt))
-                    address = self._addresses[worker]
-                    work = self._link.run(address, request, self._share)
-                    self._start(work, partial(self._take_reply, instruction), address)
-                case events.Warn(worker, trouble):
-                    self._warn(worker, trouble)
-                case events.GiveUp(troubles):
-                    raise self._error(troubles)
-        return instructions
+    def _name(self, worker: int) -> str:
+        return self._addresses[worker]
 
-    def _describe(self, worker: int, trouble: Trouble) -> str:
-        return f"Dask worker {self._addresses[worker]} {trouble.reason}"
-
-    def _warn(self, worker: int, trouble: Trouble) -> None:
-        self._watcher.warn(f"{self._describe(worker, trouble)}; going on without it")
-
-    def _error(self, troubles: dict[int, Trouble]) -> ClusterError:
-        lines = [self._describe(worker, trouble) for worker, trouble in troubles.items()]
-        more = [f"and {len(lines) - 8} more"] if len(lines) > 8 else []
-        hints = dict.fromkeys(trouble.hint for trouble in troubles.values() if trouble.hint)
-        return ClusterError("\n  ".join([*lines[:8], *more]), "; ".join(hints))
+    def _title(self, worker: int) -> str:
+        return f"Dask worker {self._name(worker)}"
