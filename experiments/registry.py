@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from ..common.errors import CounterchainError
-from . import counter_chain, ecsc_threads, masked_aes, sector_cbc, tweakable_ofb
+from . import counter_chain, ecsc_threads, masked_aes, scaling, sector_cbc, tweakable_ofb
 from .lab import Experiment
 
 EXPERIMENTS: tuple[Experiment, ...] = (
@@ -12,6 +12,7 @@ EXPERIMENTS: tuple[Experiment, ...] = (
     masked_aes.EXPERIMENT,
     sector_cbc.EXPERIMENT,
     ecsc_threads.EXPERIMENT,
+    scaling.EXPERIMENT,
 )
 
 

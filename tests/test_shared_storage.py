@@ -315,7 +315,7 @@ def test_a_killed_coordinator_leaves_nothing(freezing, root, folder, key_file):
     where = "-k", key_file, "--cluster", freezing.cluster_file, "--shared", root
     arguments = "encrypt", folder / "plain", "-o", folder / "secret", *where
     with subprocess.Popen(command(*arguments), stderr=subprocess.DEVNULL) as coordinator:
-        os.waitpid(freezing.processes[0].pid, os.WUNTRACED)
+        wait_until(lambda: os.waitpid(freezing.processes[0].pid, os.WUNTRACED | os.WNOHANG)[0])
         (unfinished,) = folder.glob(f"{STAGING_PREFIX}*")
         assert unfinished.stat().st_mode & 0o777 == 0o600
         coordinator.kill()

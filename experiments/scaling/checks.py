@@ -1,0 +1,92 @@
+"""Whether the timings can be trusted, and whether the links are well used."""
+
+from ..lab import Basis, Claim, Data, Finding, Missing, Samples, speedup
+from ..profiles import rate_text
+from . import model
+from .stopwatch import FOREIGN
+from .timing import FILE_STORED, FILE_STREAMED, STRONG
+
+_MOST_MISS = 0.25
+_LINK_USE = 0.85
+_STORAGE_GAIN = 10
+_SLOW_LINK = 10**8
+
+
+def own_cores(data: Data) -> Finding:
+    workers = data.run.workers
+    if Basis.EMULATED in data.samples.where(series=STRONG).basis:
+        raise Missing("the workers are slowed to stand for separate machines")
+    machines = len({worker.host for worker in workers})
+    return Finding.of(machines == len(workers), f"workers: {len(workers)}, machines: {machines}")
+
+
+def undisturbed(data: Data) -> Finding:
+    counts = data.samples.column(FOREIGN)
+    disturbed = sum(map(bool, counts))
+    ours = f"{sum(counts):,.0f} foreign tasks, during {disturbed} of {len(counts)} samples"
+    return Finding.of(not disturbed, ours)
+
+
+def model_fits(data: Data) -> Finding:
+    error = model.streaming(data).error
+    return Finding.of(error <= _MOST_MISS, f"{error:.0%}", (Basis.MODELLED,))
+
+
+def link_is_filled(data: Data) -> Finding:
+    streamed, rate = _on_slow_link(data, FILE_STREAMED)
+    size = next(iter(streamed)).case.size_bytes
+    share = streamed.median().map(lambda seconds: 8 * size / seconds / rate)
+    return Finding.of(share.value >= _LINK_USE, f"{share:.1%} of {rate_text(rate)}")
+
+
+def storage_wins(data: Data) -> Finding:
+    (streamed, _), (stored, _) = (_on_slow_link(data, it) for it in (FILE_STREAMED, FILE_STORED))
+    gain = speedup(streamed, stored)
+    return Finding.of(gain.value >= _STORAGE_GAIN, f"{gain:.1f} times, with the storage unshaped")
+
+
+def _on_slow_link(data: Data, series: str) -> tuple[Samples, float]:
+    """With the link's rate: the one that it was shaped to, or else what probes found."""
+    if series not in data.samples.by("series"):
+        raise Missing("needs --cluster FILE --shared DIR")
+    rate = data.run.conditions.network.rate or model.measured_link(data).up
+    if rate > _SLOW_LINK:
+        raise Missing(f"the link carries {rate_text(rate)}")
+    return data.samples.where(series=series), rate
+
+
+CHECKS = tuple(
+    Claim(statement, "", expected, rule, judge, own=True)
+    for statement, expected, rule, judge in (
+        (
+            "Each worker has a machine to itself",
+            "no shared cores",
+            "No two workers report the same running kernel, as containers on one host do.",
+            own_cores,
+        ),
+        (
+            "No other client disturbed the timing",
+            "no foreign tasks",
+            "During every sample, the workers received only this run's tasks.",
+            undisturbed,
+        ),
+        (
+            "The cost model fits",
+            f"within {_MOST_MISS:.0%}",
+            "Its median miss, over the cases whose data went through the coordinator.",
+            model_fits,
+        ),
+        (
+            "Streaming fills a slow link",
+            f"{_LINK_USE:.0%} or more",
+            "A file's bits over its median time, on a link of 100 Mb/s or less.",
+            link_is_filled,
+        ),
+        (
+            "Shared storage gets past that link",
+            f"{_STORAGE_GAIN} times or more",
+            "The same file's median time through the coordinator, over that on shared storage.",
+            storage_wins,
+        ),
+    )
+)

@@ -1,0 +1,125 @@
+"""Times a job on the first few workers, and notices what could make the time misleading."""
+
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import replace
+
+from ...common import _native
+from ...common.errors import ClusterError, CounterchainError
+from ...common.modes.plan import Watcher
+from ...common.tasks import Task
+from ...coordinator import Coordinator
+from ...coordinator.executors.base import Ticket
+from ...coordinator.executors.cluster import Cluster, Member
+from ..lab import Lab, Timing
+from .jobs import Job
+from .workload import Workload
+
+WORK = "work"
+"""Seconds for which the job had a core, summed over all its tasks."""
+SLOTS = "slots"
+"""How many tasks its workers could run at once."""
+FOREIGN = "foreign_tasks"
+"""How many tasks other clients sent those workers meanwhile."""
+READINGS = WORK, SLOTS, FOREIGN
+
+DISTURBED = "another client was using the workers"
+CROWDED = "workers shared a machine's cores"
+
+
+class _Recorded(Cluster):
+    """Unlike the papers' experiments, this leaves tasks to the scheduler, as a user's job does."""
+
+    tickets: list[Ticket]
+
+    def submit(self, task: Task) -> Ticket:
+        self.tickets.append(ticket := super().submit(task))
+        return ticket
+
+
+class Stopwatch:
+    def __init__(self, lab: Lab, workload: Workload) -> None:
+        self._lab, self._workload = lab, workload
+        self._clusters: dict[tuple[int, ...], _Recorded] = {}
+
+    def alone(self, job: Job) -> Timing:
+        """On all of this machine's cores or, if workers are slowed, on one less its link."""
+        lab, workload = self._lab, self._workload
+        if workload.slowed:
+            timing = self.on_hosts(job, 1)
+            return replace(timing, seconds=timing.compute, wire=0.0, waiting=0.0)
+        coordinator = lab.local(lab.cores)
+        backend = _native.resolve(workload.cipher, workload.backend)
+        return _checked(job, lab.time_here(lambda: job.run(coordinator), backend))
+
+    def on_hosts(self, job: Job, hosts: int, shared: bool = False) -> Timing:
+        slowed = self._workload.slowed
+        timing, before, after = (
+            self._slowed(job, hosts) if slowed else self._real(job, hosts, shared)
+        )
+        statuses = [member.status for member in after if member.up and member.status]
+        if len(statuses) < hosts:
+            raise ClusterError("a worker was down", "run `counterchain cluster check`")
+        foreign = sum(
+            max(0, new.others - old.others) for old, new in zip(before, after, strict=True)
+        )
+        crowded = not slowed and len({status.host_id for status in statuses}) < hosts
+        slots = hosts if slowed else sum(status.cores for status in statuses)
+        return replace(
+            _checked(job, timing),
+            flag=DISTURBED if foreign else CROWDED if crowded else timing.flag,
+            readings={**timing.readings, SLOTS: slots, FOREIGN: foreign},
+        )
+
+    def _slowed(self, job: Job, hosts: int) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
+        lab = self._lab
+
+        def members() -> list[Member]:
+            everyone = lab.crew.cluster.members() if lab.crew.cluster else []
+            return [everyone[index] for index in lab.crew.up[:hosts]]
+
+        before = members()
+        timing = lab.time_on_workers(job.run, hosts, cpu_share=self._workload.cpu_share)
+        work = sum(span.busy for span in timing.spans)
+        return replace(timing, readings={WORK: work}), before, members()
+
+    def _real(
+        self, job: Job, hosts: int, shared: bool
+    ) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
+        cluster = self._cluster(tuple(self._lab.crew.up[:hosts]))
+        coordinator = Coordinator._over(cluster, shared=self._lab.where.shared if shared else None)
+        before, cluster.tickets = cluster.members(), []
+        started = time.perf_counter()
+        job.run(coordinator)
+        seconds = time.perf_counter() - started
+        outcomes = [ticket.outcome for ticket in cluster.tickets if ticket.outcome]
+        cluster.tickets = []
+        work = sum(outcome.busy for outcome in outcomes)
+        timing = Timing(
+            seconds=seconds,
+            backend="+".join(sorted({outcome.backend for outcome in outcomes})),
+            workers=len({outcome.worker for outcome in outcomes}),
+            compute=work / cluster.slots,
+            flag="a task was sent twice" if any(it.attempts > 1 for it in outcomes) else "",
+            readings={WORK: work},
+        )
+        return timing, before, cluster.members()
+
+    def _cluster(self, indexes: tuple[int, ...]) -> _Recorded:
+        if indexes not in self._clusters:
+            whole = self._lab.crew.cluster
+            assert whole
+            addresses = [whole.addresses[index] for index in indexes]
+            cluster = _Recorded(addresses, Watcher(), self._lab.where.shared is not None).ready()
+            self._clusters[indexes] = self._lab.cleanup.enter_context(closing(cluster))
+        return self._clusters[indexes]
+
+
+def _checked(job: Job, timing: Timing) -> Timing:
+    if not job.is_right():
+        raise CounterchainError(
+            f"{timing.backend} gave wrong bytes",
+            "run `counterchain cluster check`, to find the faulty machine",
+        )
+    return timing

@@ -1,0 +1,83 @@
+"""The jobs that are timed. Each series answers one question."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from ...common.errors import CounterchainError
+from ...common.modes.plan import MAX_PROCESSES
+from ..lab import Case, Lab, Trial
+from .jobs import Jobs
+from .stopwatch import Stopwatch
+from .workload import LARGEST, Workload
+
+STRONG = "strong"
+"""One message, on more and more workers."""
+WEAK = "weak"
+"""A message that grows with the workers."""
+SIZES = "sizes"
+"""Smaller messages on all the workers, to hold against `ALONE`."""
+ALONE = "alone"
+"""One machine, and no link."""
+STORED = "stored"
+"""As `STRONG`, with workers that read and write shared storage themselves."""
+FILE_STREAMED, FILE_STORED = "file-streamed", "file-stored"
+"""`counterchain encrypt` on all the workers, without and with `--shared`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Spread(Case):
+    processes: int = MAX_PROCESSES
+    hosts: int
+    """How many workers the job may use."""
+
+
+def host_counts(workers: int, quick: bool) -> list[int]:
+    if workers <= 8 and not quick:
+        return list(range(1, workers + 1))
+    return sorted({workers, *(1 << power for power in range(workers.bit_length()))})
+
+
+def trials(lab: Lab) -> Iterator[Trial]:
+    if not lab.workers:
+        return
+    workload = Workload.of(lab)
+    jobs, stopwatch = Jobs(lab, workload), Stopwatch(lab, workload)
+    counts, size = host_counts(lab.workers, lab.quick), workload.size
+    repeats = 3 if lab.quick else 6
+
+    def case(series: str, hosts: int, size: int) -> Spread:
+        size -= size % 16  # Whole blocks suit every mode.
+        mode, cipher = workload.mode, workload.cipher
+        return Spread(series=series, mode=mode, cipher=cipher, hosts=hosts, size_bytes=size)
+
+    def streamed(case: Spread) -> Trial:
+        measure = partial(stopwatch.on_hosts, jobs.in_memory(case), case.hosts)
+        return Trial(case, repeats, measure, case.hosts)
+
+    each = min(size // 4, LARGEST // lab.workers)
+    for hosts in counts:
+        yield streamed(case(STRONG, hosts, size))
+        yield streamed(case(WEAK, hosts, hosts * each))
+    for part in (size // 8**power for power in range(4)):
+        if part < size:
+            yield streamed(case(SIZES, lab.workers, part))
+        alone = case(ALONE, 0, part)
+        yield Trial(alone, repeats, partial(stopwatch.alone, jobs.in_memory(alone)), workers=1)
+
+    if lab.where.shared is None:
+        return
+    if workload.slowed:
+        raise CounterchainError(
+            "shared storage is timed only at real speed", "use --set speed=real"
+        )
+    for hosts in counts:
+        stored = case(STORED, hosts, size)
+        measure = partial(stopwatch.on_hosts, jobs.on_storage(stored), hosts, shared=True)
+        yield Trial(stored, repeats, measure, hosts)
+    for series, shared in (FILE_STREAMED, False), (FILE_STORED, True):
+        file = Spread(
+            series=series, mode="cc", hosts=lab.workers, size_bytes=min(4 * size, LARGEST)
+        )
+        measure = partial(stopwatch.on_hosts, jobs.encrypt_file(file), lab.workers, shared=shared)
+        yield Trial(file, repeats, measure, lab.workers)
