@@ -7,7 +7,7 @@ x-machine: &machine
   pull_policy: never # `worker` builds it
   user: root # until the entry point has shaped the link
   cap_add: [NET_ADMIN]
-  tmpfs: ["/run/counterchain:mode=1777"]
+  tmpfs: [/run/counterchain]
   networks: [lan]
   working_dir: /work
   environment:
@@ -21,9 +21,7 @@ x-client: &client
   depends_on:
     worker:
       condition: service_healthy
-  # A stopped worker's name is unknown, and looking for it must not hold up the others.
-  dns_opt: ["timeout:1", "attempts:1"]
-  dns_search: .
+  dns_opt: ["timeout:1", "attempts:1"] # or a stopped worker's name takes ten seconds to fail
 
 services:
   worker:
@@ -42,7 +40,7 @@ services:
       test: [CMD, setpriv, --reuid=nobody, bash, /opt/counterchain/healthcheck.sh]
       interval: 2s
       timeout: 40s
-      start_period: 60s
+      start_period: 180s
       retries: 2
 
   experiments:

@@ -7,8 +7,10 @@ entrypoint.py coordinator ARGUMENT...
 
 import fcntl
 import os
+import socket
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -42,6 +44,7 @@ def worker() -> NoReturn:
     key = PRIVATE / "worker.key"
     create_private(key, shared_keys().read_worker_key().text())
     os.chown(key, *NOBODY)
+    os.chown(PRIVATE, *NOBODY)  # For the health check's mark.
     command = ["counterchain-worker", f"--listen=0.0.0.0:{DEFAULT_PORT}", f"--key={key}"]
     become(NOBODY, command)
 
@@ -92,10 +95,19 @@ def join_cluster() -> str:
     os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or "unshaped")
     prefix, count = os.environ["WORKER_PREFIX"], int(os.environ["WORKERS"])
     hosts = parse_hosts(f"{prefix}{number}" for number in range(1, count + 1))
+    pin_addresses([host.host for host in hosts])
     cluster = shared_keys()._replace(path=str(PRIVATE / "cluster.toml"), hosts=hosts)
     cluster.create()
     os.chown(cluster.path, *folder_owner())
     return cluster.path
+
+
+def pin_addresses(names: list[str]) -> None:
+    """A stopped container's name takes seconds to fail, and would stall ZeroMQ at every redial."""
+    with open("/etc/hosts", "a") as known:
+        for name in names:
+            with suppress(socket.gaierror):
+                print(socket.gethostbyname(name), name, file=known)
 
 
 def shared_keys() -> ClusterFile:

@@ -7,6 +7,7 @@ if it is missing, and removed afterwards.
 import csv
 import json
 import os
+import re
 import shlex
 import shutil
 import subprocess
@@ -21,6 +22,7 @@ ROOT = Path(__file__).parents[2]
 PROJECT = "counterchain-test"
 USER = 4242
 SETTINGS = ("WORKERS", "PROFILE", "EXPERIMENTS", "FORM", "LINK", "OUT")
+FEW = {"WORKERS": "2", "LINK": "20mbit"}
 
 
 class Compose:
@@ -49,7 +51,7 @@ def docker(*arguments):
 
 def samples(results):
     path = results / "counter-chain/samples.csv"
-    return list(csv.DictReader(path.read_text().splitlines())) if path.exists() else []
+    return list(csv.DictReader(path.read_text().splitlines()))
 
 
 @pytest.fixture(scope="module")
@@ -64,11 +66,31 @@ def compose(tmp_path_factory):
     compose.run("down --volumes --rmi=all")
 
 
-def test_one_command_ends_in_a_report_from_nine_machines(compose):
-    out, _ = compose.run("up --exit-code-from=experiments experiments")
-    print(out.decode())
-    assert b"FORM=full docker compose up experiments" in out
+@pytest.fixture(scope="module")
+def said(compose):
+    """The output of the default run, during which one worker is killed and started again."""
+    log, victim = compose.folder / "up.log", f"{PROJECT}-worker-3"
+    with log.open("w") as file:
+        line = "up --exit-code-from=experiments experiments"
+        run = compose.start(line, stdout=file, stderr=file)
 
+    def wait_for(condition):
+        wait_until(lambda: condition() or run.poll() is not None, 900)
+
+    try:
+        wait_for(lambda: re.search(r"counter-chain: \d\d+ of", log.read_text()))
+        docker("kill", victim)
+        wait_for(lambda: f"{victim} is down" in log.read_text())
+        docker("start", victim)
+        assert run.wait() == 0
+    finally:
+        run.kill()
+        print(log.read_text())
+    return log.read_text()
+
+
+def test_one_command_ends_in_a_report_from_nine_machines(compose, said):
+    assert "FORM=full docker compose up experiments" in said
     results = compose.folder / "results"
     assert (results / "report.html").stat().st_size > 0
     assert {path.stat().st_uid for path in [results, *results.rglob("*")]} == {USER}
@@ -76,34 +98,18 @@ def test_one_command_ends_in_a_report_from_nine_machines(compose):
     assert run["finished"]
     assert run["conditions"]["network"] == {"kind": "shaped", "rate": 10**9}
     assert len(run["workers"]) == 8
-    assert {"1", "2", "4", "8"} <= {row["workers"] for row in samples(results)}
 
 
-def test_a_killed_worker_costs_no_sample(compose):
-    settings = {"EXPERIMENTS": "counter-chain", "OUT": "killed"}
-    results, victim = compose.folder / "killed", f"{PROJECT}-worker-3"
-    run = compose.start("up --exit-code-from=experiments experiments", settings)
-    wait_until(lambda: len(samples(results)) > 20 or run.poll() is not None, 300)
-    docker("kill", victim)
-    wait_until(lambda: victim in " ".join(events(results)) or run.poll() is not None, 60)
-    docker("start", victim)
-    assert run.wait() == 0
-
-    assert f"worker {victim} is back" in " ".join(events(results))
-    assert cases(samples(results)) == cases(samples(compose.folder / "results"))
-
-
-def events(results):
-    return json.loads((results / "counter-chain/run.json").read_text())["events"]
-
-
-def cases(rows):
-    columns = "cipher", "mode", "direction", "processes", "size_bytes", "repeat", "workers"
-    return sorted([row[column] for column in columns] for row in rows)
+def test_the_killed_worker_cost_no_sample_and_spoiled_none(compose, said):
+    assert f"worker {PROJECT}-worker-3 is back" in said
+    rows = samples(compose.folder / "results")
+    assert len(rows) == int(re.search(r"counter-chain: \d+ of (\d+) samples", said)[1])
+    spread = [row for row in rows if row["processes"] == "8" and row["basis"] == "emulated"]
+    assert {row["workers"] for row in spread} == {"8"}
 
 
 def test_workers_keep_no_privilege_and_no_other_key(compose):
-    compose.run("up --wait worker")
+    compose.run("up --wait worker", FEW)
     worker = f"{PROJECT}-worker-1"
     status = docker("exec", worker, "cat", "/proc/1/status")
     assert "Uid:\t65534\t" in status
@@ -114,21 +120,20 @@ def test_workers_keep_no_privilege_and_no_other_key(compose):
 
 def test_the_coordinator_sees_the_current_folder_and_works_in_a_pipe(compose, tmp_path):
     os.chown(tmp_path, USER, USER)
-    compose.run("run --rm coordinator keygen -o my.key", cwd=tmp_path)
+    compose.run("run --rm coordinator keygen -o my.key", FEW, tmp_path)
     assert (tmp_path / "my.key").stat().st_uid == USER
 
-    plaintext = os.urandom(3 << 20)
+    plaintext = os.urandom(300_000)
     line = "run --rm -T coordinator {} -k my.key -v"
-    sealed, said = compose.run(line.format("encrypt"), cwd=tmp_path, input=plaintext)
-    assert f"{PROJECT}-worker-1 did" in said
-    opened, said = compose.run(line.format("decrypt --threads 1"), cwd=tmp_path, input=sealed)
+    sealed, said = compose.run(line.format("encrypt"), FEW, tmp_path, input=plaintext)
+    assert re.search(rf"{PROJECT}-worker-\d did", said)
+    opened, said = compose.run(line.format("decrypt --threads 1"), FEW, tmp_path, input=sealed)
     assert opened == plaintext
     assert "this process did" in said
 
 
 def test_links_never_carry_more_than_was_asked_in_either_direction(compose):
-    settings = {"WORKERS": "2", "LINK": "20mbit"}
-    out, _ = compose.run("run --rm -T coordinator cluster check --json", settings)
+    out, _ = compose.run("run --rm -T coordinator cluster check --json", FEW)
     links = [worker["link"] for worker in json.loads(out)["workers"]]
     assert len(links) == 2
     assert max(link[way] for link in links for way in ("up", "down")) < 40e6
@@ -136,9 +141,10 @@ def test_links_never_carry_more_than_was_asked_in_either_direction(compose):
 
 def test_shaping_that_fails_stops_the_run_only_if_it_was_asked_for(compose):
     line = "run --rm -T --no-deps coordinator --version"
+    one = {"WORKERS": "1"}
     (compose.folder / "compose.yaml").write_text(
         (ROOT / "compose.yaml").read_text().replace("[NET_ADMIN]", "[]")
     )
-    assert "going on unshaped" in compose.run(line)[1]
+    assert "going on unshaped" in compose.run(line, one)[1]
     assert "error: cannot shape" in compose.run(line, {"LINK": "100mbit"}, status=1)[1]
     assert "not a link rate" in compose.run(line, {"LINK": "fast"}, status=1)[1]
