@@ -11,8 +11,12 @@ import tomllib
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from counterchain.common.modes.plan import Watcher
 from counterchain.coordinator import AuthenticationError, CounterchainError, open_disk
-from counterchain.coordinator.disk import image_file
+from counterchain.coordinator.disk import convert, image_file
+from counterchain.coordinator.disk.volume import Volume
+from counterchain.coordinator.secret import Secret
+from counterchain.coordinator.where import Where
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from support.sectors import sector_cbc
@@ -177,6 +181,15 @@ def test_the_size_is_checked(one_thread, image, change, wanted):
         open_disk(image, key=KEY)
     with pytest.raises(CounterchainError, match=wanted):
         one_thread.decrypt_disk(image, "again", key=KEY)
+
+
+def test_a_device_may_be_larger_than_its_image(image, folder):
+    os.truncate(image, 9 << 20)
+    device = Volume.unlock(image, Secret.of(KEY, None))._replace(is_device=True)
+    with Where(threads=2).engine(Watcher()) as engine:
+        convert.decrypt(engine, device, "again")
+    with image_file.ImageFile(device, "rb") as disk:
+        assert disk.read() == (folder / "again").read_bytes() == PLAIN
 
 
 @pytest.mark.parametrize(

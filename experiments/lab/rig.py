@@ -25,6 +25,7 @@ from .instrument import Instrument
 from .samples import Case, Timing
 
 _LATE_CALIBRATION_SECONDS = 0.5
+_BARELY_PARALLEL = 1.2
 _OVERHEAD_BYTES = 64
 """Room for any mode's padding, counter and tag."""
 
@@ -78,12 +79,17 @@ class Lab:
             self._locals[threads] = self.cleanup.enter_context(Coordinator(threads=threads))
         return self._locals[threads]
 
-    def time_here(self, job: Callable[[], object], backend: str) -> Timing:
-        """Time a job in this process. The caller names the code that ran, and checks the output."""
-        started = time.perf_counter()
+    def time_here(self, job: Callable[[], object], backend: str, cores: int = 1) -> Timing:
+        """Time a job in this process. The caller names the code that ran, and checks the output.
+
+        A job that needs several `cores` is flagged if its threads hardly ever ran at once.
+        """
+        used, started = time.process_time(), time.perf_counter()
         job()
         seconds = time.perf_counter() - started
-        return Timing(seconds=seconds, backend=backend, compute=seconds)
+        crowded = cores > 1 and time.process_time() - used < _BARELY_PARALLEL * seconds
+        flag = "their threads got only one core's worth of time" if crowded else ""
+        return Timing(seconds=seconds, backend=backend, compute=seconds, flag=flag)
 
     def time_checked(self, job: Callable[[], bytes], backend: str, wanted: bytes) -> Timing:
         """Time a job in this process, which must return `wanted`."""

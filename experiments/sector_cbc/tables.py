@@ -26,7 +26,9 @@ def _by_megabytes(data: Data) -> dict[int, Samples]:
 
 def _columns(samples: Samples) -> dict[str, Samples]:
     baselines = {label: samples.where(mode=mode) for mode, label in _BASELINES.items()}
-    return baselines | {f"{size} B": samples.where(sector_bytes=size) for size in SECTOR_SIZES}
+    return baselines | {
+        f"{size}\N{NBSP}B": samples.where(sector_bytes=size) for size in SECTOR_SIZES
+    }
 
 
 def _sizes(data: Data) -> Plot:
@@ -37,14 +39,11 @@ def _sizes(data: Data) -> Plot:
         plots.curve(times, medians, label)
     for size, colour in zip(SECTOR_SIZES, plots.COLOURS[len(_BASELINES) :], strict=False):
         ours = {megabytes: gain(samples, size) for megabytes, samples in sizes.items()}
-        plots.curve(gains, ours, f"{size} B", color=colour)
+        plots.curve(gains, ours, f"{size}\N{NBSP}B", color=colour)
     plots.paper(gains, {mb: serial / parallel for mb, (serial, parallel) in _THEIRS.items()})
-    plots.log_y(times)
-    times.set(title="Time", ylabel="seconds")
-    gains.set(title="Speed-up", ylabel="times as fast as serial CBC", ylim=0)
-    for axes in times, gains:
-        plots.log_x(axes, [100, 200, 500, 1000, 2000, 5000])
-        axes.set_xlabel("image, MB")
+    times.set(title="Time", xlabel="image, MB", ylabel="seconds", xlim=0, ylim=0)
+    gains.set(title="Speed-up", xlabel="image, MB", ylabel="times as fast as serial CBC", ylim=0)
+    plots.log_x(gains, [100, 200, 500, 1000, 2000, 5000])
     plots.legend(figure, columns=7)
     caption = (
         f"AES-256 on the tuned back end, sector CBC on {data.run.conditions.machine.cores} cores "
@@ -60,9 +59,12 @@ def _table_1(data: Data) -> Table:
         theirs = f"{serial:.1f}", f"{parallel:.1f}", f"{serial / parallel:.2f}"
         ours = (f"{column.median().value:.3f}" for column in _columns(samples).values())
         rows.append([f"{megabytes:,}", *theirs, *ours, f"{gain(samples).value:.2f}"])
-    header = ["MB", "paper: CBC", "paper: parallel", "paper: speed-up"]
-    header += [*_columns(sizes[min(sizes)]), f"speed-up, {SMALLEST} B"]
-    caption = "Seconds. Ours are medians, in memory, on the tuned back end."
+    header = ["MB", "paper: CBC", "paper: parallel", "paper: gain"]
+    header += [*_columns(sizes[min(sizes)]), "gain"]
+    caption = (
+        "Seconds. Ours are medians, in memory, on the tuned back end. The gain is that of "
+        f"{SMALLEST}-byte sectors over serial CBC."
+    )
     return Table("Table 1", caption, data.samples.basis, header, rows)
 
 

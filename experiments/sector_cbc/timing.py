@@ -47,7 +47,7 @@ def trials(lab: Lab) -> Iterator[Trial]:
     for megabytes in sizes[:2] if lab.quick else sizes:
         yield from group(TABLE, megabytes, [lab.cores], 6 if megabytes <= 200 else 3)
     for series in ONE_SIZE:
-        yield from group(series, 8 if lab.quick else sizes[0], sorted({1, lab.cores}), 6)
+        yield from group(series, 4 if lab.quick else sizes[0], sorted({1, lab.cores}), 6)
 
 
 class _Image:
@@ -70,7 +70,7 @@ class _Image:
         backend = TEXTBOOK if case.series == TEXTBOOK else None
         self._out[:WINDOW_BYTES] = window  # Or an earlier ciphertext could pass for this one.
         job = partial(self._ours, case, backend, windows)
-        timing = self._lab.time_here(job, _native.resolve("aes", backend))
+        timing = self._lab.time_here(job, _native.resolve("aes", backend), case.processes)
         self._check(case, offsets[-1], windows[offsets[-1]])
         return timing
 

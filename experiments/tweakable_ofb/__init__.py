@@ -12,6 +12,7 @@ EXPERIMENT = Experiment(
     "meet. Then what a noisy channel does to these modes, to CBC and to Counter Chain.",
     case=timing.Buffered,
     trials=timing.trials,
+    options=[timing.SIZE],
     observations=[noise.DAMAGE],
     claims=[*speed.CLAIMS, *noise.CLAIMS],
     exhibits=[*tables.EXHIBITS, *noise.EXHIBITS],

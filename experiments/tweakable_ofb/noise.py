@@ -10,8 +10,7 @@ from ..lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Plot, Tab
 from ..report import plots
 
 RATES = 1e-6, 1e-5, 1e-4, 1e-3, 1e-2
-STREAMS = "ofb", "xex-ofb", "xe-ofb"
-MODES = *STREAMS, "cbc", "cc"
+MODES = "ofb", "xex-ofb", "xe-ofb", "cbc", "cc"
 MESSAGE_BYTES = 16_000
 PROCESSES = 8
 
@@ -26,17 +25,15 @@ class Damage(NamedTuple):
     wrong_bits: int
 
     @property
-    def wrong_share(self) -> float:
-        return self.wrong_bits / (8 * MESSAGE_BYTES * self.messages)
-
-    @property
     def lost_share(self) -> float:
-        return self.wrong_share + self.refused / self.messages
+        """Of all the plaintext's bits, those that are wrong or were never delivered."""
+        return (self.wrong_bits / (8 * MESSAGE_BYTES) + self.refused) / self.messages
 
 
-def transmit(lab: Lab, mode: str, rate: float) -> Damage:
+def _transmit(lab: Lab, mode: str, rate: float) -> Damage:
     case = Case(mode=mode, processes=PROCESSES, size_bytes=MESSAGE_BYTES)
-    options = lab.raw_options(case) | {"backend": None, "no_pad": mode == "cbc"}
+    options = lab.raw_options(case)
+    options.update(backend=None, no_pad=mode == "cbc")
     plaintext = np.frombuffer(lab.message(MESSAGE_BYTES), np.uint8)
     sent = np.frombuffer(lab.local().encrypt_raw(plaintext.data, **options), np.uint8)
     channel = np.random.default_rng(lab.random(f"{mode} {rate}").getrandbits(64))
@@ -58,7 +55,7 @@ def transmit(lab: Lab, mode: str, rate: float) -> Damage:
 
 
 def _observe(lab: Lab) -> list[Damage]:
-    return [transmit(lab, mode, rate) for mode in MODES for rate in RATES]
+    return [_transmit(lab, mode, rate) for mode in MODES for rate in RATES]
 
 
 DAMAGE = Observation("noise", list[Damage], _observe)
@@ -103,8 +100,9 @@ def _plot(data: Data) -> Plot:
     figure, (axes,) = plots.panels(1)
     for mode, marker, size in zip(MODES, "o+xs^", (10, 8, 6, 5, 5), strict=True):
         points = {d.rate: d.lost_share for d in _of(data, mode) if d.lost_share}
-        look = {"marker": marker, "markersize": size, "fillstyle": "none"}
-        axes.plot(list(points), list(points.values()), label=mode, **look)
+        axes.plot(
+            list(points), list(points.values()), label=mode, marker=marker, ms=size, mfc="none"
+        )
     axes.set(xscale="log", yscale="log", xlabel="the channel's bit error rate")
     axes.set_ylabel("share of plaintext bits wrong or lost")
     plots.legend(figure)
@@ -117,15 +115,15 @@ def _plot(data: Data) -> Plot:
 
 
 def _table(data: Data) -> Table:
-    rows = [[mode, *(f"{100 * d.wrong_share:.3g}%" for d in _of(data, mode))] for mode in MODES]
+    rows = [[mode, *(f"{d.lost_share:.5%}" for d in _of(data, mode))] for mode in MODES]
     chained = _of(data, "cc")
-    rows.append(["cc, messages refused", *(f"{d.refused / d.messages:.1%}" for d in chained)])
+    rows.append(["cc, refusals alone", *(f"{d.refused / d.messages:.5%}" for d in chained)])
     caption = (
-        f"The share of plaintext bits that arrive wrong, in {chained[0].messages:,} messages of "
-        f"{MESSAGE_BYTES:,} bytes. A refused message delivers none. The IVs of the other modes are "
-        "taken to arrive whole."
+        f"The share of plaintext bits that are wrong or lost, in {chained[0].messages:,} messages "
+        f"of {MESSAGE_BYTES:,} bytes. A refused message is all lost. The IVs of the other modes "
+        "are taken to arrive whole."
     )
-    header = ["bit error rate", *(f"{rate:.0e}" for rate in RATES)]
+    header = ["bit error rate", *(f"1 in {1 / rate:,.0f}" for rate in RATES)]
     return Table("Damage by error rate", caption, (Basis.MEASURED,), header, rows)
 
 

@@ -5,7 +5,7 @@ It ran AES in software, so its claims are judged on `textbook`.
 
 from functools import partial
 
-from ..lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup
+from ..lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup, statistics
 from ..profiles import TUNED
 from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, TEXTBOOK, VARIANTS
 
@@ -25,29 +25,30 @@ def _row(data: Data, row: str) -> Samples:
     return data.samples.where(series=TEXTBOOK, mode=row)
 
 
-def _percent(data: Data, variant: str, buffer: int) -> Estimate:
+def _two_threads(data: Data, variant: str, buffer: int) -> Estimate:
     rows = (_row(data, row).where(buffer_bytes=buffer) for row in (OFB, f"2x128-{variant}"))
-    return speedup(*rows).map(lambda times: 100 * (times - 1))
+    return speedup(*rows)
 
 
 def _gains(variant: str, buffer: int, least: float, data: Data) -> Finding:
-    percent = _percent(data, variant, buffer)
-    return Finding.of(percent.value >= least and percent.low > 0, f"{percent:.0f}% faster")
+    times = _two_threads(data, variant, buffer)
+    return Finding.of(times.value >= least and times.low > 1, f"{times:.2f} times as fast")
 
 
 def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim:
+    times = round(1 + percent / 100, 2)
     return Claim(
         f"Two {variant.upper()} threads beat serial OFB, with a buffer of {buffer:,} bytes",
         source,
-        f"{percent}% faster",
-        "On textbook our gain is at least the paper's, and its interval is above zero.",
-        partial(_gains, variant, buffer, percent),
+        f"{times:.2f} times as fast (+{percent}%)",
+        "On textbook our gain is at least the paper's, and its interval is above 1.",
+        partial(_gains, variant, buffer, times),
     )
 
 
 def _small_buffers_lose(data: Data) -> Finding:
-    xex, xe = (_percent(data, variant, _SMALLEST) for variant in VARIANTS)
-    return Finding.of(max(xex.high, xe.high) < 0, f"XEX {xex:+.0f}%, XE {xe:+.0f}%")
+    xex, xe = (_two_threads(data, variant, _SMALLEST) for variant in VARIANTS)
+    return Finding.of(max(xex.high, xe.high) < 1, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
 
 
 def _small_buffers_slow_ofb(data: Data) -> Finding:
@@ -56,14 +57,25 @@ def _small_buffers_slow_ofb(data: Data) -> Finding:
     return Finding.of(cost.value >= 1.5 and cost.low > 1, f"{cost:.2f} times as long")
 
 
+def _lead(data: Data, row: str, other: str) -> Estimate:
+    """How many times as fast as `other` a row is: the median over like buffers and repeats."""
+    ours, theirs = (
+        {(s.get("buffer_bytes"), s.repeat): s.timing.seconds for s in _row(data, name)}
+        for name in (row, other)
+    )
+    if not (pairs := sorted(ours.keys() & theirs.keys())):
+        raise Missing(f"no samples of {row} and {other} pair up")
+    return statistics.median([theirs[pair] / ours[pair] for pair in pairs])
+
+
 def _beats(winner: str, losers: list[str], data: Data) -> Finding:
-    leads = (speedup(_row(data, loser), _row(data, winner)) for loser in losers)
+    leads = (_lead(data, winner, loser) for loser in losers)
     least = min(leads, key=lambda lead: lead.low)
     return Finding.of(least.low > 1, f"{least:.2f} times as fast")
 
 
 def _tweak_is_cheap(data: Data) -> Finding:
-    xex, xe = (speedup(_row(data, f"1x256-{variant}"), _row(data, OFB)) for variant in VARIANTS)
+    xex, xe = (_lead(data, OFB, f"1x256-{variant}") for variant in VARIANTS)
     return Finding.of(max(xex.value, xe.value) <= 1.15, f"XEX {xex:.2f}, XE {xe:.2f} times as long")
 
 
@@ -93,8 +105,8 @@ CLAIMS = [
     Claim(
         f"With a buffer of {_SMALLEST:,} bytes, two threads lose to serial OFB",
         "Tables BI to BIV",
-        "-5% to -23%",
-        "On textbook the intervals of both variants' gains are below zero.",
+        "0.77 to 0.95 times as fast",
+        "On textbook the intervals of both variants' gains are below 1.",
         _small_buffers_lose,
     ),
     Claim(
@@ -108,21 +120,21 @@ CLAIMS = [
         "XE is faster than XEX",
         "Section 5",
         "1.00 to 1.15 times as fast",
-        "On two textbook threads, over all buffers together, the interval is above 1.",
+        "On two textbook threads, paired buffer by buffer, the interval is above 1.",
         partial(_beats, "2x128-xe", ["2x128-xex"]),
     ),
     Claim(
         "The tweak adds little to one AES-256 chain",
         "Tables BI to BIV",
         "0.97 to 1.13 times as long as OFB",
-        "On textbook, over all buffers together, neither variant takes over 1.15 times as long.",
+        "On textbook, paired buffer by buffer, neither variant takes over 1.15 times as long.",
         _tweak_is_cheap,
     ),
     Claim(
         "CTR on two threads beats both new modes",
         "Section 5",
         "1.6 to 4.4 times as fast",
-        "On textbook, over all buffers together, its interval against each is above 1.",
+        "On textbook, paired buffer by buffer, its interval against each is above 1.",
         partial(_beats, CTR, [f"2x128-{variant}" for variant in VARIANTS]),
     ),
     Claim(
@@ -135,7 +147,7 @@ CLAIMS = [
     Claim(
         "With hardware AES, one core that interleaves both chains beats serial OFB",
         "",
-        "",
+        "up to 1.4 times as fast: 14 rounds over 10",
         "On the tuned back end the intervals of both variants are above 1.",
         _interleaving_wins,
         own=True,

@@ -9,7 +9,8 @@ from ..report import plots
 from .speed import gain
 from .timing import BUFFERS, OFB, PAPER, ROWS, SERIES, VARIANTS
 
-_MACHINES = {"i7-4700mq": "D", "i7-2630qm": "s"}
+_MACHINES = {"i7-4700MQ": "D", "i7-2630QM": "s"}
+"""The paper's two, each with its marker."""
 _HEADER = ["buffer, bytes", *(f"{buffer:,}" for buffer in BUFFERS)]
 
 
@@ -26,14 +27,15 @@ def _gains(data: Data) -> Plot:
             gains = {buffer: gain(data, series, row, buffer) for buffer in BUFFERS}
             plots.curve(axes, gains, f"{series}, two threads")
         for machine, marker in _MACHINES.items():
-            times = zip(BUFFERS, PAPER[machine][OFB], PAPER[machine][row], strict=True)
+            table = PAPER[machine.lower()]
+            times = zip(BUFFERS, table[OFB], table[row], strict=True)
             theirs = {buffer: serial / parallel for buffer, serial, parallel in times}
-            plots.paper(axes, theirs, f"the paper, {machine.upper()}", marker=marker)
+            plots.paper(axes, theirs, f"the paper, {machine}", marker=marker)
         plots.model(axes, dict.fromkeys(BUFFERS, 14 / 10), "14 rounds over 10")
         axes.axhline(1, color=plots.INK, linewidth=0.8)
         plots.log_x(axes, [8e3, 12e3, 20e3, 64e3, 512e3], ["8", "12", "20", "64", "512"])
         axes.set(title=_label(row), xlabel="buffer, kB")
-    panels[0].set_ylabel("times as fast as serial AES-256 OFB")
+    panels[0].set_ylabel("times as fast as serial OFB")
     plots.legend(figure)
     caption = (
         "Ratios of medians. Each thread runs AES-128's 10 rounds for AES-256's 14, which is where "
@@ -75,7 +77,7 @@ def _ours(series: str, data: Data) -> Table:
 def _theirs(machine: str, _: Data) -> Table:
     caption = f"Mean milliseconds for {PAPER['size_mb']} MB. {PAPER['setup']}."
     return Table(
-        f"The paper's, on its {machine.upper()}", caption, (), _HEADER, _rows(PAPER[machine])
+        f"The paper's, on its {machine}", caption, (), _HEADER, _rows(PAPER[machine.lower()])
     )
 
 

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.tasks import Kernel
-from ..lab import Case, Lab, Timing, Trial, published
+from ..lab import Case, Lab, Option, Timing, Trial, published
 from ..profiles import TUNED
 
 PAPER = published("tweakable-ofb")
@@ -20,6 +20,10 @@ BUFFERS: list[int] = PAPER["buffer_bytes"]
 TEXTBOOK = "textbook"
 SERIES = TEXTBOOK, TUNED
 """Each is named for the back end that it asks for."""
+
+SIZE = Option(
+    "ofb-mb", "The message's size, unless the run is quick.", (str(PAPER["size_mb"]), "32", "8")
+)
 
 
 class Row(NamedTuple):
@@ -56,7 +60,8 @@ class Buffered(Case):
 
 
 def trials(lab: Lab) -> Iterator[Trial]:
-    size, repeats = (10**6, 6) if lab.quick else (PAPER["size_mb"] * 10**6, PAPER["repeats"])
+    megabytes, repeats = (1, 6) if lab.quick else (int(lab.options[SIZE.name]), PAPER["repeats"])
+    size = megabytes * 10**6
     bench = _Bench(lab, size)
     cells = [(name, buffer) for name in ROWS for buffer in BUFFERS]
     interleaved = [(f"2x128-{variant}", 0) for variant in VARIANTS]
@@ -92,7 +97,7 @@ class _Bench:
             state += case.buffer_bytes.to_bytes(8, "little")
         self._out.fill(0)
         backend = _native.resolve("aes", kernel.backend)
-        timing = self._lab.time_here(partial(kernel.run, state, *buffers), backend)
+        timing = self._lab.time_here(partial(kernel.run, state, *buffers), backend, case.processes)
         if int(self._out.sum()) != self._wanted[row]:  # A hash would take longer than the job.
             raise CounterchainError(f"{backend} gave wrong bytes", "please report this as a bug")
         return timing

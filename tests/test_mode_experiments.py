@@ -1,0 +1,100 @@
+"""The experiments on tweakable OFB and sector CBC: one real run, and their rules on known data."""
+
+from dataclasses import replace
+
+import pytest
+from counterchain.coordinator.where import Where
+from counterchain.experiments import sector_cbc, tweakable_ofb
+from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict
+from counterchain.experiments.lab.campaign import run_experiments
+from counterchain.experiments.profiles import load_profile
+from counterchain.experiments.report.page import write_report
+from counterchain.experiments.sector_cbc.timing import Sectored
+from counterchain.experiments.tweakable_ofb.noise import DAMAGE
+from counterchain.experiments.tweakable_ofb.timing import Buffered
+
+OFB, SECTORS = tweakable_ofb.EXPERIMENT, sector_cbc.EXPERIMENT
+
+
+def once(experiment):
+    def trials(lab):
+        return (trial._replace(repeats=1, warm_up=False) for trial in experiment.trials(lab))
+
+    return replace(experiment, trials=trials)
+
+
+@pytest.fixture(scope="module")
+def chapters(tmp_path_factory):
+    folder, experiments = tmp_path_factory.mktemp("results"), [once(OFB), once(SECTORS)]
+    assert run_experiments(experiments, folder, Where(threads=1), load_profile("today"), True, {})
+    return {chapter.experiment.name: chapter for chapter in write_report(folder, experiments)[1]}
+
+
+def reproduced(experiment, data):
+    return {
+        claim.statement
+        for claim in experiment.claims
+        if claim.finding(data).verdict is Verdict.REPRODUCED
+    }
+
+
+def made_up(chapter, seconds, cores):
+    """A run on a machine of `cores`, in which each case took exactly the given time."""
+    run = chapter.data.run
+    conditions = replace(run.conditions, machine=replace(run.conditions.machine, cores=cores))
+    samples = (Sample(case, 0, Timing(seconds=s, backend="any")) for case, s in seconds.items())
+    return Data(replace(run, conditions=conditions), Samples(samples), {})
+
+
+def test_every_exhibit_is_drawn(chapters):
+    for chapter in chapters.values():
+        assert not chapter.omissions
+        assert len(chapter.exhibits) == len(chapter.experiment.exhibits)
+
+
+def test_the_channel_does_what_theory_says(chapters):
+    found = {(d.mode, d.rate): d for d in chapters[OFB.name].data.observed(DAMAGE)}
+    hit = 1 - (1 - 1e-3) ** 128
+    assert found["xe-ofb", 1e-3].lost_share == pytest.approx(1e-3, rel=0.1)
+    assert found["cbc", 1e-3].lost_share == pytest.approx(hit / 2 + (1 - hit) * 1e-3, rel=0.1)
+    # Its counter, 8 tails, its MAC, and the block that is chained into its padding.
+    chained = found["cc", 1e-3]
+    assert chained.refused / chained.messages == pytest.approx(1 - (1 - hit) ** 11, abs=0.16)
+
+
+def test_hmac_ivs_stop_the_watermark_but_not_forgery(chapters):
+    shows, gone, integrity = (
+        claim.finding(chapters[SECTORS.name].data) for claim in sector_cbc.security.CLAIMS
+    )
+    assert shows.verdict is gone.verdict is Verdict.REPRODUCED
+    assert integrity.verdict is Verdict.NOT_REPRODUCED
+    assert integrity.ours == "200 of 200 chosen bits flipped unnoticed; 0 under XTS"
+
+
+def test_the_ofb_rules_accept_the_papers_own_table_and_not_a_flat_one(chapters):
+    timing, chapter = tweakable_ofb.timing, chapters[OFB.name]
+    table = {
+        Buffered(series="textbook", mode=row, size_bytes=1, buffer_bytes=buffer): ms
+        for row, times in timing.PAPER["i7-4700mq"].items()
+        for buffer, ms in zip(timing.BUFFERS, times, strict=True)
+    }
+    assert len(reproduced(OFB, made_up(chapter, table, cores=2))) == 8
+    assert reproduced(OFB, made_up(chapter, dict.fromkeys(table, 1), cores=2)) == {
+        "The tweak adds little to one AES-256 chain"
+    }
+
+
+@pytest.mark.parametrize(
+    ("cores", "times", "wanted"),
+    [
+        (2, 1.2, [Verdict.NOT_REPRODUCED, Verdict.NOT_TESTABLE]),
+        (2, 1.4, [Verdict.REPRODUCED, Verdict.NOT_TESTABLE]),
+        (4, 3.0, [Verdict.REPRODUCED, Verdict.NOT_REPRODUCED]),
+        (4, 3.3, [Verdict.REPRODUCED, Verdict.REPRODUCED]),
+    ],
+)
+def test_a_sector_speed_up_is_judged_only_with_cores_enough(chapters, cores, times, wanted):
+    serial = Sectored(series="textbook", mode="cbc", size_bytes=1)
+    parallel = replace(serial, mode="sector-cbc", processes=cores, sector_bytes=512)
+    data = made_up(chapters[SECTORS.name], {serial: times, parallel: 1}, cores)
+    assert [claim.finding(data).verdict for claim in SECTORS.claims[:2]] == wanted
