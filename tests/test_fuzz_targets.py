@@ -2,12 +2,9 @@
 
 import random
 from importlib import import_module
-from pathlib import Path
 
 import pytest
-from fuzz import TARGETS
-
-FINDS = Path(__file__).parent / "fuzz" / "finds"
+from fuzz import FINDS, TARGETS
 
 
 @pytest.mark.parametrize("name", TARGETS)

@@ -3,6 +3,7 @@
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import islice
 
 import zmq
 
@@ -10,6 +11,8 @@ from ..common.sockets import Monitor
 
 MAX_CONNECTIONS = 64
 """Even before its handshake ends, a connection can make libzmq hold one whole frame."""
+
+_EVENTS_AT_ONCE = 256  # So that a flood of connections cannot keep requests waiting.
 
 
 class Clients:
@@ -22,7 +25,7 @@ class Clients:
         """Oldest first, each with its client once that has sent a request."""
 
     def update(self) -> None:
-        for event, fd in self.monitor.events():
+        for event, fd in islice(self.monitor.events(), _EVENTS_AT_ONCE):
             if client := self._connections.pop(fd, None):
                 self._left(client)
             if event == zmq.EVENT_ACCEPTED:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import atheris
 
-from . import TARGETS
+from . import FINDS, TARGETS
 
 if len(sys.argv) < 2 or sys.argv[1] not in TARGETS:
     sys.exit(f"name a target: {', '.join(TARGETS)}")
@@ -16,10 +16,11 @@ program, name, *options = sys.argv
 with atheris.instrument_imports(include=["counterchain", "tomllib"]):
     target = import_module(f"fuzz.{name}")
 
+FINDS.mkdir(exist_ok=True)
 with tempfile.TemporaryDirectory() as corpus:
     for number, seed in enumerate(target.seeds()):
         Path(corpus, str(number)).write_bytes(seed)
-    finds = f"-artifact_prefix={Path(__file__).parent}/finds/{name}-"
+    finds = f"-artifact_prefix={FINDS / name}-"
     defaults = ["-max_total_time=600", "-print_final_stats=1", "-timeout=60", finds]
     atheris.Setup([program, *defaults, *options, corpus], target.check)
     atheris.Fuzz()

@@ -58,9 +58,9 @@ def finish(executor, task):
 
 
 def megabytes(process, field="VmRSS"):
-    """A process's resident memory or, with VmHWM, its peak."""
+    """A process's resident memory or, with VmHWM, its peak. In mid-exec it has none."""
     status = Path(f"/proc/{process.pid}/status").read_text()
-    return int(status.partition(f"{field}:")[2].split()[0]) / 1024
+    return int(status.partition(f"{field}:")[2].partition("kB")[0] or 0) / 1024
 
 
 def running(pid):

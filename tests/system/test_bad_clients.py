@@ -1,0 +1,192 @@
+"""Clients that misbehave, against a worker of our own on loopback, which must go on serving."""
+
+import os
+import random
+import socket
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+
+import pytest
+import zmq
+from counterchain.common import shipping, wire
+from counterchain.common.identity import new_secret
+from counterchain.common.sockets import Monitor
+from counterchain.worker.clients import MAX_CONNECTIONS
+from counterchain.worker.watchdog import memory_limit
+from support.commands import wait_until
+from support.hosts import Hosts
+from support.jobs import check_job, connect, megabytes, needs_proc, small_task
+from support.links import dial
+
+pytestmark = needs_proc
+
+PING = wire.encode(wire.Ping(1))
+LARGEST = 4 << 20
+GREETING = b"\xff" + bytes(8) + b"\x7f\x03\x01" + b"CURVE".ljust(52, b"\0")
+
+
+@pytest.fixture
+def hosts(tmp_path):
+    with Hosts(tmp_path, 1, "--threads", "1") as hosts:
+        yield hosts
+
+
+@pytest.fixture
+def worker(hosts):
+    return hosts.processes[0]
+
+
+@pytest.fixture
+def honest(hosts):
+    """A coordinator that was there first, and must be served afterwards."""
+    with connect(hosts.cluster_file) as cluster:
+        yield cluster
+        check_job(cluster)
+
+
+@pytest.fixture
+def context():
+    context = zmq.Context()
+    yield context
+    context.destroy(linger=0)
+
+
+def status(cluster):
+    return cluster.members(30)[0].status
+
+
+def order(id, size=16, **fields):
+    run, payload = shipping.pack(small_task(size, **fields), id)
+    return [wire.encode(run), payload]
+
+
+def first_event(monitor):
+    assert monitor.socket.poll(30_000)
+    return next(monitor.events())[0]
+
+
+def test_an_unlisted_client_is_refused(hosts, honest, context):
+    client = dial(context, hosts, secret=new_secret())
+    client.send_multipart(order(1))
+    assert not client.poll(1000)
+    assert status(honest).received == 0
+
+
+def test_a_client_without_curve_is_refused(hosts, honest, context):
+    client = context.socket(zmq.DEALER)
+    monitor = Monitor(client, zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_SUCCEEDED)
+    client.connect(f"tcp://127.0.0.1:{hosts.ports[0]}")
+    client.send_multipart(order(1))
+    assert first_event(monitor) == zmq.EVENT_DISCONNECTED
+    assert status(honest).received == 0
+
+
+def test_garbage_on_the_port_is_hung_up_on(hosts, honest):
+    draw = random.Random(0).randbytes
+    huge = GREETING + b"\x06" + (1 << 40).to_bytes(8)
+    starts = b"", b"GET / HTTP/1.1\r\n\r\n", GREETING[:10], GREETING, GREETING + b"\x04\x20", huge
+    for start in starts * 10:
+        with socket.create_connection(("127.0.0.1", hosts.ports[0]), 30) as stranger:
+            stranger.sendall(start + draw(2000))
+            with suppress(ConnectionError):
+                while stranger.recv(4096):
+                    pass
+    assert status(honest).received == 0
+
+
+def test_garbage_from_a_listed_client_is_refused_in_words(hosts, honest, context):
+    client = dial(context, hosts)
+    for frames in [b""], [b"\xc1"], [bytes(LARGEST)], [PING] * 3, [wire.encode(wire.Busy(1))]:
+        client.send_multipart(frames)
+        assert wire.decode(client.recv()).reason.startswith("the client sent")
+
+
+def test_an_oversized_frame_ends_its_connection(hosts, worker, honest, context):
+    client, before = dial(context, hosts), megabytes(worker, "VmHWM")
+    monitor = Monitor(client, zmq.EVENT_DISCONNECTED)
+    client.send_multipart([order(1)[0], bytes(64 << 20)])
+    assert first_event(monitor) == zmq.EVENT_DISCONNECTED
+    assert status(honest).received == 0
+    assert megabytes(worker, "VmHWM") < before + 16
+
+
+@pytest.mark.parametrize("reads", [True, False], ids=["a flood", "never reads"])
+def test_one_client_sending_400_mb_is_held_back(hosts, worker, honest, context, reads):
+    def flood():
+        with dial(context, hosts, sndhwm=2, rcvhwm=1000 if reads else 1) as client:
+            for id in range(100):
+                client.send_multipart(order(id, LARGEST), copy=False)
+            for id in range(100, 200):
+                client.send_multipart(order(id, hold=0.1))
+            while reads and not isinstance(wire.decode(client.recv_multipart()[0]), wire.Busy):
+                pass
+            return megabytes(worker, "VmHWM")
+
+    with ThreadPoolExecutor() as pool:
+        flooding, served = pool.submit(flood), 0
+        while not flooding.done():
+            served += len(check_job(honest, 70_000))
+        print(f"peak {flooding.result():.0f} MB, {served} honest tasks meanwhile")
+        assert flooding.result() < 250
+        assert served > 1
+
+
+def test_an_endless_message_restarts_the_worker(hosts, worker, honest, context):
+    client, frame, peak = dial(context, hosts, reconnect_ivl=-1), bytes(LARGEST), 0
+    # libzmq sends only whole messages, so this one merely ends well past the limit.
+    client.send_multipart([frame] * 400, copy=False)
+    os.set_blocking(worker.stderr.fileno(), False)
+
+    def warning():
+        nonlocal peak
+        peak = max(peak, megabytes(worker, "VmHWM"))
+        return worker.stderr.readline()
+
+    assert b"restarting" in wait_until(warning, 90)
+    print(f"peak {peak:.0f} MB")
+    assert peak < (memory_limit(1) >> 20) + 200
+    wait_until(lambda: megabytes(worker) < 100)
+    assert worker.poll() is None
+
+
+def test_many_strangers_with_half_a_handshake_each_are_bounded(hosts, worker, honest):
+    most_of_a_frame = GREETING + b"\x06" + LARGEST.to_bytes(8) + b"?" * (LARGEST - 1)
+    with ExitStack() as stack:
+        for _ in range(300):
+            stranger = socket.create_connection(("127.0.0.1", hosts.ports[0]), 30)
+            with suppress(ConnectionError):
+                stack.enter_context(stranger).sendall(most_of_a_frame)
+        assert {outcome.attempts for outcome in check_job(honest)} == {1}
+        with connect(hosts.cluster_file) as newcomer:
+            check_job(newcomer)
+        print(f"peak {megabytes(worker, 'VmHWM'):.0f} MB")
+        assert megabytes(worker, "VmHWM") < 100 + 5 * MAX_CONNECTIONS
+        assert len(os.listdir(f"/proc/{worker.pid}/fd")) < MAX_CONNECTIONS + 30
+        assert status(honest).received > 20, "the worker restarted"
+
+
+def test_a_client_past_the_most_connections_waits_for_a_place(hosts, honest, context):
+    clients = [dial(context, hosts) for _ in range(MAX_CONNECTIONS - 1)]
+    for client in clients:
+        client.send(PING)
+        client.recv()
+    surplus = dial(context, hosts)
+
+    def answered():
+        surplus.send(PING)
+        return surplus.poll(500)
+
+    monitor = Monitor(surplus, zmq.EVENT_DISCONNECTED)
+    assert first_event(monitor) == zmq.EVENT_DISCONNECTED
+    assert not answered()
+    clients.pop().close()
+    wait_until(answered)
+
+
+def test_a_vanished_clients_queued_tasks_are_dropped(hosts, context):
+    with connect(hosts.cluster_file) as cluster:
+        with dial(context, hosts) as client:
+            for id in range(4):
+                client.send_multipart(order(id, hold=100))
+            wait_until(lambda: status(cluster).tasks == 4)
+        wait_until(lambda: status(cluster).tasks == 1)

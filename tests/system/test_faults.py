@@ -1,0 +1,267 @@
+"""Faults on real processes and sockets, on loopback. docs/faults.md states what is checked here."""
+
+import random
+import re
+import resource
+import signal
+import subprocess
+import time
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from functools import partial
+
+import pytest
+from counterchain.coordinator import Coordinator
+from counterchain.coordinator.executors.cluster import Cluster
+from support.commands import command, run, wait_until
+from support.hosts import Hosts
+from support.jobs import Record, check_job, connect, finish, megabytes, needs_proc, small_task
+from support.links import TRICKS, Proxy, Tamperer, listing
+
+KEY = bytes(range(32))
+ONE_CORE = "--threads", "1"
+
+
+class Ambushed(Cluster):
+    """Springs `fault` once a job has waited `patience` times, so that tasks are under way."""
+
+    fault, patience = None, 0
+
+    def advance(self, wait):
+        self.patience -= wait
+        if self.fault and self.patience < 0:
+            fault, self.fault = self.fault, None
+            fault()
+        super().advance(wait)
+
+
+def check_file_job(cluster, record, folder, one_thread, seed):
+    """Encrypt or decrypt on the cluster, and do the opposite on a thread."""
+    plain, sealed, opened = (folder / name for name in ("plain", "sealed", "opened"))
+    plain.write_bytes(random.Random(seed).randbytes(1_500_000))
+    places = [Coordinator._over(cluster, record), one_thread]
+    places[seed % 2].encrypt_file(plain, sealed, key=KEY)
+    places[1 - seed % 2].decrypt_file(sealed, opened, key=KEY)
+    right = opened.read_bytes() == plain.read_bytes()
+    assert right, "wrong bytes"
+    return record.outcomes
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.usefixtures("waits")
+def test_two_hundred_faults(tmp_path, one_thread):
+    with ExitStack() as stack:
+        hosts = stack.enter_context(Hosts(tmp_path, 3, *ONE_CORE))
+        proxy = stack.enter_context(Proxy(hosts.ports[1]))
+        tamperer = stack.enter_context(Tamperer(hosts, 2))
+        ports = hosts.ports[0], proxy.port, tamperer.port
+        cluster = stack.enter_context(connect(listing(hosts, ports), kind=Ambushed))
+
+        def signal_with(number):
+            return lambda: hosts.processes[0].send_signal(number)
+
+        def slow_to(rate):
+            return partial(setattr, proxy, "bits_per_second", rate)
+
+        def played():
+            """Every worker gets a task at a job's start, so this need not wait long."""
+            while tamperer.tricks:
+                check_job(cluster)
+
+        # What happens in mid-job, and what mends it afterwards.
+        outages = {
+            "killed": (lambda: hosts.kill(0), lambda: hosts.start(0)),
+            "restarted": (lambda: (hosts.kill(0), hosts.start(0)), None),
+            "frozen": (signal_with(signal.SIGSTOP), signal_with(signal.SIGCONT)),
+            "slowed": (slow_to(4e6), slow_to(None)),
+            "cut off": (proxy.cut, proxy.restore),
+            "cut off and reset": (proxy.cut, lambda: (proxy.reset(), proxy.restore())),
+            "reset": (proxy.reset, None),
+        }
+        tricks = TRICKS | {"late": tamperer.withhold}
+        draw, felt = random.Random(1), Counter()
+        names = [*outages, *tricks] * 10
+        draw.shuffle(names)
+        assert len(names) == 200
+
+        for seed, name in enumerate(names):
+            assert cluster.wait_for(3, 30), name
+            wait_until(lambda: not any(member.status.held for member in cluster.members(30)))
+            cluster.fault, mend = outages.get(name, (None, played))
+            cluster.patience = draw.randrange(3)
+            tamperer.tricks.extend([tricks[name]] if name in tricks else [])
+            if seed % 3:
+                outcomes = check_file_job(cluster, Record(), tmp_path, one_thread, seed)
+            else:
+                outcomes = check_job(cluster, 1_500_000, seed)
+            assert not cluster.fault, "the job ended before its fault"
+            felt[name] += any(outcome.attempts > 1 for outcome in outcomes)
+            if mend:
+                mend()
+        print("jobs in which a task ran again, of 10:", dict(felt))
+        assert all(felt[name] for name in names if name not in ("doubled", "slowed")), felt
+
+
+def encrypting(hosts, folder):
+    """A command in mid-job, which has more of its pipe to read."""
+    (folder / "key").write_text(KEY.hex())
+    (folder / "out").mkdir()
+    arguments = "encrypt", "-k", "key", "-o", "out/sealed", "--cluster", hosts.cluster_file
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    process = subprocess.Popen(command(*arguments), cwd=folder, bufsize=0, **pipes)
+    with suppress(BrokenPipeError):
+        process.stdin.write(bytes(10 << 20))
+    return process
+
+
+def lose_every_worker(folder, number, seconds, words):
+    with Hosts(folder, 2, *ONE_CORE) as hosts, encrypting(hosts, folder) as process:
+        for worker in hosts.processes.values():
+            worker.send_signal(number)
+        started = time.monotonic()
+        said = process.communicate(bytes(5 << 20), timeout=90)[1].decode()
+        assert seconds - 5 < time.monotonic() - started < seconds + 5
+    assert process.returncode == 1
+    assert "error: no worker can do the job" in said
+    assert said.partition("error:")[2].count(words) == 2
+    assert not list((folder / "out").iterdir())
+
+
+def no_worker_at_the_start(folder):
+    started = time.monotonic()
+    with encrypting(Hosts(folder, 1), folder) as process:
+        assert b"does not answer" in process.communicate(timeout=90)[1]
+    assert 10 < time.monotonic() - started < 20
+    assert not list((folder / "out").iterdir())
+
+
+def lone_worker_that_comes_back(folder, fault):
+    """After 13 s, in which it is first taken for silent."""
+    with (
+        Hosts(folder, 1, *ONE_CORE) as hosts,
+        Proxy(hosts.ports[0]) as proxy,
+        connect(listing(hosts, [proxy.port]), kind=Ambushed) as cluster,
+        ThreadPoolExecutor() as pool,
+    ):
+        fault, mend = {
+            "cut": (proxy.cut, proxy.restore),
+            "killed": (lambda: hosts.kill(0), lambda: hosts.start(0)),
+        }[fault]
+        cluster.fault = fault
+        job = pool.submit(check_job, cluster)
+        with pytest.raises(TimeoutError):
+            job.result(13)
+        mend()
+        job.result()
+
+
+def slow_link(folder):
+    """The largest tasks, to a worker with credit for all of them, at 10 Mb/s."""
+    with (
+        Hosts(folder, 1, "--threads", "8") as hosts,
+        Proxy(hosts.ports[0], 10e6) as proxy,
+        connect(listing(hosts, [proxy.port])) as cluster,
+    ):
+        tickets = [cluster.submit(small_task(4 << 20)) for _ in range(8)]
+        while not all(ticket.outcome for ticket in tickets):
+            cluster.advance(wait=True)
+        assert {ticket.outcome.attempts for ticket in tickets} == {1}
+
+
+def slow_task(folder):
+    """Pinned, so that a moment of being taken for dead would fail it."""
+    with Hosts(folder, 1, *ONE_CORE) as hosts, connect(hosts.cluster_file) as cluster:
+        assert finish(cluster, small_task(hold=32, pin=0)).attempts == 1
+
+
+WAITS = {
+    "all killed": partial(lose_every_worker, number=9, seconds=20, words="dropped its connection"),
+    "all frozen": partial(lose_every_worker, number=signal.SIGSTOP, seconds=30, words="worker 1"),
+    "none at the start": no_worker_at_the_start,
+    "cut off and back": partial(lone_worker_that_comes_back, fault="cut"),
+    "restarted behind a tunnel": partial(lone_worker_that_comes_back, fault="killed"),
+    "a slow link": slow_link,
+    "a slow task": slow_task,
+}
+
+
+@pytest.fixture(scope="module")
+def waits(tmp_path_factory):
+    """These spend their time waiting, so they do it together, and beside the 200 faults."""
+    with ThreadPoolExecutor(len(WAITS)) as pool:
+        yield {name: pool.submit(WAITS[name], tmp_path_factory.mktemp("wait")) for name in WAITS}
+
+
+@pytest.mark.parametrize("name", WAITS)
+def test_stated_times(waits, name):
+    waits[name].result()
+
+
+def test_a_host_that_comes_up_late_joins_the_job(tmp_path):
+    hosts, record = Hosts(tmp_path, 2, *ONE_CORE), Record()
+    with ExitStack() as stack:
+        stack.push(hosts)
+        hosts.start(0)
+        cluster = Cluster(hosts.cluster.addresses(), record).ready(30, grace=0)
+        stack.callback(cluster.close)
+        assert "does not answer; going on without it" in record.warnings[0]
+        tickets = [cluster.submit(small_task(hold=1)) for _ in range(60)]
+        hosts.start(1)
+        while len({ticket.outcome.worker for ticket in tickets if ticket.outcome}) < 2:
+            assert not all(ticket.outcome for ticket in tickets)
+            cluster.advance(wait=True)
+
+
+@needs_proc
+def test_a_killed_coordinators_memory_is_freed_and_the_next_job_is_served(tmp_path):
+    with Hosts(tmp_path, 1, "--threads", "4") as hosts:
+        fresh = megabytes(worker := hosts.processes[0])
+        with encrypting(hosts, tmp_path) as process:
+            process.stdin.write(bytes(60 << 20))
+            process.kill()
+        assert megabytes(worker, "VmHWM") > fresh + 8
+        wait_until(lambda: megabytes(worker) < fresh + 6)
+        with connect(hosts.cluster_file) as cluster:
+            assert cluster.members(30)[0].status.tasks == 0
+            check_job(cluster)
+    assert not list((tmp_path / "out").iterdir())
+
+
+def test_four_coordinators_at_once(tmp_path):
+    def jobs(seed):
+        with connect(hosts.cluster_file, record := Record()) as cluster:
+            for number in range(10):
+                assert len({o.worker for o in check_job(cluster, 2 << 20, seed + number)}) == 2
+        return record.warnings
+
+    with Hosts(tmp_path, 2, *ONE_CORE) as hosts, ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(jobs, [0, 100, 200, 300])) == [[]] * 4
+
+
+@pytest.mark.timeout(300)
+def test_sixty_four_workers_serve_one_job_from_a_low_limit_on_open_files():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_NOFILE, (256, 1024))
+
+    data = random.Random(0).randbytes(32 << 20)
+    arguments = "raw", "encrypt", "--mode", "ctr", "--key-hex", KEY.hex(), "--iv-hex", "00" * 16
+    result = run(*arguments, "--workers", 64, "-v", input=data, preexec_fn=limit)
+    right = result.stdout == run(*arguments, "--threads", 1, input=data).stdout
+    assert right, "wrong bytes"
+    assert len(set(re.findall(rb"local-\d+", result.stderr))) == 64, result.stderr
+
+
+@needs_proc
+@pytest.mark.timeout(300)
+def test_memory_is_flat_over_ten_thousand_jobs(tmp_path):
+    """Each with a key of its own, from a new coordinator after every hundred."""
+    readings = []
+    with Hosts(tmp_path, 1, *ONE_CORE) as hosts:
+        for hundred in range(100):
+            with connect(hosts.cluster_file) as cluster:
+                for job in range(100):
+                    check_job(cluster, 70_000 if job % 4 else 1000, 100 * hundred + job)
+            readings.append(megabytes(hosts.processes[0]))
+    print(f"MB after 1,000 jobs: {readings[9]:.2f}, after 10,000: {readings[-1]:.2f}")
+    assert min(readings[-10:]) < max(readings[:10]) + 0.5
