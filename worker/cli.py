@@ -12,8 +12,8 @@ from ..common.identity import read_worker_key, split_address, tcp_endpoint
 from ..common.machine import core_count
 from ..common.version import VERSION
 from ..common.wire import MAX_CORES
+from .memory import guard_memory, memory_limit
 from .server import Server
-from .watchdog import guard_memory, memory_limit
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,12 +7,13 @@ from typing import NoReturn
 
 import zmq
 
-from ..common import _native, wire
+from ..common import wire
 from ..common.errors import CounterchainError
 from ..common.identity import WorkerKey
 from ..common.sockets import receive, send
 from .clients import Clients
 from .gate import Gate
+from .memory import give_back_memory
 from .service import Reply, Service
 
 _IDLE_MS = 3000
@@ -64,7 +65,7 @@ class Server:
             poller.register(source, zmq.POLLIN)
         while True:
             if not (ready := poller.poll(_IDLE_MS)):
-                _native.release_scratch()
+                give_back_memory()
             for source, _ in ready:
                 self._handlers[source]()
 

@@ -36,6 +36,7 @@ KERNELS = [
     ("xex-chain", "aes", 16, bytes(128)),
     ("xe-ofb", "aes", 32, bytes(64)),
     ("sector-cbc-encrypt", "aes", 64, bytes(8) + (512).to_bytes(4, "little")),
+    ("ecsc", "ecsc", 16, bytes(24)),
     ("ofb-buffered", "aes", 32, bytes(16) + BUFFER),
     ("ctr-threads", "aes", 32, bytes(16) + BUFFER),
 ]
@@ -49,6 +50,7 @@ def seeds():
     messages = [
         run,
         run._replace(keep_output=False, backend="textbook"),
+        run._replace(backend="masked", key=bytes(16)),
         shared._replace(target=OUTPUT.name, target_spans=(16, 256)),
         shared._replace(target=f"link/{OUTSIDE.name}", target_spans=(0, 256)),
         wire.Ping(1),

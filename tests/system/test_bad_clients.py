@@ -12,7 +12,7 @@ from counterchain.common import shipping, wire
 from counterchain.common.identity import new_secret
 from counterchain.common.sockets import Monitor
 from counterchain.worker.clients import MAX_CONNECTIONS
-from counterchain.worker.watchdog import memory_limit
+from counterchain.worker.memory import memory_limit
 from support.commands import wait_until
 from support.hosts import Hosts
 from support.jobs import check_job, connect, megabytes, needs_proc, small_task

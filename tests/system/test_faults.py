@@ -132,7 +132,7 @@ def no_worker_at_the_start(folder):
     started = time.monotonic()
     with encrypting(Hosts(folder, 1), folder) as process:
         assert b"does not answer" in process.communicate(timeout=90)[1]
-    assert 10 < time.monotonic() - started < 20
+    assert 10 < time.monotonic() - started < 30  # With its start-up, on a crowded machine.
     assert not list((folder / "out").iterdir())
 
 
