@@ -9,11 +9,19 @@ LEAD_IN = 0.15
 
 
 @contextmanager
-def holding(seconds: float) -> Iterator[None]:
-    """Stretch the block to `seconds`. If the host cannot keep up, it simply takes longer."""
-    end = time.perf_counter() + seconds
-    if seconds:
-        time.sleep(LEAD_IN * seconds)
-    yield
-    if (left := end - time.perf_counter()) > 0:
+def holding(seconds: float, arrived: float) -> Iterator[float]:
+    """Stretch the block to `seconds`, from the start that it yields, or longer if the host lags.
+
+    A machine of its own would not wait for a core while its neighbours receive their tasks, so a
+    wait that fits in the lead-in counts as part of it.
+    """
+    now, lead_in = time.perf_counter(), LEAD_IN * seconds
+    started = arrived if now - arrived < lead_in else now
+    _sleep_until(started + lead_in)
+    yield started
+    _sleep_until(started + seconds)
+
+
+def _sleep_until(moment: float) -> None:
+    if (left := moment - time.perf_counter()) > 0:
         time.sleep(left)

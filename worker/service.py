@@ -101,9 +101,8 @@ class Service:
 
     def _perform(self, order: _Order) -> Reply:
         client, run, payload, arrived = order
-        started = time.perf_counter()
         try:
-            with holding(run.hold):
+            with holding(run.hold, arrived) as started:
                 outcome = shipping.perform(run, payload, self._share)
         except BaseException as error:  # A kernel's panic is no `Exception`, and needs a reply too.
             return Reply(client, shipping.refusal(run, error))

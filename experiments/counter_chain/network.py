@@ -12,14 +12,16 @@ from .timing import (
     HEADLINE_BYTES,
     MAIN,
     PROCESSES,
+    TODAY_BYTES,
     TODAY_THREAD,
     TODAY_WORKERS,
     WORKERS,
     gain,
 )
 
-FORMULA = "time = compute + fixed cost + size / up + (1 + 1 / workers) × size / (2 × down)"
+FORMULA = "time = compute + fixed cost + size/up + size/down × (n + 1)/2n, on n workers"
 RATES = (10**9, 10**8)
+_SPEEDS = [10 ** (5 + step / 20) for step in range(101)]
 _PAYLOAD_SHARE = 1448 / 1514
 """What TCP, IP and Ethernet headers leave of a frame."""
 
@@ -71,37 +73,43 @@ def slower_links(data: Data) -> Plot:
 
 
 def today(data: Data) -> Plot:
-    figure, panels = plots.panels(2, sharey=True)
-    speeds = []
-    for cipher, axes in zip(CIPHERS, panels, strict=True):
+    figure, (measured, modelled) = plots.panels(2, height=3.7)
+    there, speeds = data.samples.where(series=TODAY_WORKERS), {}
+    for cipher, colour in zip(CIPHERS, plots.COLOURS[::3], strict=False):
         here = data.samples.where(series=TODAY_THREAD, cipher=cipher).by("size_bytes")
-        there = data.samples.where(series=TODAY_WORKERS, cipher=cipher)
-        gains = {size: speedup(here[size], there.where(size_bytes=size)) for size in here}
-        plots.curve(axes, gains, f"ours, {data.run.conditions.network}", zorder=4)
-        alone = {size: group.median().value for size, group in here.items()}
-        for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
-            apart = {
-                size: time / (time / WORKERS + wire_seconds(size, WORKERS, *_carried(rate)))
-                for size, time in alone.items()
-            }
-            plots.model(axes, apart, f"at best, at {rate_text(rate)}", color=colour)
+        gains = {
+            size: speedup(here[size], there.where(cipher=cipher, size_bytes=size)) for size in here
+        }
+        plots.curve(measured, gains, cipher.upper(), color=colour)
+        speeds[cipher] = speed = max(here) / here[max(here)].median().value
+        modelled.axvline(speed, color=colour, lw=1)
+    plots.log_x(measured, TODAY_BYTES, [in_bytes(size) for size in TODAY_BYTES])
+    measured.set(title=f"Measured, {data.run.conditions.network}", xlabel="message")
+    measured.set(ylabel="workers' speed-up over one local thread")
+
+    even = []
+    for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
+        wire = wire_seconds(1, WORKERS, *_carried(rate))
+        curve = {speed: 1 / (1 / WORKERS + speed * wire) for speed in _SPEEDS}
+        plots.model(modelled, curve, f"at {rate_text(rate)}", color=colour)
+        even.append(f"{in_bytes((1 - 1 / WORKERS) / wire)}/s at {rate_text(rate)}")
+    plots.log_x(modelled, _SPEEDS[::20], [in_bytes(speed) for speed in _SPEEDS[::20]])
+    modelled.set(
+        title="Modelled, eight machines and a long message",
+        xlabel="what one thread encrypts in a second",
+    )
+    for axes in measured, modelled:
         axes.axhline(1, color=plots.INK, lw=1, label="workers pay above this line")
-        plots.log_x(axes, list(here), [in_bytes(size) for size in here])
         plots.log_y(axes)
-        axes.set(title=f"{cipher.upper()} on {next(iter(there)).timing.backend}", xlabel="message")
-        speeds.append(f"{in_bytes(max(alone) / alone[max(alone)])}/s over {cipher.upper()}")
-    panels[0].set(ylabel="speed-up over one local thread")
-    plots.legend(figure, 4)
-    # A byte's time on the wire must be less than what the workers save in computing it.
-    even = [(1 - 1 / WORKERS) / wire_seconds(1, WORKERS, *_carried(rate)) for rate in RATES]
+    plots.legend(figure)
+
     machines = len({worker.host for worker in data.run.workers})
+    hosts = "that share one machine" if machines == 1 else f"on {machines} machines"
+    ours = " and ".join(f"{in_bytes(speed)}/s over {c.upper()}" for c, speed in speeds.items())
     caption = (
         f"CC in 16 processes with the tuned back end and no slowing, on {max(there.by('workers'))} "
-        f"workers {'that share one machine' if machines == 1 else f'on {machines} machines'}. "
-        f"One local thread does {' and '.join(speeds)}. The dashed lines model eight machines "
-        "with no fixed cost. They win only if that speed is under "
-        f"{in_bytes(even[0])}/s at {rate_text(RATES[0])}, or "
-        f"{in_bytes(even[1])}/s at {rate_text(RATES[1])}."
+        f"workers {hosts}. By the model, eight machines beat one thread only if it does less than "
+        f"{', or '.join(even)}. Here it does {ours}."
     )
     basis = (Basis.MEASURED, Basis.MODELLED)
     return Plot("today", "Today: where distribution stops paying", caption, basis, figure)

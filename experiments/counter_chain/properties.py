@@ -142,7 +142,9 @@ def _row_claim(row: _Row) -> Claim:
         ours = [row.answer(data.observed(PROPERTIES)[mode]) for mode in _MODES]
         return Finding.of(ours == row.paper, _worded(ours))
 
-    return Claim(row.name, "Table 1", _worded(row.paper), f"{row.test} All five must agree.", judge)
+    return Claim(
+        row.name, "Table 1", _worded(row.paper), f"{row.test} All modes must agree.", judge
+    )
 
 
 def table_1(data: Data) -> Table:
@@ -173,7 +175,8 @@ def _example_ms(data: Data) -> dict[str, int]:
 
 def _in_ms(times: dict[str, int]) -> str:
     return (
-        ", ".join(f"{mode.upper()}\N{NO-BREAK SPACE}{ms:,}" for mode, ms in times.items()) + " ms"
+        ", ".join(f"{mode.upper()}\N{NO-BREAK SPACE}{ms:,}" for mode, ms in times.items())
+        + "\N{NO-BREAK SPACE}ms"
     )
 
 

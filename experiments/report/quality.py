@@ -15,6 +15,12 @@ def warnings(data: Data) -> list[str]:
     samples, found = data.samples, []
     if not data.run.finished:
         found.append("This run is unfinished. Repeat its command to take the missing samples.")
+    workers = data.run.workers
+    if data.run.conditions.profile.cpu_share == 1 and len({w.host for w in workers}) < len(workers):
+        found.append(
+            "These workers share a machine and are not slowed, so times on several of them show "
+            "that machine's cores rather than a cluster."
+        )
     for flag, count in Counter(s.timing.flag for s in samples if s.timing.flag).items():
         found.append(f"{count} of {len(samples)} samples are flagged, and still counted: {flag}.")
     cases = [group.column() for group in samples.by_case().values()]
