@@ -14,6 +14,20 @@ WINDOW_BYTES = 32 << 20
 """The input of the steps that are drawn but not yet handed back, for all workers together."""
 
 _SMALLEST_PIECE = 64 << 10
+_ROUNDS = 64
+"""Pieces for each slot. A link idles one way during the first round, and the other in the last."""
+
+
+def _piece_bytes(executor: Executor, source: Source) -> int:
+    if source.shared:  # The data crosses no link of ours, and takes no room here.
+        return Executor.piece_bytes
+    # Two pieces for each slot fit in the window: one running, and one on its way.
+    fitting = max(WINDOW_BYTES // (2 * executor.slots), executor.grain, _SMALLEST_PIECE)
+    if source.size is not None:
+        fitting = min(
+            fitting, max(source.size // (_ROUNDS * executor.slots), executor.finest_piece)
+        )
+    return min(executor.piece_bytes, fitting)
 
 
 class _Entry:
@@ -36,11 +50,7 @@ class Job:
         self.remote = not executor.local
         self.in_place = executor.local and isinstance(sink, Memory)
         self._executor, self._sink, self._slots = executor, sink, executor.slots
-        # Two pieces for each slot fit in the window: one running, and one on its way.
-        fitting = max(WINDOW_BYTES // (2 * self._slots), executor.grain, _SMALLEST_PIECE)
-        self.piece_bytes = min(executor.piece_bytes, fitting)
-        if source.shared:  # The data crosses no link of ours, and takes no room here.
-            self.piece_bytes = Executor.piece_bytes
+        self.piece_bytes = _piece_bytes(executor, source)
         self._running: list[tuple[_Entry, Ticket]] = []
         self._followers: dict[Lanes, deque[_Entry]] = {}
 

@@ -27,6 +27,9 @@ class Executor(ABC):
     piece_bytes = 4 << 20
     """The size of task that suits a long job."""
 
+    finest_piece = piece_bytes
+    """The size to which a shorter job's tasks may shrink, to fill and drain a link sooner."""
+
     @property
     @abstractmethod
     def slots(self) -> int:

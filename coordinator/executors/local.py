@@ -24,7 +24,7 @@ Process = subprocess.Popen[bytes]
 class LocalWorkers(Cluster):
     """The workers make the folder and watch this process, so that kill -9 leaves neither."""
 
-    piece_bytes = 2 << 20
+    piece_bytes = finest_piece = 2 << 20
 
     def __init__(self, count: int, watcher: Watcher) -> None:
         folder = _unguessable_folder()

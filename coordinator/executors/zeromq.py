@@ -23,7 +23,8 @@ _FILES_BESIDES = 128
 
 
 class ZeroMQ(Scheduled):
-    piece_bytes = 1 << 20  # Small enough to keep a slow link full in both directions.
+    piece_bytes = 1 << 20
+    finest_piece = 256 << 10  # One process of a file's segment.
 
     def __init__(self, addresses: Sequence[Address], watcher: Watcher, shared: bool = False):
         super().__init__(len(addresses), watcher, shared)

@@ -1,5 +1,6 @@
 """Whether the timings can be trusted, and whether the links are well used."""
 
+from ...coordinator.cli.terminal import in_bytes
 from ..lab import Basis, Claim, Data, Finding, Missing, Samples, speedup
 from ..profiles import rate_text
 from . import model
@@ -9,6 +10,7 @@ from .timing import FILE_STORED, FILE_STREAMED, STRONG
 _MOST_MISS = 0.25
 _LINK_USE = 0.85
 _STORAGE_GAIN = 10
+_LONG_FILE = 64 * 10**6
 _SLOW_LINK = 10**8
 
 
@@ -36,7 +38,10 @@ def link_is_filled(data: Data) -> Finding:
     streamed, rate = _on_slow_link(data, FILE_STREAMED)
     size = next(iter(streamed)).case.size_bytes
     share = streamed.median().map(lambda seconds: 8 * size / seconds / rate)
-    return Finding.of(share.value >= _LINK_USE, f"{share:.1%} of {rate_text(rate)}")
+    ours = f"{share:.1%} of {rate_text(rate)}, on {in_bytes(size)}"
+    if size < _LONG_FILE:
+        raise Missing(f"{ours}, which is too short to judge by")
+    return Finding.of(share.value >= _LINK_USE, ours)
 
 
 def storage_wins(data: Data) -> Finding:
@@ -79,7 +84,7 @@ CHECKS = tuple(
         (
             "Streaming fills a slow link",
             f"{_LINK_USE:.0%} or more",
-            "A file's bits over its median time, on a link of 100 Mb/s or less.",
+            "A file's bits over its median time, for 64 MB or more on 100 Mb/s or less.",
             link_is_filled,
         ),
         (

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
-from matplotlib.ticker import FuncFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator
 
 from ...coordinator.cli.terminal import in_bytes
 from ..lab import Basis, Data, Estimate, Missing, Plot, Samples, Table, speedup
@@ -90,6 +90,7 @@ def break_even(data: Data) -> Plot:
     for axes in by_size, by_speed:
         plots.log_y(axes)
         axes.set(xlabel="message")
+    by_size.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     by_speed.yaxis.set_major_formatter(FuncFormatter(lambda speed, _: f"{in_bytes(speed)}/s"))
     plots.legend(figure, 4)
     caption = " ".join([f"One machine does {in_bytes(alone)}/s.", *verdicts])
@@ -100,19 +101,19 @@ def break_even(data: Data) -> Plot:
 def constants(data: Data) -> Table:
     columns: dict[str, Callable[[Model], str]] = {
         "one core": lambda it: f"{in_bytes(it.speed)}/s",
-        "overlap": lambda it: f"{it.overlap:.2f}",
+        "f": lambda it: f"{it.fill:.2f}",
         "a, ms per MB": lambda it: f"{it.per_byte * 1e9:.2f}",
-        "b, ms": lambda it: f"{it.per_core * 1e3:.3f}",
+        "b, ms": lambda it: f"{it.per_task * 1e3:.3f}",
         "median miss": lambda it: f"{it.error:.0%}",
     }
     link, models = model.streaming(data).link, _models(data)
     rows = [[route, *(cell(it) for cell in columns.values())] for route, it in models.items()]
     caption = (
-        f"{model.FORMULA}, where wire = round trip + size / up + "
-        "(1 + 1 / busy cores) × size / (2 × down). "
+        f"{model.FORMULA}. The stages are sending, computing and receiving, and a round is a task "
+        "for each busy core. "
         f"Probes of the coordinator's link gave {link.round_trip * 1e3:.2f} ms, "
         f"{in_bytes(link.up / 8)}/s up and {in_bytes(link.down / 8)}/s down. Compute is what the "
-        "workers reported. Only overlap, a and b are fitted."
+        "workers reported. Only f, a and b are fitted."
     )
     return Table("The cost model", caption, (Basis.MODELLED,), ["data", *columns], rows)
 
@@ -141,11 +142,11 @@ def files(data: Data) -> Table:
         raise Missing("shared storage is timed only with --cluster FILE --shared DIR")
     streamed, stored = (data.samples.where(series=it) for it in (FILE_STREAMED, FILE_STORED))
     rows = [
-        [route, _rate(samples), f"{speedup(streamed, samples):.1f}"]
-        for route, samples in ((_STREAMING, streamed), (_SHARED, stored))
+        [_STREAMING, _rate(streamed), "1"],
+        [_SHARED, _rate(stored), f"{speedup(streamed, stored):.1f}"],
     ]
     caption = (
-        f"`counterchain encrypt` of {in_bytes(_size(stored))} on all the workers, with "
+        f"Encrypting a file of {in_bytes(_size(stored))} on all the workers, with "
         f"{data.run.conditions.network}. The storage itself is not shaped, and may be cached."
     )
     header = ["data", "MB/s", "times as fast"]
@@ -198,11 +199,11 @@ def _machines(data: Data, samples: Samples) -> str:
     if Basis.EMULATED in samples.basis:
         return f"on {len(workers)} workers that are slowed to stand for separate machines"
     if machines == len(workers):
-        return "at real speed, with a machine for each worker"
+        return "at real speed rather than the profile's, with a machine for each worker"
     return (
-        f"at real speed. The {len(workers)} workers share the cores of "
-        f"{'one machine' if machines == 1 else f'{machines} machines'}, so these curves and the "
-        "model understate what separate machines would do"
+        f"at real speed rather than the profile's. The {len(workers)} workers share the cores "
+        f"of {'one machine' if machines == 1 else f'{machines} machines'}, so these curves and "
+        "the model understate what separate machines would do"
     )
 
 

@@ -9,13 +9,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.modes.plan import MAX_PROCESSES, ceil_div
+from ...coordinator.executors.base import Executor
+from ...coordinator.executors.cluster import Cluster
 from ...coordinator.lan.bandwidth import Link
 from ..counter_chain.network import wire_seconds
 from ..lab import Data, Missing, Samples
 from .stopwatch import SLOTS, WORK
 from .timing import ALONE, SIZES, STORED, STRONG, WEAK
 
-FORMULA = "time = compute + wire − overlap × min(compute, wire) + a × size + b × busy cores"
+FORMULA = "time = round trip + slowest stage + f × other stages / rounds + a × size + b × tasks"
 
 _LANES = {"cc": MAX_PROCESSES, "cbc": 1, "ofb": 1, "ccm": 2, "xex-ofb": 2, "xe-ofb": 2}
 """The chains of one message, in the modes that have only so many."""
@@ -41,10 +43,12 @@ class Model:
     """Bytes a second on one core of a worker."""
     cores: float
     """Of the average worker."""
-    overlap: float = 0.0
-    """How far computing hides behind the wire, from 0 to 1."""
+    piece: int
+    """The bytes in a task of a long job."""
+    fill: float = 0.0
+    """How many rounds pass before all stages are at work."""
     per_byte: float = 0.0
-    per_core: float = 0.0
+    per_task: float = 0.0
     error: float = 0.0
     """The median miss over the cases that it was fitted to, as a share of their times."""
 
@@ -66,9 +70,9 @@ class Model:
         return next(wins, None)
 
     def fitted(self, points: Sequence[Point]) -> "Model":
-        """Least squares on relative errors, one constant at a time, each within its bounds.
+        """Least squares on relative errors, one constant at a time, none below zero.
 
-        The bounds keep the model from ever beating the measured kernel or link.
+        That keeps the model from ever beating the measured kernel or link.
         """
         parts = [self._parts(point.size, point.slots, point.work) for point in points]
         times = np.array([point.seconds for point in points])
@@ -76,23 +80,29 @@ class Model:
         missing = 1 - np.array([base for base, _ in parts]) / times
         constants = np.zeros(3)
         for _ in range(_SWEEPS):
-            for index, (term, most) in enumerate(zip(terms.T, (1, inf, inf), strict=True)):
-                step = term @ (missing - terms @ constants) / (term @ term)
-                constants[index] = min(max(constants[index] + step, 0), most)
-        overlap, per_byte, per_core = constants.tolist()
+            for index, term in enumerate(terms.T):
+                if term.any():
+                    step = term @ (missing - terms @ constants) / (term @ term)
+                    constants[index] = max(constants[index] + step, 0)
+        fill, per_byte, per_task = constants.tolist()
         error = median(abs(missing - terms @ constants).tolist())
-        return replace(self, overlap=overlap, per_byte=per_byte, per_core=per_core, error=error)
+        return replace(self, fill=fill, per_byte=per_byte, per_task=per_task, error=error)
 
     def _seconds(self, size: float, slots: float, work: float) -> float:
-        base, (hidden, size, busy) = self._parts(size, slots, work)
-        return base + self.overlap * hidden + self.per_byte * size + self.per_core * busy
+        base, (others, crossing, tasks) = self._parts(size, slots, work)
+        return base + self.fill * others + self.per_byte * crossing + self.per_task * tasks
 
     def _parts(self, size: float, slots: float, work: float) -> tuple[float, tuple[float, ...]]:
-        """The time before any fitting, and what each constant multiplies."""
+        """The time before any fitting, and what each constant multiplies.
+
+        Sending, computing and receiving are a pipeline, which hides all but its slowest stage.
+        """
         busy, link = self.busy(slots), self.link
-        compute = work / busy
-        wire = link.round_trip + wire_seconds(round(size), round(busy), link.up, link.down)
-        return compute + wire, (-min(compute, wire), size, busy)
+        compute, tasks = work / busy, max(busy, size / self.piece)
+        slowest = max(compute, 8 * size / min(link.up, link.down))
+        others = compute + wire_seconds(round(size), round(busy), link.up, link.down) - slowest
+        crossing = size if link.up < inf else 0
+        return link.round_trip + slowest, (max(others, 0) * busy / tasks, crossing, tasks)
 
 
 def measured_link(data: Data) -> Link:
@@ -102,12 +112,13 @@ def measured_link(data: Data) -> Link:
 
 
 def streaming(data: Data) -> Model:
-    return _fit(data, (STRONG, WEAK, SIZES), measured_link(data))
+    return _fit(data, (STRONG, WEAK, SIZES), measured_link(data), Cluster.finest_piece)
 
 
 def stored(data: Data) -> Model:
     """Only messages cross the link. The storage's time is part of the workers' compute."""
-    return _fit(data, (STORED,), replace(measured_link(data), up=inf, down=inf))
+    link = replace(measured_link(data), up=inf, down=inf)
+    return _fit(data, (STORED,), link, Executor.piece_bytes)
 
 
 def speed_alone(data: Data) -> float:
@@ -116,7 +127,7 @@ def speed_alone(data: Data) -> float:
     return float(size / samples.median().value)
 
 
-def _fit(data: Data, series: Sequence[str], link: Link) -> Model:
+def _fit(data: Data, series: Sequence[str], link: Link, piece: int) -> Model:
     samples = Samples(sample for sample in data.samples if sample.case.series in series)
     if len(samples.by("hosts")) < 2:
         raise Missing(f"a model needs {series[0]} runs on two or more numbers of workers")
@@ -124,7 +135,7 @@ def _fit(data: Data, series: Sequence[str], link: Link) -> Model:
     size, slots, work, _ = _point(widest)
     lanes = _LANES.get(next(iter(widest)).case.mode)
     points = [_point(group) for group in samples.by_case().values()]
-    return Model(link, lanes, size / work, slots / hosts).fitted(points)
+    return Model(link, lanes, size / work, slots / hosts, piece).fitted(points)
 
 
 def _point(samples: Samples) -> Point:

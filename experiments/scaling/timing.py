@@ -55,7 +55,7 @@ def trials(lab: Lab) -> Iterator[Trial]:
         measure = partial(stopwatch.on_hosts, jobs.in_memory(case), case.hosts)
         return Trial(case, repeats, measure, case.hosts)
 
-    each = min(size // 4, LARGEST // lab.workers)
+    each = min(size // 8, LARGEST // lab.workers)
     for hosts in counts:
         yield streamed(case(STRONG, hosts, size))
         yield streamed(case(WEAK, hosts, hosts * each))
