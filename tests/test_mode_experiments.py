@@ -5,22 +5,16 @@ from dataclasses import replace
 import pytest
 from counterchain.coordinator.where import Where
 from counterchain.experiments import sector_cbc, tweakable_ofb
-from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict
+from counterchain.experiments.lab import Verdict
 from counterchain.experiments.lab.campaign import run_experiments
 from counterchain.experiments.profiles import load_profile
 from counterchain.experiments.report.page import write_report
 from counterchain.experiments.sector_cbc.timing import Sectored
 from counterchain.experiments.tweakable_ofb.noise import DAMAGE
 from counterchain.experiments.tweakable_ofb.timing import Buffered
+from support.experiments import made_up, once, reproduced
 
 OFB, SECTORS = tweakable_ofb.EXPERIMENT, sector_cbc.EXPERIMENT
-
-
-def once(experiment):
-    def trials(lab):
-        return (trial._replace(repeats=1, warm_up=False) for trial in experiment.trials(lab))
-
-    return replace(experiment, trials=trials)
 
 
 @pytest.fixture(scope="module")
@@ -28,22 +22,6 @@ def chapters(tmp_path_factory):
     folder, experiments = tmp_path_factory.mktemp("results"), [once(OFB), once(SECTORS)]
     assert run_experiments(experiments, folder, Where(threads=1), load_profile("today"), True, {})
     return {chapter.experiment.name: chapter for chapter in write_report(folder, experiments)[1]}
-
-
-def reproduced(experiment, data):
-    return {
-        claim.statement
-        for claim in experiment.claims
-        if claim.finding(data).verdict is Verdict.REPRODUCED
-    }
-
-
-def made_up(chapter, seconds, cores):
-    """A run on a machine of `cores`, in which each case took exactly the given time."""
-    run = chapter.data.run
-    conditions = replace(run.conditions, machine=replace(run.conditions.machine, cores=cores))
-    samples = (Sample(case, 0, Timing(seconds=s, backend="any")) for case, s in seconds.items())
-    return Data(replace(run, conditions=conditions), Samples(samples), {})
 
 
 def test_every_exhibit_is_drawn(chapters):

@@ -1,0 +1,28 @@
+"""Short runs of experiments, and data made up to try their rules on."""
+
+from dataclasses import replace
+
+from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict
+
+
+def once(experiment):
+    def trials(lab):
+        return (trial._replace(repeats=1, warm_up=False) for trial in experiment.trials(lab))
+
+    return replace(experiment, trials=trials)
+
+
+def reproduced(experiment, data):
+    return {
+        claim.statement
+        for claim in experiment.claims
+        if claim.finding(data).verdict is Verdict.REPRODUCED
+    }
+
+
+def made_up(chapter, seconds, cores):
+    """A run on a machine of `cores`, in which each case took exactly the given time."""
+    run = chapter.data.run
+    conditions = replace(run.conditions, machine=replace(run.conditions.machine, cores=cores))
+    samples = (Sample(case, 0, Timing(seconds=s, backend="any")) for case, s in seconds.items())
+    return Data(replace(run, conditions=conditions), Samples(samples), {})
