@@ -6,8 +6,8 @@ use super::job::Job;
 use crate::low::{Backend, BlockCipher, Lane, SectorIvs};
 use crate::{Result, refuse};
 
-/// How many IVs the widest vectors make at once.
-const IV_BATCH: usize = 16;
+/// How many sectors get their IVs together: a multiple of every vector and every group of lanes.
+const BATCH: usize = 64;
 
 pub fn encrypt(backend: &Backend<16>, job: Job) -> Result<()> {
     let (key, iv_key) = split_key(job.key)?;
@@ -39,7 +39,7 @@ fn in_batches(
 ) -> Result<()> {
     let maker = SectorIvs::new(iv_key);
     // A back end that interleaves nothing gets its IVs one at a time too.
-    let batch = if cipher.width() == 1 { 1 } else { cipher.width().max(IV_BATCH) };
+    let batch = if cipher.width() == 1 { 1 } else { BATCH };
     let mut ivs = vec![[0; 16]; batch];
     for mut lane in job.lanes(12, 16)? {
         let (mut number, size) = claim_sectors(&mut lane)?;

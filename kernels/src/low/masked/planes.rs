@@ -9,14 +9,19 @@ use crate::low::words::{MAX_WORD_BYTES, Word};
 #[derive(Clone, Copy)]
 pub struct Planes<W, const N: usize>(pub [W; N]);
 
-/// `Planes` from an expression in the plane's number. `array::from_fn` would do, but its closure
-/// is compiled without the word's instruction set.
+/// `$count` planes from an expression in the plane's number. `array::from_fn` would do, but its
+/// closure is compiled without the word's instruction set. So would a loop, but the compiler takes a
+/// minute over the hundreds that end up in one function.
 macro_rules! planes {
-    ($i:ident => $plane:expr) => {{
-        let mut planes = Planes([W::splat(0); _]);
-        for $i in 0..planes.0.len() {
+    ($count:expr, $i:ident => $plane:expr) => {
+        planes!($count, $i in 0 1 2 3 4 5 6 7 => $plane)
+    };
+    ($count:expr, $i:ident in $($number:literal)* => $plane:expr) => {{
+        let mut planes = Planes([W::splat(0); $count]);
+        $(if const { $number < $count } {
+            let $i: usize = $number;
             planes.0[$i] = $plane;
-        }
+        })*
         planes
     }};
 }
@@ -35,7 +40,7 @@ impl<W: Word, const N: usize> Planes<W, N> {
     /// The same block everywhere.
     #[inline(always)]
     pub fn broadcast(bits: &[[u8; MAX_WORD_BYTES]; N]) -> Self {
-        planes!(i => W::load(&bits[i]))
+        planes!(N, i => W::load(&bits[i]))
     }
 
     /// A map that is linear over GF(2), given by what it makes of each single bit.
@@ -43,7 +48,7 @@ impl<W: Word, const N: usize> Planes<W, N> {
     pub fn linear(self, images: [u8; N]) -> Self {
         let mut sum = Self([W::splat(0); N]);
         unrolled!(j in [0, 1, 2, 3, 4, 5, 6, 7] => if let Some(plane) = self.0.get(j) {
-            sum = sum.xor(planes!(i => plane.and(all_or_none(images[j % N], i))));
+            sum = sum.xor(planes!(N, i => plane.and(all_or_none(images[j % N], i))));
         });
         sum
     }
@@ -51,18 +56,18 @@ impl<W: Word, const N: usize> Planes<W, N> {
     /// The same value everywhere.
     #[inline(always)]
     pub fn constant(value: u8) -> Self {
-        planes!(i => all_or_none(value, i))
+        planes!(N, i => all_or_none(value, i))
     }
 
     /// The two coefficients over the subfield, whose `HALF` is `N / 2`.
     #[inline(always)]
     pub fn halves<const HALF: usize>(self) -> [Planes<W, HALF>; 2] {
-        [planes!(i => self.0[i]), planes!(i => self.0[HALF + i])]
+        [planes!(HALF, i => self.0[i]), planes!(HALF, i => self.0[HALF + i])]
     }
 
     #[inline(always)]
     pub fn join<const HALF: usize>(low: Planes<W, HALF>, high: Planes<W, HALF>) -> Self {
-        planes!(i => if i < HALF { low.0[i] } else { high.0[i - HALF] })
+        planes!(N, i => if i < HALF { low.0[i] } else { high.0[i - HALF] })
     }
 }
 
@@ -94,12 +99,12 @@ impl<W: Word, const N: usize> Value for Planes<W, N> {
 
     #[inline(always)]
     fn from_bytes(bytes: &[u8]) -> Self {
-        planes!(i => W::load(&bytes[i * W::BYTES..]))
+        planes!(N, i => W::load(&bytes[i * W::BYTES..]))
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        planes!(i => self.0[i].xor(other.0[i]))
+        planes!(N, i => self.0[i].xor(other.0[i]))
     }
 
     /// Weighs each block's values apart from the others', which in a real register would be noise.
@@ -119,12 +124,12 @@ impl<W: Word, const N: usize> Value for Planes<W, N> {
 impl<W: Word> State for Planes<W, 8> {
     #[inline(always)]
     fn shift_rows(self) -> Self {
-        planes!(i => self.0[i].shift_rows())
+        planes!(8, i => self.0[i].shift_rows())
     }
 
     #[inline(always)]
     fn rotate_columns(self, rows: u32) -> Self {
-        planes!(i => self.0[i].rotate_left(32 - 8 * rows))
+        planes!(8, i => self.0[i].rotate_left(32 - 8 * rows))
     }
 
     #[inline(always)]

@@ -7,13 +7,16 @@ use super::rounds::{Keys, rounds};
 use super::simd::{Simd, Xmm, prefetch};
 use crate::low::{Block, Lane, xor};
 
-/// How far ahead in each lane to ask for memory.
-const AHEAD: usize = 256;
+/// How far ahead in each lane to ask for memory. Short lanes, such as sectors, lie end to end and
+/// are over too soon, so there it is the same place in the next group.
+pub fn lookahead(lanes: usize, count: usize) -> usize {
+    if count <= 256 { lanes * count * size_of::<Block>() } else { 256 }
+}
 
 /// `N` lanes, and `count` blocks of each: one or more.
 pub fn encrypt<const N: usize>(cpu: Xmm, keys: &[Block], lanes: &mut [Lane], count: usize) {
     on!(cpu, {
-        let keys = Keys::new(cpu, keys);
+        let (keys, ahead) = (Keys::new(cpu, keys), lookahead(N, count));
         let mut chains = [keys.first; N];
         let mut data: [&[Block]; N] = [&[]; N];
         let mut out: [&mut [Block]; N] = std::array::from_fn(|_| Default::default());
@@ -25,8 +28,8 @@ pub fn encrypt<const N: usize>(cpu: Xmm, keys: &[Block], lanes: &mut [Lane], cou
         for i in 0..count {
             if i % 4 == 0 {
                 for n in 0..N {
-                    prefetch(data[n], 16 * i + AHEAD);
-                    prefetch(out[n], 16 * i + AHEAD);
+                    prefetch(data[n], 16 * i + ahead);
+                    prefetch(out[n], 16 * i + ahead);
                 }
             }
             rounds::<_, false, N>(cpu, keys.middle, &mut chains);

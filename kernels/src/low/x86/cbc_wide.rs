@@ -5,13 +5,11 @@
 //! encrypted, the one before is written and the one after is read, a quarter beside each block, so
 //! that the AES unit never waits for a burst of moves.
 
+use super::cbc_narrow::lookahead;
 use super::on;
 use super::rounds::{DEPTH, Keys, rounds};
 use super::simd::{Simd, prefetch};
 use crate::low::{Block, Lane, TILE_BYTES};
-
-/// How far ahead in each lane to ask for memory.
-const AHEAD: usize = 256;
 
 /// Two tiles. Each row is one block of every chain, in `N` vectors.
 type Ring<S, const N: usize> = [[<S as Simd>::Vector; N]; 8];
@@ -20,9 +18,10 @@ type Ring<S, const N: usize> = [[<S as Simd>::Vector; N]; 8];
 pub fn encrypt<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize) {
     on!(cpu, {
         let (keys, tiles) = (Keys::new(cpu, keys), count / 4);
+        let ahead = lookahead(lanes.len(), count);
         let mut ring: Ring<S, N> = [[keys.first; N]; 8];
         for n in 0..N {
-            gather(cpu, keys.first, lanes, 0, n, &mut ring);
+            gather(cpu, keys.first, lanes, 0, n, ahead, &mut ring);
         }
         let mut states = [[0; 16]; 4 * DEPTH];
         for (state, lane) in states.iter_mut().zip(&mut *lanes) {
@@ -37,10 +36,10 @@ pub fn encrypt<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lan
             let (tile, mut n) = (block / 4, block % 4);
             while n < N {
                 if tile > 0 {
-                    scatter(cpu, &ring, tile - 1, n, lanes);
+                    scatter(cpu, &ring, tile - 1, n, ahead, lanes);
                 }
                 if tile + 1 < tiles {
-                    gather(cpu, keys.first, lanes, tile + 1, n, &mut ring);
+                    gather(cpu, keys.first, lanes, tile + 1, n, ahead, &mut ring);
                 }
                 n += 4;
             }
@@ -53,7 +52,7 @@ pub fn encrypt<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lan
             }
         }
         for n in 0..N {
-            scatter(cpu, &ring, tiles - 1, n, lanes);
+            scatter(cpu, &ring, tiles - 1, n, ahead, lanes);
         }
     });
 }
@@ -66,13 +65,14 @@ fn gather<S: Simd, const N: usize>(
     lanes: &[Lane],
     tile: usize,
     n: usize,
+    ahead: usize,
     ring: &mut Ring<S, N>,
 ) {
     let mut vectors = [key; 4];
     for place in 0..S::BLOCKS {
         let Some(lane) = lanes.get(n * S::BLOCKS + place) else { break };
         let line = lane.data.as_chunks::<TILE_BYTES>().0[tile].as_chunks().0;
-        prefetch(line, AHEAD);
+        prefetch(line, ahead);
         for (part, blocks) in line.chunks(S::BLOCKS).enumerate() {
             vectors[part * S::BLOCKS + place] = cpu.load(blocks);
         }
@@ -88,6 +88,7 @@ fn scatter<S: Simd, const N: usize>(
     ring: &Ring<S, N>,
     tile: usize,
     n: usize,
+    ahead: usize,
     lanes: &mut [Lane],
 ) {
     let rows = &ring[tile % 2 * 4..];
@@ -95,7 +96,7 @@ fn scatter<S: Simd, const N: usize>(
     for place in 0..S::BLOCKS {
         let Some(lane) = lanes.get_mut(n * S::BLOCKS + place) else { break };
         let line = lane.out.as_chunks_mut::<TILE_BYTES>().0[tile].as_chunks_mut().0;
-        prefetch(line, AHEAD);
+        prefetch(line, ahead);
         for (part, blocks) in line.chunks_mut(S::BLOCKS).enumerate() {
             cpu.store(vectors[part * S::BLOCKS + place], blocks);
         }
