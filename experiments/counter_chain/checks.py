@@ -116,7 +116,7 @@ CLAIMS = [
         "Times follow the cost model",
         "",
         "every case",
-        f"Each median of Figs. 4 to 6 is within 10% of this, on the measured link: {FORMULA}.",
+        f"Each median of Figs. 4 to 6 is within 10% of {FORMULA}.",
         _fits_model,
         own=True,
     ),

@@ -19,7 +19,10 @@ from .timing import (
     gain,
 )
 
-FORMULA = "time = compute + fixed cost + size/up + size/down × (n + 1)/2n, on n workers"
+FORMULA = (
+    "compute + max(fixed(n), fixed(1) + size/up + size/down × (n + 1)/2n), "
+    "where fixed(n) is the overhead of a 1 kB job on n workers"
+)
 RATES = (10**9, 10**8)
 _SPEEDS = [10 ** (5 + step / 20) for step in range(101)]
 _PAYLOAD_SHARE = 1448 / 1514
@@ -36,11 +39,18 @@ def wire_seconds(size: int, workers: int, up: float, down: float) -> float:
 
 
 def modelled_seconds(data: Data, case: Samples, up: float, down: float) -> float:
-    """The cost model for one case of a run, on links that carry so many bits a second."""
+    """The cost model for one case of a run, on links that carry so many bits a second.
+
+    Messages are handled while the link carries others, so only the slower of the two counts.
+    """
+
+    def fixed(workers: int) -> float:
+        tiny = data.samples.where(series=FIXED_COST, processes=workers)
+        return median(sample.timing.seconds - sample.timing.compute for sample in tiny)
+
     (workers,), (size,) = case.by("processes"), case.by("size_bytes")
-    tiny = data.samples.where(series=FIXED_COST, processes=workers)
-    fixed = median(sample.timing.seconds - sample.timing.compute for sample in tiny)
-    return median(case.column("compute")) + fixed + wire_seconds(size, workers, up, down)
+    carrying = fixed(1) + wire_seconds(size, workers, up, down)
+    return median(case.column("compute")) + max(fixed(workers), carrying)
 
 
 def _carried(rate: int) -> tuple[float, float]:
@@ -65,8 +75,8 @@ def slower_links(data: Data) -> Plot:
     plots.legend(figure)
     caption = (
         "The paper does not give its links' rate. Every byte crosses the coordinator's one link, "
-        f"which more workers do not widen. The model takes this run's compute times, and the "
-        f"fixed cost of its 1 kB jobs: {FORMULA}."
+        f"which more workers do not widen. From this run's times, the model gives a job "
+        f"{FORMULA}."
     )
     basis = (*samples.basis, Basis.MODELLED)
     return Plot("links", "The same job at 1 Gb/s and 100 Mb/s", caption, basis, figure)
