@@ -48,9 +48,9 @@ $(BIN)/pip: | prerequisites
 
 .venv/installed: $(BUILD_INPUTS) | $(BIN)/pip
 	@echo "Installing into .venv and building the kernels. The first time takes a minute or two."
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable .
 	@touch $@
 
 .venv/installed-dev: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
 	@touch $@ .venv/installed

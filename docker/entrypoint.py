@@ -64,7 +64,7 @@ def experiments(names: str, form: str, out: str) -> NoReturn:
 def run_and_advise(*arguments: str) -> NoReturn:
     """The rest of `experiments`, once root is gone."""
     try:
-        cli.main(arguments, prog_name="counterchain")
+        cli.main.main(arguments, prog_name="counterchain")
     except SystemExit as end:
         if not end.code and "--quick" in arguments:
             say("for the full run", "FORM=full docker compose up experiments")
