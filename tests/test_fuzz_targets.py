@@ -18,3 +18,10 @@ def test_bad_input_is_refused_in_words(name):
         at = draw.randrange(len(data))
         data[at : at + draw.choice([0, 1, 1, 1, 9])] = draw.randbytes(draw.choice([0, 1, 1, 1, 4]))
         target.check(bytes(data))
+
+
+def test_well_formed_messages_with_odd_values_are_answered():
+    target, draw = import_module("fuzz.messages"), random.Random(0)
+    for data in target.seeds() * 20:
+        for _ in range(4):
+            target.check(data := target.mutate(data, draw))

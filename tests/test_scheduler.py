@@ -5,7 +5,6 @@ from math import inf
 
 import pytest
 from counterchain.coordinator.scheduling import events, membership, placement, scheduler
-from counterchain.coordinator.scheduling.membership import Peer
 from counterchain.coordinator.scheduling.scheduler import Scheduler
 from support.simulation import SIZE, TROUBLE, World, run_schedule
 
@@ -51,12 +50,12 @@ SABOTAGE = {
     "accepted twice": (Scheduler, "_finished", accepting_twice),
     "without a good reply": misreading(events.Garbled, lambda it: events.Finished(*it[:2])),
     "pinned task moved": misreading(events.Submitted, lambda it: it._replace(pin=None)),
-    "credit was exceeded|taken for dead": misreading(
-        events.Ponged, lambda it: it._replace(held=())
+    "exceeded|taken for dead": misreading(events.Ponged, lambda it: it._replace(held=())),
+    "hangs": misreading(events.Ponged, lambda it: it._replace(held=range(100))),
+    "credit was exceeded": misreading(events.Ponged, lambda it: it._replace(cores=it.cores + 1)),
+    "with a worker left": misreading(
+        events.Ponged, lambda it: events.Tick() if it.serial > 1 else it
     ),
-    "hangs": misreading(events.Ponged, lambda it: it._replace(held=range(10_000))),
-    "credit was exceeded": (Peer, "credit", 5),
-    "taken for dead|for no reason": (Peer, "heard", lambda self: None),
     "past the stated time": (membership, "SILENCE", 16),
     "gave up early": (scheduler, "PATIENCE", 15),
     "the job hangs": (membership, "MAX_STRIKES", inf),

@@ -31,7 +31,7 @@ class Attempt(NamedTuple):
 class Peer:
     def __init__(self, index: int) -> None:
         self.index = index
-        self.cores = 1
+        self.cores = self.credit = 1
         self.attempts: dict[int, Attempt] = {}
         self.last_attempt = 0
         self.down: Trouble | None = ABSENT
@@ -59,13 +59,9 @@ class Peer:
     def hopeless(self) -> bool:
         return bool(self.barred or (self.down and self.lasting))
 
-    @property
-    def credit(self) -> int:
-        """The most tasks that it may hold: one for each core, and half as many on the way."""
-        return (3 * self.cores + 1) // 2
-
     def has_room(self, now: float) -> bool:
-        return len(self.attempts) < self.credit and now >= self._resting_until and not self.trouble
+        free = len(self.attempts) < self.credit and now >= self._resting_until
+        return free and not (self.barred or self.down)
 
     def ping(self, now: float) -> int:
         self.serial += 1
@@ -77,6 +73,11 @@ class Peer:
         self._silence = None
         if self.down is SILENT:
             self.down = None
+
+    def ponged(self, cores: int) -> None:
+        """Its credit, the most tasks that it may hold, is one a core and half as many again."""
+        self.down = self._silence = None
+        self.cores, self.credit = cores, (3 * cores + 1) // 2
 
     def disconnected(self, trouble: Trouble, lasting: bool) -> None:
         self.down, self.lasting, self.first_serial = trouble, lasting, self.serial + 1

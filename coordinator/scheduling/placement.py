@@ -17,10 +17,14 @@ _TIMES_SLOWER = 3
 def best(peers: Sequence[Peer], unfinished: int, now: float) -> Peer | None:
     """The least loaded worker that is fast enough. Untried ones count as fastest, to get tried."""
     free = [peer for peer in peers if peer.has_room(now)]
-    if any(peer.pace for peer in free):
-        limit = _slowest_useful_pace(peers, unfinished)
-        free = [peer for peer in free if (peer.pace or 0.0) <= limit]
-    return min(free, key=_rank, default=None)
+    limit = None
+    for peer in sorted(free, key=_rank):
+        if not peer.pace:
+            return peer
+        limit = limit or _slowest_useful_pace(peers, unfinished)
+        if peer.pace <= limit:
+            return peer
+    return None
 
 
 class Seats:
@@ -54,7 +58,7 @@ def idlest(peers: Sequence[Peer], now: float) -> Peer | None:
 def overdue(idle: Peer, size: int, waited: float, running: int) -> bool:
     """Whether an idle worker should repeat a task that `running` others have yet to return."""
     delay = _DELAY_WHEN_UNKNOWN if idle.pace is None else _TIMES_SLOWER * idle.pace * size
-    return waited > max(delay, _LEAST_DELAY) * 2 ** (running - 1)
+    return waited > max(delay, _LEAST_DELAY) * (1 << running - 1)
 
 
 def _rank(peer: Peer) -> tuple[float, float, int]:

@@ -104,8 +104,7 @@ class Scheduler:
     def _ponged(self, peer: Peer, pong: events.Ponged) -> None:
         if pong.serial < peer.first_serial:
             return
-        peer.heard()
-        peer.down, peer.cores = None, pong.cores
+        peer.ponged(pong.cores)
         earlier = [number for number, it in peer.attempts.items() if it.after_ping < pong.serial]
         if lost := set(earlier).difference(pong.held):
             self._lose(peer, lost, _LOST)

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from queue import SimpleQueue
 
+import msgpack
 from counterchain.common import shipping, wire
 from counterchain.common.payloads import STAGING_PREFIX, stamp_of
 from counterchain.common.tasks import Kernel, Tagging, Task
@@ -40,6 +41,11 @@ KERNELS = [
     ("ofb-buffered", "aes", 32, bytes(16) + BUFFER),
     ("ctr-threads", "aes", 32, bytes(16) + BUFFER),
 ]
+EDGES = [
+    (1 << bits) + nudge for bits in (0, 3, 4, 5, 6, 8, 12, 22, 32, 62, 63) for nudge in (-1, 0, 1)
+]
+WORDS = [name for name, *_ in KERNELS] + ["aes", "des", "textbook", "portable", "masked", ""]
+WORDS += ["=", "in", "/in", "../in", "link", "\0", OUTPUT.name, f"../{OUTSIDE.name}"]
 TASK = Task(Kernel("cbc-encrypt", "aes", bytes(32)), bytes(64), (memoryview(CONTENTS),), 64)
 
 
@@ -51,7 +57,7 @@ def seeds():
         run,
         run._replace(keep_output=False, backend="textbook"),
         run._replace(backend="masked", key=bytes(16)),
-        shared._replace(target=OUTPUT.name, target_spans=(16, 256)),
+        shared._replace(target=OUTPUT.name, target_spans=(240, 16, 0, 240)),
         shared._replace(target=f"link/{OUTSIDE.name}", target_spans=(0, 256)),
         wire.Ping(1),
         wire.Pong(1, (2, 3), "0.1.0", "host", 4, ("aesni",), 0.5, 2, 9),
@@ -64,6 +70,34 @@ def seeds():
         task = TASK._replace(kernel=Kernel(name, cipher, bytes(key_bytes)), states=states)
         messages.append(shipping.pack(task._replace(stride=stride), 1)[0])
     return [len(CONTENTS).to_bytes(2) + wire.encode(message) for message in messages]
+
+
+def mutate(data, draw):
+    """Change one field and keep the message well formed, which changing bytes seldom does."""
+    try:
+        items = list(msgpack.unpackb(data[2:], use_list=False))
+        at = draw.randrange(2, len(items))
+    except (ValueError, TypeError, msgpack.UnpackException):
+        return data
+    items[at] = _another(items[at], draw)
+    size = data[:2] if draw.random() < 0.7 else (draw.choice(EDGES) & 0xFFFF).to_bytes(2)
+    return size + msgpack.packb(items)
+
+
+def _another(value, draw):
+    match value:
+        case bool():
+            return not value
+        case int():
+            return draw.choice(EDGES)
+        case str():
+            return draw.choice(WORDS)
+        case bytes():
+            size = draw.choice([len(value), draw.choice(EDGES) & 0xFFF])
+            return bytes(draw.choices([0, 0, 1, 2, 16, 255], k=size))
+        case tuple():
+            return draw.choices(EDGES, k=draw.choice([0, 1, 2, 2, 4]))
+    return value
 
 
 def check(data):
@@ -85,7 +119,7 @@ def check(data):
         reply = REPLIES.get(timeout=50)
         SERVICE.release(reply.client, reply.message.id)
         assert INPUT.read_bytes() == OUTSIDE.read_bytes() == CONTENTS
-        OUTPUT.write_bytes(b"")
+        assert OUTPUT.stat().st_size == len(CONTENTS)
     assert SERVICE.tasks == 0
     answer = wire.decode(wire.encode(reply.message))
     assert "failed with" not in getattr(answer, "reason", "")[:11], answer

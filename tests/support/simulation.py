@@ -166,6 +166,7 @@ class World:
         for worker in self.workers:
             if worker.index not in absent:
                 worker.connect()
+                worker.able_since = -NOTICED  # The coordinator knows of it from the start.
         while self.now <= 2 * self.latency:
             self._step()
         return self
