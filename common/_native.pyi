@@ -37,6 +37,14 @@ def encrypt_cc(
 ) -> None:
     """A whole Counter Chain message. `out` has three blocks more than `data` has whole ones."""
 
+def decrypt_cc(
+    cipher: str, backend: str | None, key: bytes, data: Buffer, out: Buffer | None, /
+) -> int | None:
+    """The length of a Counter Chain message's plaintext, or None if the message is refused.
+
+    A sound message's plaintext goes to `out`, if there is one, which must have that length.
+    """
+
 def backends() -> list[str]:
     """The back ends that this CPU can run, fastest first."""
 

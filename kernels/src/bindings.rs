@@ -26,7 +26,7 @@ mod _native {
     use super::study::{ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces};
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
-    use crate::modes::counter_chain::Message;
+    use crate::modes::counter_chain::CounterChain;
     use crate::modes::{self, Request};
 
     /// Below this many bytes the work is shorter than the wait to get the GIL back.
@@ -64,20 +64,37 @@ mod _native {
 
     #[pyfunction]
     #[pyo3(signature = (cipher, backend, key, iv, processes, data, out, /))]
-    fn encrypt_cc(
+    fn encrypt_cc<'py>(
         cipher: &str,
         backend: Option<&str>,
         key: &[u8],
         iv: &[u8],
         processes: usize,
-        data: &Bound<'_, PyAny>,
-        out: &Bound<'_, PyAny>,
+        data: &Bound<'py, PyAny>,
+        out: &Bound<'py, PyAny>,
     ) -> PyResult<()> {
-        let (py, message) = (data.py(), Message { cipher, backend, key, iv, processes });
+        let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
         let mut operands = Operands::new(data, Some(out))?;
         let (data, out) = operands.slices();
-        let work = || message.encrypt(data, out.unwrap_or_default());
+        let work = || mode.encrypt(iv, processes, data, out.unwrap_or_default());
         Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
+    }
+
+    #[pyfunction]
+    #[pyo3(signature = (cipher, backend, key, data, out, /))]
+    fn decrypt_cc<'py>(
+        cipher: &str,
+        backend: Option<&str>,
+        key: &[u8],
+        data: &Bound<'py, PyAny>,
+        out: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Option<usize>> {
+        let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
+        let mut operands = Operands::new(data, out)?;
+        let (data, out) = operands.slices();
+        let brief = out.is_none() || data.len() < RELEASE_GIL_FROM;
+        let work = || mode.decrypt(data, out);
+        Ok(if brief { work() } else { py.detach(work) }?)
     }
 
     #[pyfunction]
