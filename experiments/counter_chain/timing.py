@@ -30,7 +30,7 @@ REAL_CORES_BYTES = 2400 * KB
 TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
 FIXED_COST_BYTES = KB
 
-_QUICK_REPEATS = {1: 2, 2: 3, 4: 3, 8: 5}
+_QUICK_REPEATS = {1: 2, 2: 3, 4: 5, 8: 7}
 """Jobs on more workers are both noisier and shorter."""
 
 
