@@ -10,11 +10,12 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from counterchain.common import share, shipping, wire
+from counterchain.common import parcel, share, shipping, wire
 from counterchain.common.errors import ClusterError, CounterchainError
 from counterchain.common.modes.plan import Watcher
 from counterchain.common.modes.registry import MODES, prepare
-from counterchain.common.payloads import STAGING_PREFIX, stamp_of
+from counterchain.common.payloads import STAGING_PREFIX, FileRange, OpenFile, stamp_of
+from counterchain.common.tasks import Kernel, Task
 from counterchain.coordinator import Coordinator
 from counterchain.coordinator.staging import Staging
 from counterchain.coordinator.where import Where
@@ -280,6 +281,17 @@ def test_a_worker_writes_only_inside_an_unfinished_output(tmp_path, name, spans,
     (tmp_path / name).write_text("7 bytes")
     with pytest.raises(CounterchainError, match=problem), share.writing(str(tmp_path), name, spans):
         pass
+
+
+def test_a_dask_worker_may_mount_the_folder_elsewhere(root, folder, monkeypatch):
+    def answer(name):
+        file = OpenFile(-1, name, stamp(folder / "plain"), name)
+        task = Task(Kernel("ctr", "aes", KEY), bytes(16), (FileRange(file, 0, 16),))
+        return parcel.serve(parcel.Parcel.of(*shipping.pack(task, 1)), str(root)).open()[0]
+
+    monkeypatch.setenv(parcel.SHARE_VARIABLE, str(folder))
+    assert isinstance(answer("plain"), wire.Result)
+    assert "leads out" in answer(f"../{folder.name}/plain").reason
 
 
 def test_a_worker_notices_a_change_during_its_read(folder, monkeypatch):

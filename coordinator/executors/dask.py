@@ -21,13 +21,14 @@ from ..scheduling import events
 from ..scheduling.events import Trouble
 from ..scheduling.membership import ABSENT, Peer
 from .dask_link import Link, Sighting
-from .scheduled import GRACE, Scheduled
+from .scheduled import Scheduled
 
 T = TypeVar("T")
 
 FIRST_WORKER = 10.0
 """Seconds to wait for a scheduler's first worker."""
 
+_VETTING = 5.0  # For the others, each of which may first have to import counterchain.
 _SURVEY_EVERY = 0.5
 _LEFT = Trouble("has left the cluster", "look at its log, and at its free memory")
 
@@ -82,7 +83,7 @@ class Dask(Scheduled):
             )
         if not self._fit:
             raise self._error(self._absentees())
-        self._until(all_judged, GRACE)
+        self._until(all_judged, _VETTING)
         for worker, trouble in self._absentees().items():
             self._warn(worker, trouble)
 

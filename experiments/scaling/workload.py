@@ -53,7 +53,7 @@ class Workload:
         if backend == _AUTO:
             backend = TUNED if real or cipher not in BLOCK_BYTES else lab.profile.backend
         share = 1.0 if real else lab.profile.share(cipher)
-        usual = (4 if lab.quick else 32) * MB if share == 1 else (MB // 2 if lab.quick else 2 * MB)
+        usual = (4 if lab.quick else 16) * MB if share == 1 else (MB // 2 if lab.quick else 2 * MB)
         chosen = None if backend == TUNED else backend
         return cls(mode, cipher, chosen, _SIZES.get(size, usual), share)
 
