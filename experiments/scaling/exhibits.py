@@ -32,7 +32,8 @@ def scaling(data: Data) -> Plot:
         plots.curve(strong, gains, route, color=_COLOURS[route])
         plots.curve(efficiency, _efficiencies(gains), route, 100, color=_COLOURS[route])
     for route, fitted in _models(data).items():
-        line = {n: fitted.seconds(size, 1) / fitted.seconds(size, n) for n in counts}
+        one = _routes(data)[route].where(hosts=1).median().value
+        line = {n: one / fitted.seconds(size, n) for n in counts}
         plots.model(strong, line, f"{route}, modelled", color=_COLOURS[route])
     look = {"label": f"weak, {_STREAMING}", "color": plots.COLOURS[1]}
     plots.curve(weak, growing.medians("hosts"), scale=1e3, **look)

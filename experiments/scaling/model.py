@@ -21,7 +21,7 @@ FORMULA = "time = round trip + slowest stage + f × other stages / rounds + a ×
 
 _LANES = {"cc": MAX_PROCESSES, "cbc": 1, "ofb": 1, "ccm": 2, "xex-ofb": 2, "xe-ofb": 2}
 """The chains of one message, in the modes that have only so many."""
-_SWEEPS = 2000
+_SWEEPS = 500
 _SIZES = np.geomspace(1e3, 1e12, 361)
 _SPEEDS = np.geomspace(1e3, 1e13, 1001)
 
@@ -102,7 +102,8 @@ class Model:
         slowest = max(compute, 8 * size / min(link.up, link.down))
         others = compute + wire_seconds(round(size), round(busy), link.up, link.down) - slowest
         crossing = size if link.up < inf else 0
-        return link.round_trip + slowest, (max(others, 0) * busy / tasks, crossing, tasks)
+        rounds = 1 if self.lanes and busy == 1 else tasks / busy  # A lone chain awaits each reply.
+        return link.round_trip + slowest, (max(others, 0) / rounds, crossing, tasks)
 
 
 def measured_link(data: Data) -> Link:
