@@ -1,6 +1,5 @@
 """`counterchain experiment`."""
 
-from collections import Counter
 from pathlib import Path
 
 import click
@@ -9,7 +8,6 @@ from ..common.console import say
 from ..common.errors import ClusterError
 from ..coordinator.cli.options import where_options
 from ..coordinator.where import Where
-from .lab import Verdict
 from .lab.campaign import run_experiments
 from .lab.results import claimed
 from .profiles import load_profile, shipped
@@ -96,9 +94,7 @@ def report(folder: Path) -> None:
 def _report(folder: Path) -> None:
     page, chapters = write_report(folder, EXPERIMENTS)
     for chapter in chapters:
-        tally = Counter(finding.verdict for _, finding in chapter.claims)
-        parts = [f"{tally[verdict]} {verdict}" for verdict in Verdict if tally[verdict]]
-        click.echo(f"{chapter.experiment.name}: {', '.join(parts) or 'measured'}", err=True)
+        click.echo(f"{chapter.experiment.name}: {chapter.tally}", err=True)
         for check in chapter.failed_checks:
             say("warning", f"{chapter.experiment.name} failed its check “{check.statement}”")
     click.echo(f"report: {page}")

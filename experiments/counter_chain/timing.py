@@ -81,7 +81,7 @@ def _beyond(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=BEYOND_BYTES,
         )
-        yield _on_workers(lab, case, 2 if lab.quick else 15)
+        yield _on_workers(lab, case, 2 if lab.quick else 10)
 
 
 def _fixed_cost(lab: Lab) -> Iterator[Trial]:

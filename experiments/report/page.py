@@ -1,6 +1,7 @@
 """The report: one page that needs no other file, with the verdicts first."""
 
 import base64
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -36,6 +37,17 @@ class Chapter:
     @property
     def failed_checks(self) -> list[Claim]:
         return [check for check, found in self.checks if found.verdict is Verdict.NOT_REPRODUCED]
+
+    @property
+    def tally(self) -> str:
+        claims = Counter(finding.verdict for _, finding in self.claims)
+        checks = Counter(finding.verdict for _, finding in self.checks)
+        parts = [f"{claims[verdict]} {verdict}" for verdict in Verdict if claims[verdict]]
+        if tried := checks.total() - checks[Verdict.NOT_TESTABLE]:
+            parts.append(f"{checks[Verdict.REPRODUCED]} of {tried} checks passed")
+        if not self.data.run.finished:
+            parts.append("unfinished")
+        return ", ".join(parts) or "no verdicts"
 
 
 def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path, list[Chapter]]:
