@@ -149,14 +149,14 @@ class Coordinator:
         is bytes or, given a large enough writable buffer as `out`, a view of its filled part.
         """
         mode, request = prepare(**options)
-        return self._engine.in_memory(lambda job: mode.encrypt(job, request), data, out)
+        return self._engine.in_memory(mode.encrypt, request, data, out, mode.encrypt_at_once)
 
     def decrypt_raw(
         self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
     ) -> bytes | memoryview:
         """Undo `encrypt_raw`, given the same options. `cc` needs no `iv` or `processes`."""
         mode, request = prepare(**options)
-        return self._engine.in_memory(lambda job: mode.decrypt(job, request), data, out)
+        return self._engine.in_memory(mode.decrypt, request, data, out)
 
 
 def open_disk(

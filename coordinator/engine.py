@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from ..common import _native
 from ..common.errors import CounterchainError
-from ..common.modes.plan import Watcher
+from ..common.modes.plan import Plan, Request, Shortcut, Watcher
 from .executors.base import Executor
 from .job import Job
 from .sinks import Memory, Sink, open_sink, out_too_small, refuse_to_replace
@@ -74,19 +74,27 @@ class Engine:
                 opened.check_unchanged()
 
     def in_memory(
-        self, plan: Callable[[Job], None], data: "Buffer", out: "Buffer | None"
+        self,
+        plan: Plan,
+        request: Request,
+        data: "Buffer",
+        out: "Buffer | None",
+        shortcut: Shortcut | None = None,
     ) -> bytes | memoryview:
         source = readable(data)
         target = None if out is None else writable(out)
         if target is not None and _native.overlaps(source, target):
-            result = self.in_memory(plan, source, None)
+            result = self.in_memory(plan, request, source, None, shortcut)
             if len(target) < len(result):
                 raise out_too_small(len(target), len(result))
             target[: len(result)] = result
             return target[: len(result)]
         sink = Memory(target, len(source))
         try:
-            self._run(plan, Sliced(source), sink)
+            if shortcut and self._executor and len(source) < self._executor.unshared_bytes:
+                shortcut(request, source, sink.whole)
+            else:
+                self._run(lambda job: plan(job, request), Sliced(source), sink)
         except BaseException:
             sink.withdraw()
             raise

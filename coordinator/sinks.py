@@ -47,6 +47,10 @@ class Memory(Staged):
     def write(self, offset: int, data: bytes | memoryview) -> None:
         self.at(offset, len(data))[:] = data
 
+    def whole(self, size: int) -> memoryview:
+        self._size = size
+        return self._allocate()
+
     def result(self) -> bytes | memoryview:
         view = self._view or self._allocate()
         if self._out is not None:

@@ -5,10 +5,11 @@ Tasks get the message's whole blocks. The final block, which holds the padding, 
 are the counter and the MAC.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from cryptography.hazmat.primitives.constant_time import bytes_eq
 
+from .. import _native
 from ..errors import AuthenticationError
 from ..payloads import Payload
 from ..tasks import Kernel, Tagging
@@ -102,6 +103,13 @@ def encrypt(job: Job, request: Request) -> None:
     job.watcher.chained(groups, tails, mac)
 
 
+def encrypt_at_once(request: Request, data: memoryview, room: Callable[[int], memoryview]) -> None:
+    """Planning takes as long as encrypting 200 kB, so a lone thread makes one native call."""
+    cipher, key, iv, backend, processes = request[:5]
+    out = room((len(data) // len(iv) + 3) * len(iv))
+    _native.encrypt_cc(cipher, backend, key, iv, processes, data, out)
+
+
 def _windows(job: Job, message: Message, groups: list[Lanes], body: Payload) -> Iterator[Step]:
     """Steps for processes too long to send whole: the same stretch of each process in a group."""
     block, stride = message.block, message.stride
@@ -174,4 +182,6 @@ def _pieces(
             yield Step(groups[j], (body[at : min(at + width, end)],), (at,))
 
 
-CC = Mode("cc", encrypt, decrypt, iv_optional=True, always_pads=True)
+CC = Mode(
+    "cc", encrypt, decrypt, iv_optional=True, always_pads=True, encrypt_at_once=encrypt_at_once
+)

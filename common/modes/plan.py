@@ -156,6 +156,9 @@ class Setting(NamedTuple):
 
 Plan = Callable[[Job, Request], None]
 
+Shortcut = Callable[[Request, memoryview, Callable[[int], memoryview]], None]
+"""Does a whole message on this thread. The last argument gives an output of the size it asks."""
+
 
 class Mode(NamedTuple):
     name: str
@@ -171,3 +174,5 @@ class Mode(NamedTuple):
     settings: tuple[Setting, ...] = ()
     weakness: str = ""
     """Why it needs `--insecure`, if it does."""
+    encrypt_at_once: Shortcut | None = None
+    """A quicker way to the bytes of `encrypt`, where there is nothing to share out."""

@@ -24,6 +24,9 @@ class Executor(ABC):
     grain = 1
     """The fewest bytes that are worth a task of their own."""
 
+    unshared_bytes: float = 0
+    """A job below this size would be one task on this machine, so its caller may do it directly."""
+
     piece_bytes = 4 << 20
     """The size of task that suits a long job."""
 

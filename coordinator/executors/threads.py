@@ -15,6 +15,7 @@ class Threads(Executor):
     grain = 256 << 10
 
     def __init__(self, count: int) -> None:
+        self.unshared_bytes = 2 * self.grain if count > 1 else float("inf")
         self._count = count
         self._threads: list[threading.Thread] = []
         self._todo: SimpleQueue[Ticket | None] = SimpleQueue()

@@ -72,5 +72,5 @@ def count_blocks(message: bytes | memoryview, processors: int, **options: Any) -
 
     mode, request = prepare(**options)
     with Engine(lambda: clock, Watcher()) as engine:
-        engine.in_memory(lambda job: mode.encrypt(job, CountedRequest(*request)), message, None)
+        engine.in_memory(mode.encrypt, CountedRequest(*request), message, None)
     return Count(clock.total, clock.now)

@@ -1,0 +1,64 @@
+"""A Counter Chain message in one native call must be the message that the plan makes."""
+
+import random
+
+import pytest
+from counterchain.common import _native
+from counterchain.coordinator import Coordinator, CounterchainError
+from hypothesis import example, given
+from hypothesis import strategies as st
+from support.executors import Shuffling
+
+KEY, IV = bytes(32), bytes(16)
+
+
+@given(
+    size=st.integers(0, 5000),
+    processes=st.integers(1, 16),
+    key_bytes=st.sampled_from([8, 16, 24, 32]),
+    backend=st.sampled_from([None, "portable", "textbook"]),
+    wraps=st.booleans(),
+)
+@example(size=0, processes=16, key_bytes=32, backend=None, wraps=True)
+@example(size=128, processes=8, key_bytes=32, backend=None, wraps=True)  # Padding in its own block.
+@example(size=240, processes=16, key_bytes=16, backend=None, wraps=True)  # And its own process.
+def test_it_gives_the_bytes_of_the_plan(one_thread, size, processes, key_bytes, backend, wraps):
+    draw = random.Random(size).randbytes
+    cipher, block = ("des", 8) if key_bytes == 8 else ("aes", 16)
+    data, key, iv = draw(size), draw(key_bytes), b"\xff" * block if wraps else draw(block)
+    options = {"mode": "cc", "cipher": cipher, "key": key, "iv": iv, "processes": processes}
+    options |= {"backend": backend, "insecure": True}
+    planned = Coordinator._over(Shuffling()).encrypt_raw(data, **options)
+    assert one_thread.encrypt_raw(data, **options) == planned
+
+
+@pytest.mark.parametrize(
+    ("place", "size", "taken"),
+    [("one_thread", 1 << 20, True), ("threads", 4000, True), ("threads", 1 << 20, False)],
+)
+def test_it_is_taken_only_where_nothing_would_be_shared(request, monkeypatch, place, size, taken):
+    calls = []
+    monkeypatch.setattr(_native, "encrypt_cc", lambda *_: calls.append(size))
+    request.getfixturevalue(place).encrypt_raw(bytes(size), mode="cc", key=KEY)
+    assert bool(calls) == taken
+
+
+def test_a_closed_coordinator_refuses_it():
+    with Coordinator(threads=1) as coordinator:
+        pass
+    with pytest.raises(CounterchainError, match="closed"):
+        coordinator.encrypt_raw(b"", mode="cc", key=KEY)
+
+
+@pytest.mark.parametrize(
+    ("iv", "processes", "room", "complaint"),
+    [
+        (IV[1:], 1, 48, "IV"),
+        (IV, 0, 48, "processes"),
+        (IV, 17, 48, "processes"),
+        (IV, 1, 32, "three"),
+    ],
+)
+def test_the_native_call_checks_its_arguments(iv, processes, room, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        _native.encrypt_cc("aes", None, KEY, iv, processes, b"", bytearray(room))
