@@ -16,6 +16,7 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.plan import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
 from ...coordinator import Coordinator
+from ...coordinator.executors.threads import Threads
 from ...coordinator.where import Where
 from ..profiles import TUNED
 from .calibration import Calibration
@@ -76,7 +77,9 @@ class Lab:
     def local(self, threads: int = 1) -> Coordinator:
         """The public API on threads of this process."""
         if threads not in self._locals:
-            self._locals[threads] = self.cleanup.enter_context(Coordinator(threads=threads))
+            executor = Threads(threads)
+            executor.unshared_bytes = 0  # Only cc has a shortcut, and modes must be timed alike.
+            self._locals[threads] = self.cleanup.enter_context(Coordinator._over(executor))
         return self._locals[threads]
 
     def time_here(self, job: Callable[[], object], backend: str, cores: int = 1) -> Timing:
