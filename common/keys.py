@@ -95,3 +95,10 @@ def passphrase_bytes(passphrase: str) -> bytes:
     if not (text := unicodedata.normalize("NFC", passphrase).strip()):
         raise CounterchainError("the passphrase is empty", "use several random words")
     return text.encode(errors="surrogatepass")
+
+
+def same_secret(a: bytes, b: bytes) -> bool:
+    """Compare in constant time. The import loads a second OpenSSL, which encrypting can skip."""
+    from hmac import compare_digest
+
+    return compare_digest(a, b)

@@ -91,7 +91,8 @@ class Engine:
             return target[: len(result)]
         sink = Memory(target, len(source))
         try:
-            if shortcut and self._executor and len(source) < self._executor.unshared_bytes:
+            if shortcut and len(source) < self.start().unshared_bytes:
+                self._refuse_fork()
                 shortcut(request, source, sink.whole)
             else:
                 self._run(lambda job: plan(job, request), Sliced(source), sink)
@@ -101,10 +102,7 @@ class Engine:
         return sink.result()
 
     def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
-        if os.getpid() != self._owner:  # Neither threads nor sockets survive a fork.
-            raise CounterchainError(
-                "this coordinator was made before the process forked", "make one in each process"
-            )
+        self._refuse_fork()
         with self._lock:
             executor = self.start()
             self._watcher.started(source.size)
@@ -114,6 +112,12 @@ class Engine:
                 unsettled = executor.end_job()
         if unsettled:
             sink.shake_off_writers()
+
+    def _refuse_fork(self) -> None:
+        if os.getpid() != self._owner:  # Neither threads nor sockets survive one.
+            raise CounterchainError(
+                "this coordinator was made before the process forked", "make one in each process"
+            )
 
 
 def readable(data: "Buffer") -> memoryview:

@@ -7,10 +7,9 @@ are the counter and the MAC.
 
 from collections.abc import Callable, Iterator
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
-
 from .. import _native
 from ..errors import AuthenticationError
+from ..keys import same_secret
 from ..payloads import Payload
 from ..tasks import Kernel, Tagging
 from .padding import pad, unpad
@@ -50,7 +49,7 @@ class Message:
         """The plaintext in the final block, or None if the MAC or the padding is wrong."""
         block = self.block
         rest = unpad(self.request.kernel("cbc-decrypt").apply(states[-block:], final))
-        return rest if bytes_eq(self.mac(states[:-block] + final), mac) else None
+        return rest if same_secret(self.mac(states[:-block] + final), mac) else None
 
     def groups(self, kernel: Kernel, each: int) -> list[Lanes]:
         """The processes, `each` to a kernel call."""

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
-
 from ..errors import AuthenticationError, CounterchainError
+from ..keys import same_secret
 from ..payloads import Payload
 from .ctr import lane_at
 from .plan import KEY_BYTES, Job, Lanes, Mode, Request, Step, ceil_div
@@ -83,7 +82,7 @@ def decrypt(job: Job, request: Request) -> None:
             yield message.mac_step(outcome.output)
 
     job.transform(mac_steps())
-    if not bytes_eq(message.tag(), bytes(data[-TAG:])):
+    if not same_secret(message.tag(), bytes(data[-TAG:])):
         raise _refused()
     if not job.staged:  # A pipe cannot take plaintext back, so it gets a pass of its own.
         job.transform(message.counter_steps(deliver=True))

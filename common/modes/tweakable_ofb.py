@@ -3,9 +3,8 @@
 from collections.abc import Iterator
 from functools import partial
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
-
 from ..errors import CounterchainError
+from ..keys import same_secret
 from .plan import Job, Lanes, Mode, Request, Setting, Step, ceil_div
 
 BLOCK = HALF_KEY = 16
@@ -25,7 +24,7 @@ def _first_state(request: Request, secondary_key: bytes) -> bytes:
 
 def crypt(variant: str, job: Job, request: Request) -> None:
     k1, k2 = request.key[:HALF_KEY], request.key[HALF_KEY:]
-    if bytes_eq(k1, k2):
+    if same_secret(k1, k2):
         raise CounterchainError(
             "the key's two halves are equal, so the two keystreams would cancel "
             "and the output would be the plaintext",

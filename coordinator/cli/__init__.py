@@ -1,5 +1,6 @@
 """The `counterchain` command. A subcommand's module loads only when it is called."""
 
+import gc
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -59,3 +60,4 @@ def main() -> None:
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain experiment run counter-chain --quick --out results
     """
+    gc.freeze()  # Or leaving would search every module for cycles: a tenth of a short command.

@@ -6,10 +6,9 @@ import tomllib
 from binascii import crc32
 from typing import Any, NamedTuple, Self
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
-
 from ...common import keys
 from ...common.errors import AuthenticationError, CounterchainError
+from ...common.keys import same_secret
 from ...common.modes.sector_cbc import BLOCK, SECTOR_SIZES
 from ..fileformat.header import HMAC_BYTES, hmac
 from ..secret import SALT_BYTES, Secret, Stretch
@@ -81,7 +80,7 @@ class SideFile(NamedTuple):
     def unlock(self, secret: Secret, label: str) -> bytes:
         """The key of sector CBC, if this is the secret that the image was made with."""
         key, check_key = self.derive(secret, label)
-        if not bytes_eq(self.signed(check_key).key_check, self.key_check):
+        if not same_secret(self.signed(check_key).key_check, self.key_check):
             raise secret.wrong_for(label)
         return key
 

@@ -5,11 +5,11 @@ import struct
 from binascii import crc32
 from typing import NamedTuple, Self
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.hmac import HMAC
 
 from ...common.errors import AuthenticationError, CounterchainError
+from ...common.keys import same_secret
 from ...common.modes.plan import MAX_PROCESSES
 from ..secret import SALT_BYTES, Secret, Stretch
 
@@ -86,7 +86,7 @@ class Header(NamedTuple):
 
     def unlock(self, secret: Secret, label: str) -> FileKeys:
         keys = self._keys(secret, label)
-        if not bytes_eq(hmac(keys.header, self._fields_bytes()), self.mac):
+        if not same_secret(hmac(keys.header, self._fields_bytes()), self.mac):
             raise secret.wrong_for(label)
         return keys
 

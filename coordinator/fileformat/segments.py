@@ -5,9 +5,8 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from cryptography.hazmat.primitives.constant_time import bytes_eq
-
 from ...common.errors import AuthenticationError
+from ...common.keys import same_secret
 from ...common.modes.cc import Message
 from ...common.modes.plan import MAX_PROCESSES, Done, Request, Step, ceil_div
 from ...common.payloads import Payload
@@ -103,7 +102,7 @@ def decrypt(job: Job, secret: Secret, *, keep: bool = True) -> None:
     for segment in _finished(job, segments()):
         frame, message, states = segment.frame, segment.message, segment.states()
         head, final, mac = (segment.rest[at : at + BLOCK] for at in range(0, 3 * BLOCK, BLOCK))
-        authentic = bytes_eq(segment.hmac(head, final + mac), segment.rest[-HMAC_BYTES:])
+        authentic = same_secret(segment.hmac(head, final + mac), segment.rest[-HMAC_BYTES:])
         rest = message.open(states, final, mac) if authentic else None
         if rest is None or len(rest) != frame.size % BLOCK or head != message.head:
             raise AuthenticationError(

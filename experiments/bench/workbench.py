@@ -14,6 +14,9 @@ from ...common.errors import CounterchainError
 
 Command = Sequence[str | Path]
 
+# pip compiles what it installs, but a checkout is compiled only by running it.
+_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+
 
 @dataclass(frozen=True)
 class Workbench:
@@ -52,7 +55,9 @@ def _program() -> str:
 
 def run(command: Command, stdout: int = subprocess.DEVNULL) -> bytes:
     """Run a command to its end. Its output is discarded unless `stdout` is a pipe."""
-    done = subprocess.run(command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, env=_ENVIRONMENT
+    )
     if done.returncode:
         raise CounterchainError(
             f"{Path(command[0]).name} failed: {done.stderr.decode(errors='replace').strip()}",
