@@ -34,6 +34,14 @@ def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
     return memoryview(b""), None
 
 
+def recycle_frames() -> None:
+    """Have malloc keep the memory of a few freed frames, rather than fault in every new one.
+
+    glibc keeps twice the size of the largest block that it has ever unmapped, such as this one.
+    """
+    bytes(3 * wire.MAX_FRAME_BYTES)
+
+
 class Monitor:
     """Hears what libzmq does with a socket's connections, which it otherwise hides."""
 

@@ -156,7 +156,7 @@ class Coordinator:
     ) -> bytes | memoryview:
         """Undo `encrypt_raw`, given the same options. `cc` needs no `iv` or `processes`."""
         mode, request = prepare(**options)
-        return self._engine.in_memory(mode.decrypt, request, data, out)
+        return self._engine.in_memory(mode.decrypt, request, data, out, mode.decrypt_at_once)
 
 
 def open_disk(

@@ -91,10 +91,9 @@ class Engine:
             return target[: len(result)]
         sink = Memory(target, len(source))
         try:
-            if shortcut and len(source) < self.start().unshared_bytes:
-                self._refuse_fork()
-                shortcut(request, source, sink.whole)
-            else:
+            if not (
+                shortcut and self._alone(len(source)) and shortcut(request, source, sink.whole)
+            ):
                 self._run(lambda job: plan(job, request), Sliced(source), sink)
         except BaseException:
             sink.withdraw()
@@ -102,7 +101,10 @@ class Engine:
         return sink.result()
 
     def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
-        self._refuse_fork()
+        if os.getpid() != self._owner:  # Neither threads nor sockets survive a fork.
+            raise CounterchainError(
+                "this coordinator was made before the process forked", "make one in each process"
+            )
         with self._lock:
             executor = self.start()
             self._watcher.started(source.size)
@@ -113,11 +115,12 @@ class Engine:
         if unsettled:
             sink.shake_off_writers()
 
-    def _refuse_fork(self) -> None:
-        if os.getpid() != self._owner:  # Neither threads nor sockets survive one.
-            raise CounterchainError(
-                "this coordinator was made before the process forked", "make one in each process"
-            )
+    def _alone(self, size: int) -> bool:
+        """Whether the executor is in working order, and would make one task of `size` bytes."""
+        executor = self._executor
+        return (
+            executor is not None and size < executor.unshared_bytes and os.getpid() == self._owner
+        )
 
 
 def readable(data: "Buffer") -> memoryview:

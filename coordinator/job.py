@@ -14,6 +14,7 @@ WINDOW_BYTES = 32 << 20
 """The input of the steps that are drawn but not yet handed back, for all workers together."""
 
 _SMALLEST_PIECE = 64 << 10
+_LISTEN_EVERY = 256 << 10  # Asking every socket for replies costs as much as sending a small task.
 _ROUNDS = 64
 """Pieces for each slot. A link idles one way during the first round, and the other in the last."""
 
@@ -51,6 +52,9 @@ class Job:
         self.in_place = executor.local and isinstance(sink, Memory)
         self._executor, self._sink, self._slots = executor, sink, executor.slots
         self.piece_bytes = _piece_bytes(executor, source)
+        # A file takes one write at a time, and threads would spin on its lock: `deliver` writes it.
+        filled_by_tasks = self.remote or self.in_place
+        self._target = sink if isinstance(sink, Staged) and filled_by_tasks else None
         self._running: list[tuple[_Entry, Ticket]] = []
         self._followers: dict[Lanes, deque[_Entry]] = {}
 
@@ -72,16 +76,18 @@ class Job:
 
     def run(self, steps: Iterable[Step]) -> Iterator[Done]:
         window: deque[_Entry] = deque()
-        held = 0
+        held = unheard = 0
         for step in steps:
             window.append(entry := _Entry(step, self._cost(step)))
-            held += entry.cost
+            held, unheard = held + entry.cost, unheard + entry.cost
             if step.lanes in self._followers:
                 self._followers[step.lanes].append(entry)
             else:
                 self._followers[step.lanes] = deque()
                 self._start(entry)
-            self._advance(wait=False)
+            if not self.remote or unheard >= _LISTEN_EVERY:
+                self._advance(wait=False)
+                unheard = 0
             while window and (window[0].done or held >= WINDOW_BYTES):
                 held -= window[0].cost
                 yield self._wait_for(window.popleft())
@@ -90,8 +96,10 @@ class Job:
 
     def deliver(self, done: Done) -> None:
         step, outcome = done
-        if step.offsets and outcome.output is not None:
-            self._sink.write(step.offsets[0], outcome.output)
+        if step.offsets and (output := outcome.output) is not None:
+            for offset, part in zip(step.offsets, step.data, strict=True):
+                self._sink.write(offset, output[: len(part)])
+                output = output[len(part) :]
         if step.offsets or step.tagging:
             self.watcher.advanced(sum(map(len, step.data)), outcome)
 
@@ -118,8 +126,8 @@ class Job:
     def _start(self, entry: _Entry) -> None:
         lanes, data, offsets, stride, tagging = entry.step
         target: tuple[Payload, ...] | None = None if offsets is None else ()
-        if offsets and isinstance(self._sink, Staged):
-            target = tuple(map(self._sink.at, offsets, map(len, data)))
+        if offsets and self._target:
+            target = tuple(map(self._target.at, offsets, map(len, data)))
         task = Task(
             lanes.kernel,
             lanes.states,

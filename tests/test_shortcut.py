@@ -1,6 +1,7 @@
-"""A Counter Chain message in one native call must be the message that the plan makes."""
+"""A message done in one native call must come out as it does from the plan, errors included."""
 
 import random
+from itertools import product
 
 import pytest
 from counterchain.common import _native
@@ -30,6 +31,28 @@ def test_it_gives_the_bytes_of_the_plan(one_thread, size, processes, key_bytes, 
     options |= {"backend": backend, "insecure": True}
     planned = Coordinator._over(Shuffling()).encrypt_raw(data, **options)
     assert one_thread.encrypt_raw(data, **options) == planned
+    out = bytearray(size)
+    assert _native.decrypt_cc(cipher, backend, key, planned, out) == size
+    assert out == data
+
+
+def outcome(coordinator, ciphertext, **options):
+    try:
+        return coordinator.decrypt_raw(ciphertext, mode="cc", key=KEY, **options)
+    except CounterchainError as error:
+        return type(error), error.message
+
+
+@pytest.mark.parametrize(("size", "processes"), [(0, 1), (15, 16), (32, 3), (77, 2), (143, 4)])
+def test_it_judges_damage_as_the_plan_does(one_thread, size, processes):
+    sound = one_thread.encrypt_raw(bytes(size), mode="cc", key=KEY, iv=IV, processes=processes)
+    damaged = [sound[:end] for end in range(len(sound))]
+    for at, bits in product(range(len(sound)), (1, 3, 16, 128)):
+        damaged.append(sound[:at] + bytes([sound[at] ^ bits]) + sound[at + 1 :])
+    planner = Coordinator._over(Shuffling())
+    for ciphertext in damaged:
+        assert outcome(one_thread, ciphertext) == outcome(planner, ciphertext)
+    assert outcome(one_thread, sound, backend="masked") == outcome(planner, sound, backend="masked")
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ import zmq
 from ..common import wire
 from ..common.errors import CounterchainError
 from ..common.identity import WorkerKey
-from ..common.sockets import receive, send
+from ..common.sockets import receive, recycle_frames, send
 from .clients import Clients
 from .gate import Gate
 from .memory import give_back_memory
@@ -27,6 +27,7 @@ class Server:
         self._service = Service(cores, share, self._finished)
         self._replies: deque[Reply] = deque()
         self._wake, self._waker = os.pipe()
+        recycle_frames()
 
         # CURVE runs on libzmq's I/O threads, so several clients need several.
         socket = self._socket = zmq.Context(io_threads=min(cores, 4)).socket(zmq.ROUTER)

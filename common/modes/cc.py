@@ -5,7 +5,7 @@ Tasks get the message's whole blocks. The final block, which holds the padding, 
 are the counter and the MAC.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from .. import _native
 from ..errors import AuthenticationError
@@ -13,7 +13,7 @@ from ..keys import same_secret
 from ..payloads import Payload
 from ..tasks import Kernel, Tagging
 from .padding import pad, unpad
-from .plan import Job, Lanes, Mode, Request, Step, ceil_div
+from .plan import Job, Lanes, Mode, Request, Room, Step, ceil_div
 
 
 def cut(blocks: int, processes: int) -> tuple[int, int]:
@@ -102,13 +102,6 @@ def encrypt(job: Job, request: Request) -> None:
     job.watcher.chained(groups, tails, mac)
 
 
-def encrypt_at_once(request: Request, data: memoryview, room: Callable[[int], memoryview]) -> None:
-    """Planning takes as long as encrypting 200 kB, so a lone thread makes one native call."""
-    cipher, key, iv, backend, processes = request[:5]
-    out = room((len(data) // len(iv) + 3) * len(iv))
-    _native.encrypt_cc(cipher, backend, key, iv, processes, data, out)
-
-
 def _windows(job: Job, message: Message, groups: list[Lanes], body: Payload) -> Iterator[Step]:
     """Steps for processes too long to send whole: the same stretch of each process in a group."""
     block, stride = message.block, message.stride
@@ -181,6 +174,28 @@ def _pieces(
             yield Step(groups[j], (body[at : min(at + width, end)],), (at,))
 
 
+def encrypt_at_once(request: Request, data: memoryview, room: Room) -> bool:
+    cipher, key, iv, backend, processes = request[:5]
+    out = room((len(data) // len(iv) + 3) * len(iv))
+    _native.encrypt_cc(cipher, backend, key, iv, processes, data, out)
+    return True
+
+
+def decrypt_at_once(request: Request, data: memoryview, room: Room) -> bool:
+    message = request.cipher, request.backend, request.key, data
+    try:
+        size = _native.decrypt_cc(*message, None)
+    except ValueError:  # The back end has no inverse.
+        return False
+    return size is not None and _native.decrypt_cc(*message, room(size)) == size
+
+
 CC = Mode(
-    "cc", encrypt, decrypt, iv_optional=True, always_pads=True, encrypt_at_once=encrypt_at_once
+    "cc",
+    encrypt,
+    decrypt,
+    iv_optional=True,
+    always_pads=True,
+    encrypt_at_once=encrypt_at_once,
+    decrypt_at_once=decrypt_at_once,
 )

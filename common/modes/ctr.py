@@ -1,6 +1,6 @@
 """Counter mode (NIST SP 800-38A): a lane can start at any block."""
 
-from .plan import Job, Lanes, Mode, Request
+from .plan import Job, Lanes, Mode, Request, Room
 
 
 def lane_at(request: Request, counter: bytes, offset: int) -> Lanes:
@@ -15,4 +15,9 @@ def crypt(job: Job, request: Request) -> None:
     job.transform(piece.step(lane_at(request, request.iv, piece.offset)) for piece in pieces)
 
 
-CTR = Mode("ctr", crypt, crypt)
+def at_once(request: Request, data: memoryview, room: Room) -> bool:
+    request.kernel("ctr").run(request.iv, data, room(len(data)))
+    return True
+
+
+CTR = Mode("ctr", crypt, crypt, encrypt_at_once=at_once, decrypt_at_once=at_once)

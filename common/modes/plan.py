@@ -156,8 +156,14 @@ class Setting(NamedTuple):
 
 Plan = Callable[[Job, Request], None]
 
-Shortcut = Callable[[Request, memoryview, Callable[[int], memoryview]], None]
-"""Does a whole message on this thread. The last argument gives an output of the size it asks."""
+Room = Callable[[int], memoryview]
+"""Gives the whole output, once told its size."""
+
+Shortcut = Callable[[Request, memoryview, Room], bool]
+"""Does a whole message on this thread, where planning would take as long as 500 kB of AES.
+
+It returns False to leave the message to the plan, which alone words errors.
+"""
 
 
 class Mode(NamedTuple):
@@ -175,4 +181,4 @@ class Mode(NamedTuple):
     weakness: str = ""
     """Why it needs `--insecure`, if it does."""
     encrypt_at_once: Shortcut | None = None
-    """A quicker way to the bytes of `encrypt`, where there is nothing to share out."""
+    decrypt_at_once: Shortcut | None = None

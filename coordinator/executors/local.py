@@ -11,6 +11,7 @@ from ...common.errors import trying_to
 from ...common.machine import core_count
 from ...common.modes.plan import Watcher
 from ..scheduling import events
+from .base import Executor
 from .cluster import Cluster
 from .connection import Address
 
@@ -24,7 +25,7 @@ Process = subprocess.Popen[bytes]
 class LocalWorkers(Cluster):
     """The workers make the folder and watch this process, so that kill -9 leaves neither."""
 
-    piece_bytes = finest_piece = 2 << 20
+    piece_bytes = finest_piece = Executor.piece_bytes  # There is no slow link to keep full.
 
     def __init__(self, count: int, watcher: Watcher) -> None:
         folder = _unguessable_folder()

@@ -10,7 +10,7 @@ from ...common import wire
 from ...common.errors import CounterchainError
 from ...common.machine import core_count
 from ...common.modes.plan import Watcher
-from ...common.sockets import receive
+from ...common.sockets import receive, recycle_frames
 from ..scheduling import events
 from ..scheduling.events import Trouble
 from .connection import Address, Connection
@@ -30,6 +30,7 @@ class ZeroMQ(Scheduled):
         super().__init__(len(addresses), watcher, shared)
         self._next_tick = 0.0
         _make_room_for(len(addresses))
+        recycle_frames()
         # CURVE runs on libzmq's I/O threads.
         self._context = zmq.Context(io_threads=min(core_count(), len(addresses), 8))
         self._context.set(zmq.MAX_SOCKETS, _SOCKETS_EACH * len(addresses) + 8)

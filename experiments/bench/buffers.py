@@ -176,5 +176,5 @@ def slow(bench: Workbench) -> Iterator[Row]:
             if core_count() < 2:
                 yield Skipped(f"{name}, 2 threads", "this machine has one core")
             else:
-                peer = Peer("1 thread", alone)
+                peer = Peer("alone", alone)
                 yield compare(bench, f"{name}, 2 threads", message, both, peer, (1.7,))

@@ -6,6 +6,8 @@ import threading
 
 import zmq
 
+from ...common.sockets import recycle_frames
+
 
 def _leave_with_parent() -> None:
     os.read(0, 1)
@@ -14,6 +16,7 @@ def _leave_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_leave_with_parent, daemon=True).start()
+    recycle_frames()
     socket = zmq.Context().socket(zmq.DEALER)
     socket.bind(sys.argv[1])
     while True:

@@ -11,13 +11,13 @@ from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Row, Skipped
 
 WIDTH = 100
 
-_COMPARISON = "{:<23} {:>7}  {:<8} {:>7} {:>6} {:<5} {:>4}  {:<9} {}  {:<6} {:>6} {:>4}"
+_COMPARISON = "{:<23} {:>7} {:<7} {:>7} {:>6} {:<4} {:>3} {:<9} {} {:<6} {:>7} {:>4}"
 _FOOTPRINT = "{:<32} {:>7} {:>7} {:>9}  {:<7} {}  {}"
 _NOISY = 0.1
 
 _LEGEND = (
     "Speeds are GB/s, unless a time is shown. cc/16 is Counter Chain with 16 processes. A ratio is "
-    "our speed over the peer's: the median of the paired runs, ± its 95% interval. The limit is "
+    "our speed over the peer's: the median of n paired runs, ± its 95% interval. The limit is "
     "what the AES unit (AES), the wait for each block before (chain), a copy (memory), an echo "
     "(link) or bare Python allows here, and a goal with * lies beyond it. Every output was checked."
 )
@@ -86,7 +86,7 @@ def summary(rows: Sequence[Row]) -> Iterator[str]:
 def _header(row: Row) -> str:
     if isinstance(row, Footprint):
         return _FOOTPRINT.format("work", "peak MB", "ns/B", "CPU ns/B", "goal", " " * 6, "")
-    ratio = "ratio", "", "runs", "goal", " " * 6
+    ratio = "ratio", "", "n", "goal", " " * 6
     return _COMPARISON.format("work", "ours", "peer", "", *ratio, "limit", "", "used")
 
 

@@ -78,7 +78,7 @@ class Lab:
         """The public API on threads of this process."""
         if threads not in self._locals:
             executor = Threads(threads)
-            executor.unshared_bytes = 0  # Only cc has a shortcut, and modes must be timed alike.
+            executor.unshared_bytes = 0  # Few modes have shortcuts, and all must be timed alike.
             self._locals[threads] = self.cleanup.enter_context(Coordinator._over(executor))
         return self._locals[threads]
 
