@@ -1,5 +1,6 @@
 """Joins a plan to its input, its output and an executor. The API and the CLI both start here."""
 
+import functools
 import os
 import threading
 from collections.abc import Callable
@@ -17,6 +18,10 @@ from .staging import Commit, Staging
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
+# The system call would be a twentieth of a short message's time.
+_process_id = functools.cache(os.getpid)
+os.register_at_fork(after_in_child=_process_id.cache_clear)
+
 
 class Engine:
     """Runs one job at a time. The executor opens with the first, after its files have."""
@@ -28,7 +33,7 @@ class Engine:
         self._executor: Executor | None = None
         self._closed = False
         self._lock = threading.Lock()
-        self._owner = os.getpid()
+        self._owner = _process_id()
 
     def __enter__(self) -> Self:
         return self
@@ -44,7 +49,7 @@ class Engine:
         return self._executor
 
     def close(self) -> None:
-        if os.getpid() != self._owner:
+        if _process_id() != self._owner:
             return
         with self._lock:
             executor, self._executor, self._closed = self._executor, None, True
@@ -101,7 +106,7 @@ class Engine:
         return sink.result()
 
     def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
-        if os.getpid() != self._owner:  # Neither threads nor sockets survive a fork.
+        if _process_id() != self._owner:  # Neither threads nor sockets survive a fork.
             raise CounterchainError(
                 "this coordinator was made before the process forked", "make one in each process"
             )
@@ -119,7 +124,7 @@ class Engine:
         """Whether the executor is in working order, and would make one task of `size` bytes."""
         executor = self._executor
         return (
-            executor is not None and size < executor.unshared_bytes and os.getpid() == self._owner
+            executor is not None and size < executor.unshared_bytes and _process_id() == self._owner
         )
 
 

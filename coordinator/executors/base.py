@@ -24,7 +24,7 @@ class Executor(ABC):
     grain = 1
     """The fewest bytes that are worth a task of their own."""
 
-    unshared_bytes: float = 0
+    unshared_bytes = 0
     """A job below this size would be one task on this machine, so its caller may do it directly."""
 
     piece_bytes = 4 << 20

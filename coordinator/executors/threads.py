@@ -1,5 +1,6 @@
 """Tasks on threads of this process. Kernels and file I/O release the GIL."""
 
+import sys
 import threading
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -15,7 +16,7 @@ class Threads(Executor):
     grain = 256 << 10
 
     def __init__(self, count: int) -> None:
-        self.unshared_bytes = 2 * self.grain if count > 1 else float("inf")
+        self.unshared_bytes = 2 * self.grain if count > 1 else sys.maxsize
         self._count = count
         self._threads: list[threading.Thread] = []
         self._todo: SimpleQueue[Ticket | None] = SimpleQueue()
