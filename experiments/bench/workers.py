@@ -1,6 +1,5 @@
 """Local workers, against the same bytes through bare pyzmq and the same job on Dask."""
 
-import logging
 import mmap
 import os
 import subprocess
@@ -26,6 +25,13 @@ _FRAME_BYTES = 1 << 20
 _IN_FLIGHT = 2
 
 
+def _program(module: str, *arguments: str) -> subprocess.Popen[str]:
+    """A program of this package. It ends with its input, and leaves Ctrl-C to us."""
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, process_group=0)
+
+
 @contextmanager
 def _echoes(count: int) -> Iterator[Sockets]:
     with ExitStack() as stack:
@@ -35,8 +41,7 @@ def _echoes(count: int) -> Iterator[Sockets]:
         sockets = [context.socket(zmq.DEALER) for _ in range(count)]
         for number, socket in enumerate(sockets):
             endpoint = f"ipc://{folder}/{number}"
-            command = [sys.executable, "-P", "-m", f"{__package__}.echo", endpoint]
-            stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, process_group=0))
+            stack.enter_context(_program("echo", endpoint))
             socket.rcvtimeo = 60_000
             socket.connect(endpoint)
         yield sockets
@@ -106,21 +111,13 @@ def dask(bench: Workbench) -> Iterator[Row]:
     if not find_spec("distributed"):
         yield Skipped(work, "Dask is not installed: it comes with the `dask` extra")
         return
-    from distributed import LocalCluster
-
-    message = Message(_SMALL_JOB)
-    with (
-        LocalCluster(  # type: ignore[no-untyped-call]
-            n_workers=8,
-            threads_per_worker=1,
-            host="127.0.0.1",
-            dashboard_address=None,
-            silence_logs=logging.CRITICAL,
-            local_directory=str(bench.folder),
-        ) as cluster,
-        Coordinator(dask=cluster.scheduler_address) as theirs,
-        Coordinator(workers=8) as coordinator,
-    ):
-        jobs = _small_job(coordinator, message), _small_job(theirs, message)
-        pairs = race(*jobs, 4 * bench.seconds)
+    with _program("dask_peer", "8", str(bench.folder)) as cluster:
+        assert cluster.stdout
+        if not (address := cluster.stdout.readline().strip()):
+            yield Skipped(work, "Dask did not start: look above for its last words")
+            return
+        message = Message(_SMALL_JOB)
+        with Coordinator(dask=address) as theirs, Coordinator(workers=8) as coordinator:
+            jobs = _small_job(coordinator, message), _small_job(theirs, message)
+            pairs = race(*jobs, 4 * bench.seconds)
     yield Comparison(work, _SMALL_JOB, "Dask", pairs, (10,), None)
