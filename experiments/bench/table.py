@@ -97,7 +97,10 @@ def _spread(row: Comparison) -> float:
 def _speed(size: int, seconds: float) -> str:
     if size >= 1 << 20:
         return f"{size / seconds / 1e9:#.3g}"
-    return f"{seconds * 1e6:.3g} µs" if seconds < 0.9995e-3 else f"{seconds * 1e3:.3g} ms"
+    for unit, each in ("µs", 1e-6), ("ms", 1e-3):
+        if seconds < 999.5 * each:
+            return f"{seconds / each:.3g} {unit}"
+    return f"{seconds:.3g} s"
 
 
 def _verdict(met: Sequence[bool]) -> str:
