@@ -79,8 +79,8 @@ impl Tables {
         for key in middle {
             state = from_fn(|c| self.substitute_and_mix(shifted(state, c)) ^ word(key, c));
         }
-        for c in 0..4 {
-            columns[c] = (self.substitute(shifted(state, c)) ^ word(last, c)).to_le_bytes();
+        for (c, column) in columns.iter_mut().enumerate() {
+            *column = (self.substitute(shifted(state, c)) ^ word(last, c)).to_le_bytes();
         }
     }
 }
