@@ -74,6 +74,7 @@ def test_an_unlisted_client_is_refused(hosts, honest, context):
 
 def test_a_client_without_curve_is_refused(hosts, honest, context):
     client = context.socket(zmq.DEALER)
+    client.linger = 0
     monitor = Monitor(client, zmq.EVENT_DISCONNECTED | zmq.EVENT_HANDSHAKE_SUCCEEDED)
     client.connect(f"tcp://127.0.0.1:{hosts.ports[0]}")
     client.send_multipart(order(1))

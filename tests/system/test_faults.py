@@ -24,23 +24,24 @@ ONE_CORE = "--threads", "1"
 
 
 class Ambushed(Cluster):
-    """Springs `fault` once a job has waited `patience` times, so that tasks are under way."""
+    """Springs `fault` in mid-job, as soon as `tasks` more have been submitted."""
 
-    fault, patience = None, 0
+    fault, tasks = None, 1
 
-    def advance(self, wait):
-        self.patience -= wait
-        if self.fault and self.patience < 0:
+    def submit(self, task):
+        ticket = super().submit(task)
+        self.tasks -= 1
+        if self.fault and not self.tasks:
             fault, self.fault = self.fault, None
             fault()
-        super().advance(wait)
+        return ticket
 
 
-def check_file_job(cluster, record, folder, one_thread, seed):
+def check_file_job(cluster, folder, one_thread, seed):
     """Encrypt or decrypt on the cluster, and do the opposite on a thread."""
     plain, sealed, opened = (folder / name for name in ("plain", "sealed", "opened"))
     plain.write_bytes(random.Random(seed).randbytes(1_500_000))
-    places = [Coordinator._over(cluster, record), one_thread]
+    places = [Coordinator._over(cluster, record := Record()), one_thread]
     places[seed % 2].encrypt_file(plain, sealed, key=KEY)
     places[1 - seed % 2].decrypt_file(sealed, opened, key=KEY)
     right = opened.read_bytes() == plain.read_bytes()
@@ -89,10 +90,10 @@ def test_two_hundred_faults(tmp_path, one_thread):
             assert cluster.wait_for(3, 30), name
             wait_until(lambda: not any(member.status.held for member in cluster.members(30)))
             cluster.fault, mend = outages.get(name, (None, played))
-            cluster.patience = draw.randrange(3)
+            cluster.tasks = draw.randint(1, 12)
             tamperer.tricks.extend([tricks[name]] if name in tricks else [])
             if seed % 3:
-                outcomes = check_file_job(cluster, Record(), tmp_path, one_thread, seed)
+                outcomes = check_file_job(cluster, tmp_path, one_thread, seed)
             else:
                 outcomes = check_job(cluster, 1_500_000, seed)
             assert not cluster.fault, "the job ended before its fault"
