@@ -70,7 +70,7 @@ def stdout(bench: Workbench) -> Iterator[Row]:
     else:
         yield from (Skipped(verb, "age is not installed") for verb in ours)
 
-    # Its default buffer of 8 kB would cost it a tenth.
+    # Its default buffer is only 8 kB.
     command = ["openssl", "enc", "-aes-256-cbc", "-bufsize", "131072", "-K", "01" * 32]
     openssl = discarding([*command, "-iv", "02" * 16, "-in", bench.plaintext])
     for verb, contender in ours.items():

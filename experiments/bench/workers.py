@@ -21,7 +21,7 @@ from .workbench import Workbench, same
 Sockets = Sequence[zmq.Socket[bytes]]
 
 _SMALL_JOB = 200_000
-_FRAME_BYTES = 1 << 20
+_FRAME_BYTES = 1 << 20  # The echo is slower with 256 KiB, and with 4 MiB.
 _IN_FLIGHT = 2
 
 
@@ -76,33 +76,34 @@ def _small_job(coordinator: Coordinator, message: Message) -> Contender:
     return ours(coordinator, message, mode="cc", key=KEY, iv=IV, processes=8)
 
 
+def _large_job(
+    bench: Workbench, coordinator: Coordinator, sockets: Sockets, *goals: float
+) -> Comparison:
+    work, plaintext = f"{len(sockets)} workers", bench.plaintext
+    ciphertext, restored = bench.folder / "from-workers", bench.folder / "restored"
+    coordinator.encrypt_file(plaintext, ciphertext, key=bench.key)
+    coordinator.decrypt_file(ciphertext, restored, key=bench.key)
+    require(same(plaintext, restored), work)
+    ciphertext.unlink()
+    restored.unlink()
+
+    with plaintext.open("rb") as file:
+        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+    encrypt = timed(partial(coordinator.encrypt_file, plaintext, os.devnull, key=bench.key))
+    pairs = race(encrypt, _bare(sockets, mapped, _FRAME_BYTES), bench.seconds)
+    return _against_link(work, bench.size, pairs, *goals)
+
+
 def workers(bench: Workbench) -> Iterator[Row]:
     """Local workers, against as many processes that only echo the bytes"""
     message = Message(_SMALL_JOB)
-    ciphertext, restored = bench.folder / "from-workers", bench.folder / "restored"
-    with bench.plaintext.open("rb") as file:
-        mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-
-    def large_job(goals: tuple[float, ...]) -> Comparison:
-        work = f"{len(sockets)} workers"
-        coordinator.encrypt_file(bench.plaintext, ciphertext, key=bench.key)
-        coordinator.decrypt_file(ciphertext, restored, key=bench.key)
-        require(same(bench.plaintext, restored), work)
-        ciphertext.unlink()
-        restored.unlink()
-        encrypt = timed(
-            partial(coordinator.encrypt_file, bench.plaintext, os.devnull, key=bench.key)
-        )
-        pairs = race(encrypt, _bare(sockets, mapped, _FRAME_BYTES), bench.seconds)
-        return _against_link(work, bench.size, pairs, *goals)
-
     with Coordinator(workers=8) as coordinator, _echoes(8) as sockets:
         bare = _bare(sockets, memoryview(message.data), _SMALL_JOB // 8)
         pairs = race(_small_job(coordinator, message), bare, 2 * bench.seconds)
         yield _against_link("8 workers", _SMALL_JOB, pairs, 0.5)
-        yield large_job(goals=())
+        yield _large_job(bench, coordinator, sockets)
     with Coordinator(workers=2) as coordinator, _echoes(2) as sockets:
-        yield large_job(goals=(0.7,))
+        yield _large_job(bench, coordinator, sockets, 0.7)
 
 
 def dask(bench: Workbench) -> Iterator[Row]:
