@@ -115,7 +115,8 @@ def aes(bench: Workbench) -> Iterator[Row]:
             expected = Cipher(AES(KEY), CTR(IV)).encryptor().update(message.data)
             require(one.encrypt_raw(message.data, mode="ctr", key=KEY, iv=IV) == expected, "ctr")
             work, peer = ours(one, message, mode="ctr", key=KEY, iv=IV), openssl(message, CTR)
-            yield compare(bench, "ctr", message, work, peer, (1,), limits.aes(14))
+            limit = limits.aes(12)  # Neighbouring counters share their first two rounds.
+            yield compare(bench, "ctr", message, work, peer, (1,), limit)
 
 
 def des(bench: Workbench) -> Iterator[Row]:
