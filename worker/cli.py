@@ -12,7 +12,7 @@ from ..common.identity import read_worker_key, split_address, tcp_endpoint
 from ..common.machine import core_count
 from ..common.version import VERSION
 from ..common.wire import MAX_CORES
-from .memory import guard_memory, memory_limit
+from .memory import guard_memory, keep_one_heap, memory_limit
 from .server import Server
 
 
@@ -42,6 +42,7 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
             with trying_to(f"find the address of {host}"):
                 host = socket.gethostbyname(host)
         cores = threads or core_count()
+        keep_one_heap()
         server = Server(tcp_endpoint(host, port), read_worker_key(key), cores, share)
         # It has nothing to save, and coordinators run its tasks elsewhere.
         for number in signal.SIGINT, signal.SIGTERM:

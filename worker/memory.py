@@ -11,14 +11,22 @@ from ..common import _native
 
 _CHECK_EVERY = 0.1
 _STATISTICS = "/proc/self/statm"
-_trim_heap = getattr(ctypes.CDLL(None), "malloc_trim", None)
+_LIBC = ctypes.CDLL(None)
+_GLIBC = hasattr(_LIBC, "malloc_trim")
+_M_ARENA_MAX = -8
+
+
+def keep_one_heap() -> None:
+    """Call before any thread starts. glibc gives each its own heap, whose top it will not trim."""
+    if _GLIBC:
+        _LIBC.mallopt(_M_ARENA_MAX, 1)
 
 
 def give_back_memory() -> None:
     """Free spare buffers, and the pages that glibc would keep with old messages still in them."""
     _native.release_scratch()
-    if _trim_heap:
-        _trim_heap(ctypes.c_size_t(0))
+    if _GLIBC:
+        _LIBC.malloc_trim(ctypes.c_size_t(0))
 
 
 def memory_limit(cores: int) -> int:

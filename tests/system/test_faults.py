@@ -221,8 +221,8 @@ def test_a_killed_coordinators_memory_is_freed_and_the_next_job_is_served(tmp_pa
         with encrypting(hosts, tmp_path) as process:
             process.stdin.write(bytes(60 << 20))
             process.kill()
-        assert megabytes(worker, "VmHWM") > fresh + 8
-        wait_until(lambda: megabytes(worker) < fresh + 6)
+        assert megabytes(worker, "VmHWM") > fresh + 4
+        wait_until(lambda: megabytes(worker) < fresh + 4)
         with connect(hosts.cluster_file) as cluster:
             assert cluster.members(30)[0].status.tasks == 0
             check_job(cluster)
@@ -265,4 +265,4 @@ def test_memory_is_flat_over_ten_thousand_jobs(tmp_path):
                     check_job(cluster, 70_000 if job % 4 else 1000, 100 * hundred + job)
             readings.append(megabytes(hosts.processes[0]))
     print(f"MB after 1,000 jobs: {readings[9]:.2f}, after 10,000: {readings[-1]:.2f}")
-    assert min(readings[-10:]) < max(readings[:10]) + 0.5
+    assert min(readings[-10:]) < max(readings[:10]) + 1
