@@ -2,6 +2,7 @@
 
 import io
 import os
+import select
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -91,7 +92,10 @@ class Stream(Sink):
         rest = memoryview(data)
         try:
             while rest:
-                rest = rest[os.write(self._fd, rest) :]
+                try:
+                    rest = rest[os.write(self._fd, rest) :]
+                except BlockingIOError:  # Another program made this stream non-blocking.
+                    select.select([], [self._fd], [])
         except OSError as error:
             raise failed_to(f"write {self._label}", error) from error
 

@@ -2,6 +2,7 @@
 
 import fcntl
 import os
+import select
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -74,7 +75,11 @@ class Pipe(Source):
         buffer, filled = _native.scratch(size), 0
         with trying_to(f"read {self.label}"):
             while filled < size and not self._ended:
-                count = os.readv(self._fd, [buffer[filled:]])
+                try:
+                    count = os.readv(self._fd, [buffer[filled:]])
+                except BlockingIOError:  # Another program made this stream non-blocking.
+                    select.select([self._fd], [], [])
+                    continue
                 self._ended = not count
                 filled += count
         return buffer[:filled]

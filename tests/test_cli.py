@@ -46,6 +46,15 @@ def test_pipes(data):
     assert b"OK" in run("verify", "-k", "my.key", input=sealed).stderr
 
 
+def test_pipes_that_another_program_made_non_blocking():
+    def unblock():
+        os.set_blocking(0, False)
+        os.set_blocking(1, False)
+
+    sealed = run("encrypt", "-k", "my.key", input=DATA, preexec_fn=unblock).stdout
+    assert run("decrypt", "-k", "my.key", input=sealed, preexec_fn=unblock).stdout == DATA
+
+
 def test_inspect_needs_no_key():
     Path("words").write_text("open sesame\n")
     run("encrypt", "--passphrase-file", "words", "--processes", 4, "plain", "-o", "sealed")
