@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import click
 
-from .errors import CounterchainError
+from .errors import CounterchainError, failed_to
 
 
 def printable(text: str) -> str:
@@ -37,6 +37,11 @@ def errors_for_people() -> Iterator[None]:
         yield
     except CounterchainError as error:
         _leave(error.message, error.hint, 1)
+    except OSError as error:
+        if isinstance(error, BrokenPipeError):
+            raise  # As after `| head`: click leaves without a word.
+        failure = failed_to("go on", error)
+        _leave(failure.message, failure.hint, 1)
     except MemoryError:
         _leave("out of memory", "give a file rather than a pipe, or free some memory", 1)
     except (KeyboardInterrupt, click.Abort):

@@ -14,8 +14,9 @@ import click
 import pytest
 from counterchain.coordinator import CounterchainError, sources
 from counterchain.coordinator.cli import main
-from support.commands import command, fail, run
-from support.vectors import KNOWN_ANSWERS, message
+from counterchain.coordinator.cli.terminal import StatusLine
+from support.commands import command, fail, run, wait_until
+from support.vectors import FIXTURES, KNOWN_ANSWERS, message
 
 DATA = message(5_000_001)
 linux = pytest.mark.skipif(not os.path.exists("/proc/self"), reason="needs Linux")
@@ -53,6 +54,31 @@ def test_pipes_that_another_program_made_non_blocking():
 
     sealed = run("encrypt", "-k", "my.key", input=DATA, preexec_fn=unblock).stdout
     assert run("decrypt", "-k", "my.key", input=sealed, preexec_fn=unblock).stdout == DATA
+
+
+def test_a_job_needs_no_standard_error():
+    run("encrypt", "-k", "my.key", "plain", "-o", "sealed", preexec_fn=lambda: os.close(2))
+    assert run("decrypt", "-k", "my.key", "sealed").stdout == DATA
+
+
+def test_progress_stops_when_its_terminal_is_closed(monkeypatch):
+    primary, secondary = pty.openpty()
+    with open(secondary, "w") as terminal, monkeypatch.context() as patch:
+        patch.setattr("sys.stderr", terminal)
+        line = StatusLine()
+        wait_until(line.due)
+        os.close(primary)
+        line.show("encrypting")
+        line.clear()
+    assert not line.due()
+
+
+@linux
+def test_a_report_to_a_full_disk():
+    def fill_output():
+        os.dup2(os.open("/dev/full", os.O_WRONLY), 1)
+
+    assert "disk is full" in fail("inspect", FIXTURES / "file-v1-key.cc", preexec_fn=fill_output)
 
 
 def test_inspect_needs_no_key():

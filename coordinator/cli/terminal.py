@@ -13,6 +13,8 @@ from ...common.console import printable, say
 from ...common.modes.plan import Lanes, Watcher
 from ...common.tasks import Outcome
 
+_NEVER = float("inf")
+
 
 def in_bytes(size: float) -> str:
     for unit in "B", "kB", "MB", "GB":
@@ -31,7 +33,7 @@ class StatusLine:
     """One line that redraws in place. It shows only on a terminal, and not for quick work."""
 
     def __init__(self) -> None:
-        self._next = time.monotonic() + 0.5 if sys.stderr.isatty() else float("inf")
+        self._next = time.monotonic() + 0.5 if sys.stderr and sys.stderr.isatty() else _NEVER
         self._shown = False
 
     def due(self) -> bool:
@@ -39,7 +41,11 @@ class StatusLine:
 
     def show(self, text: str) -> None:
         if self.due():
-            width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            try:
+                width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
+            except OSError:  # The terminal was closed, and a disowned job goes on without it.
+                self._next, self._shown = _NEVER, False
+                return
             click.echo(f"\r{text[: width - 1]}\x1b[K", nl=False, err=True)
             self._next, self._shown = time.monotonic() + 0.1, True
 
