@@ -1,6 +1,7 @@
 """Keys and passphrases, as people save and type them."""
 
 import os
+import re
 import unicodedata
 
 from .errors import CounterchainError, trying_to
@@ -10,6 +11,7 @@ Path = str | os.PathLike[str]
 KEY_BYTES = 32
 KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
+_KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
 _TEXT_LIMIT = 1 << 20
 
 
@@ -57,6 +59,11 @@ def new_key_file() -> str:
 
 def read_key(path: Path) -> bytes:
     """A key from `keygen`, or bare hex. Case, spacing and # comments do not matter."""
+    if re.search(_KEY_ITSELF, os.fspath(path)) and not os.path.lexists(path):
+        raise CounterchainError(
+            "no key file has that name, which looks like a key itself",
+            "save the key in a file, and give the file's name",
+        )
     name = f"the key file {os.fspath(path)}"
     lines = (line.partition("#")[0] for line in read_text(path, "key file").splitlines())
     text = "".join("".join(lines).split()).lower()

@@ -154,6 +154,21 @@ def test_mistakes_get_a_cause_and_a_hint(arguments, complaint):
     assert files() == []
 
 
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        (f"encrypt plain -k counterchain-key-1-{'c0ffee00' * 8}", "a key itself"),
+        (f"raw encrypt plain --mode cc --key-file {'c0ffee00' * 4}", "a key itself"),
+        ("raw encrypt plain --mode cc --key-hex c0ffee00 c0ffee00", "Too many arguments"),
+        ("encrypt plain -p c0ffee00", "Too many arguments"),
+    ],
+)
+def test_a_misplaced_secret_is_not_repeated(arguments, complaint):
+    said = fail(*arguments.split())
+    assert complaint in said
+    assert "c0ffee" not in said
+
+
 @pytest.mark.parametrize("mode", ["cc", "cbc", "ccm"])
 def test_raw_decrypt_checks_before_it_writes(mode):
     options = [

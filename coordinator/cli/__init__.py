@@ -22,6 +22,7 @@ _MODULES = {
     "disk": "disk",
     "cluster": "cluster",
 }
+_TOO_MANY = "Too many arguments. An output follows -o, and a value with spaces needs quotes."
 
 
 def _plugins() -> "EntryPoints":
@@ -45,7 +46,13 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         with errors_for_people():
-            return super().invoke(ctx)
+            try:
+                return super().invoke(ctx)
+            except click.UsageError as error:
+                if not error.message.startswith("Got unexpected extra argument"):
+                    raise
+                # Click would repeat them, and they may be a passphrase or the rest of a key.
+                raise click.UsageError(_TOO_MANY, error.ctx) from None
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
