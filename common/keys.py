@@ -15,6 +15,29 @@ _KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
 _TEXT_LIMIT = 1 << 20
 
 
+def checked_path(path: object, name: str) -> str:
+    """The API's argument `name` as a path. The error never shows it: it may be the data."""
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str):
+        raise CounterchainError(
+            f"`{name}` must be a path, not {type(text).__name__}", "pass a str or a pathlib.Path"
+        )
+    if "\0" in text:
+        raise CounterchainError(f"`{name}` holds a null character", "pass a file's name")
+    return text
+
+
+def checked_bytes(value: bytes, name: str) -> bytes:
+    if isinstance(value, bytes):
+        return value
+    try:
+        return bytes(memoryview(value))
+    except TypeError:
+        raise CounterchainError(
+            f"the {name} must be bytes, not {type(value).__name__}", "convert it with bytes.fromhex"
+        ) from None
+
+
 def read_text(path: Path, what: str) -> str:
     """A small UTF-8 file, such as a "key file"."""
     name = f"{what} {os.fspath(path)}"

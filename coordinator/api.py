@@ -1,11 +1,10 @@
 """The Python API."""
 
 import io
-import os
 import warnings
 from typing import TYPE_CHECKING, Any, Self
 
-from ..common.keys import Path
+from ..common.keys import Path, checked_path
 from ..common.modes.plan import Watcher
 from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
@@ -25,6 +24,10 @@ class _Warnings(Watcher):
         warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
+def _optional_path(path: Path | None, name: str) -> str | None:
+    return None if path is None else checked_path(path, name)
+
+
 class Coordinator:
     """Splits jobs among threads, local workers, a cluster or Dask. All give the same bytes.
 
@@ -42,7 +45,7 @@ class Coordinator:
         shared: Path | None = None,
         dask_plaintext: bool = False,
     ) -> None:
-        cluster, shared = (None if path is None else os.fspath(path) for path in (cluster, shared))
+        cluster, shared = _optional_path(cluster, "cluster"), _optional_path(shared, "shared")
         where = Where(threads, workers, cluster, dask, shared, dask_plaintext)
         self._engine = where.engine(_Warnings())
         self._engine.start()
@@ -77,6 +80,7 @@ class Coordinator:
         processes: int | None = None,
     ) -> None:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
+        source, output = checked_path(source, "source"), checked_path(output, "output")
         secret, count = Secret.of(key, passphrase), check_processes(processes)
         refuse_to_replace(output, secret.path, "key")
         self._engine.on_files(
@@ -92,6 +96,7 @@ class Coordinator:
         passphrase: str | None = None,
     ) -> None:
         """Decrypt a file. `output` appears, or is replaced, only if all of it is authentic."""
+        source, output = checked_path(source, "source"), checked_path(output, "output")
         secret = Secret.of(key, passphrase)
         refuse_to_replace(output, secret.path, "key")
         self._engine.on_files(
@@ -102,6 +107,7 @@ class Coordinator:
         self, source: Path, *, key: Path | bytes | None = None, passphrase: str | None = None
     ) -> None:
         """Raise `AuthenticationError` unless the whole file is authentic."""
+        source = checked_path(source, "source")
         secret = Secret.of(key, passphrase)
         self._engine.on_files(
             lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
@@ -122,6 +128,7 @@ class Coordinator:
         """
         from .disk import convert
 
+        source, output = checked_path(source, "source"), checked_path(output, "output")
         convert.encrypt(self._engine, source, output, Secret.of(key, passphrase), sector_size)
 
     def decrypt_disk(
@@ -136,6 +143,8 @@ class Coordinator:
         """Undo `encrypt_disk`. Name the `side_file` if it is not beside the image."""
         from .disk import convert, volume
 
+        source, output = checked_path(source, "source"), checked_path(output, "output")
+        side_file = _optional_path(side_file, "side_file")
         unlocked = volume.Volume.unlock(source, Secret.of(key, passphrase), side_file)
         convert.decrypt(self._engine, unlocked, output)
 
@@ -174,5 +183,6 @@ def open_disk(
     """
     from .disk import image_file, volume
 
+    path, side_file = checked_path(path, "path"), _optional_path(side_file, "side_file")
     unlocked = volume.Volume.unlock(path, Secret.of(key, passphrase), side_file)
     return image_file.ImageFile(unlocked, mode)

@@ -49,13 +49,17 @@ class Secret(NamedTuple):
     def of(cls, key: keys.Path | bytes | None, passphrase: str | None) -> Self:
         """From the API's arguments: a key file's path, a key's bytes, or a passphrase."""
         if key is None and passphrase is not None:
+            if not isinstance(passphrase, str):
+                raise CounterchainError(
+                    f"the passphrase must be text, not {type(passphrase).__name__}", "pass a str"
+                )
             return cls(keys.passphrase_bytes(passphrase), True)
         if key is None or passphrase is not None:
             raise CounterchainError("exactly one secret is needed", "pass `key` or `passphrase`")
         if isinstance(key, str | os.PathLike):
-            secret = cls(keys.read_key(key), False, key)
+            secret = cls(keys.read_key(keys.checked_path(key, "key")), False, key)
         else:
-            secret = cls(bytes(memoryview(key)), False)
+            secret = cls(keys.checked_bytes(key, "key"), False)
         if len(secret.material) != keys.KEY_BYTES:
             raise CounterchainError(
                 f"the key has {len(secret.material)} bytes, not {keys.KEY_BYTES}",

@@ -31,7 +31,8 @@ class Where(NamedTuple):
             flags = " and ".join(f"--{name}" for name in self.chosen)
             raise CounterchainError(f"{flags} exclude each other", "choose one place to run")
         for name, limit in ("threads", MAX_THREADS), ("workers", MAX_LOCAL_WORKERS):
-            if (count := getattr(self, name)) is not None and count not in range(1, limit + 1):
+            count = getattr(self, name)
+            if count is not None and not (isinstance(count, int) and 1 <= count <= limit):
                 raise CounterchainError(f"cannot run {count!r} {name}", f"ask for 1 to {limit}")
         if self.shared is not None:
             if self.cluster is None and self.dask is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from .. import _native
 from ..errors import CounterchainError
+from ..keys import checked_bytes
 from .cbc import CBC
 from .cc import CC
 from .ccm import CCM
@@ -19,6 +20,7 @@ from .tweakable_ofb import XE_OFB, XEX_OFB
 MODES = {
     mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, XEX_OFB, XE_OFB, SECTOR_CBC, ECSC)
 }
+SETTINGS = {setting.name: setting for mode in MODES.values() for setting in mode.settings}
 
 
 def prepare(
@@ -48,7 +50,7 @@ def prepare(
         except ValueError as error:
             raise CounterchainError(str(error), "leave out --backend for the fastest") from None
 
-    key = _bytes(key, "key")
+    key = checked_bytes(key, "key")
     if len(key) not in chosen.keys[cipher]:
         raise CounterchainError(
             f"the key has {len(key)} bytes",
@@ -93,7 +95,7 @@ def _iv(mode: Mode, cipher: str, iv: bytes | None) -> bytes:
     sizes = mode.iv_bytes or (BLOCK_BYTES[cipher],)
     if iv is None and mode.iv_optional:
         return os.urandom(sizes[0])
-    iv = b"" if iv is None else _bytes(iv, "IV")
+    iv = b"" if iv is None else checked_bytes(iv, "IV")
     if len(iv) in sizes:
         return iv
     if sizes == (0,):
@@ -109,6 +111,8 @@ def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
     values = {name: setting.default for name, setting in known.items()}
     for name, value in given.items():
         flag = "--" + name.replace("_", "-")
+        if name not in SETTINGS:
+            raise CounterchainError(f"there is no option `{name}`", "check its spelling")
         if value is None:
             continue
         if name not in known:
@@ -119,17 +123,6 @@ def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
             )
         values[name] = value
     return values
-
-
-def _bytes(value: bytes, name: str) -> bytes:
-    if isinstance(value, bytes):
-        return value
-    try:
-        return bytes(memoryview(value))
-    except TypeError:
-        raise CounterchainError(
-            f"the {name} must be bytes, not {type(value).__name__}", "convert it with bytes.fromhex"
-        ) from None
 
 
 def _either(choices: Iterable[object]) -> str:

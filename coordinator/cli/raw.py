@@ -6,7 +6,7 @@ import click
 
 from ...common import keys
 from ...common.errors import CounterchainError
-from ...common.modes.registry import MODES, prepare
+from ...common.modes.registry import MODES, SETTINGS, prepare
 from ..sinks import refuse_to_replace
 from ..sources import Location
 from ..where import Where
@@ -20,7 +20,6 @@ from .options import (
 )
 
 _CIPHERS = list({cipher: None for mode in MODES.values() for cipher in mode.keys})
-_SETTINGS = {setting.name: setting for mode in MODES.values() for setting in mode.settings}
 
 _options = stacked(
     input_argument,
@@ -38,7 +37,7 @@ _options = stacked(
     click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc and ecb."),
     *(
         click.option("--" + name.replace("_", "-"), type=int, metavar="N", help=setting.help)
-        for name, setting in _SETTINGS.items()
+        for name, setting in SETTINGS.items()
     ),
     click.option("--backend", metavar="NAME", help="Such as aesni, portable, textbook or masked."),
     click.option("--insecure", is_flag=True, help="Allow broken ciphers, modes and back ends."),

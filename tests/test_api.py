@@ -1,0 +1,36 @@
+"""Mistakes in a call to the Python API."""
+
+import os
+from pathlib import Path
+
+import pytest
+from counterchain.coordinator import Coordinator, CounterchainError, open_disk
+
+KEY = bytes(range(32))
+
+
+@pytest.mark.parametrize(
+    ("call", "complaint"),
+    [
+        (lambda c: c.encrypt_file("plain", None, key=KEY), "`output` must be a path"),
+        (lambda c: c.encrypt_file(b"private", "out", key=KEY), "`source` must be a path"),
+        (lambda c: c.decrypt_file("plain", "a\0b", key=KEY), "null character"),
+        (lambda c: c.verify_file(7, key=KEY), "must be a path, not int"),
+        (lambda c: c.encrypt_file("plain", "out", key=7), "must be bytes, not int"),
+        (lambda c: c.encrypt_file("plain", "out", key=KEY.hex()), "a key itself"),
+        (lambda c: c.encrypt_file("plain", "out", passphrase=b"private"), "must be text"),
+        (lambda c: c.encrypt_disk("plain", None, key=KEY), "`output` must be a path"),
+        (lambda c: c.decrypt_disk("plain", "out", key=KEY, side_file=7), "`side_file`"),
+        (lambda c: c.encrypt_raw(b"", mode="cc", key=KEY, process=4), "no option `process`"),
+        (lambda _: open_disk(None, key=KEY), "`path` must be a path"),
+        (lambda _: Coordinator(threads=2.0), "cannot run 2.0 threads"),
+    ],
+)
+def test_a_mistake_is_named_and_shows_no_secret(one_thread, tmp_path, monkeypatch, call, complaint):
+    monkeypatch.chdir(tmp_path)
+    Path("plain").write_bytes(bytes(512))
+    with pytest.raises(CounterchainError, match=complaint) as caught:
+        call(one_thread)
+    assert "private" not in str(caught.value)
+    assert KEY.hex() not in str(caught.value)
+    assert os.listdir() == ["plain"]
