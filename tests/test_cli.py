@@ -131,6 +131,7 @@ def test_the_input_and_the_key_are_never_replaced(output):
 @pytest.mark.parametrize(
     ("arguments", "complaint"),
     [
+        ("keygen -o -", "name a file"),
         ("encrypt plain", "exactly one of -k"),
         ("encrypt -k absent plain", "cannot read the key file absent"),
         ("encrypt -k my.key absent", "cannot read absent"),

@@ -4,6 +4,7 @@ import click
 
 from ...common import keys
 from ...common.console import printable
+from ...common.errors import CounterchainError
 from ...common.modes.registry import check_processes
 from ..fileformat import segments
 from ..fileformat.frames import read_frames, read_header
@@ -33,6 +34,8 @@ def keygen(output: str) -> None:
     Example:
       counterchain keygen -o my.key
     """
+    if output == "-":
+        raise CounterchainError("a key is never written to standard output", "name a file with -o")
     keys.create_private(output, keys.new_key_file())
     click.echo(f"Wrote {printable(output)}. Keep a copy: nothing opens without it.", err=True)
 
@@ -127,7 +130,8 @@ def inspect(source: Location, as_json: bool) -> None:
     """
     with open_source(source) as opened:
         header = read_header(opened)
-        sizes = [frame.size for frame, _ in read_frames(opened, header)]
+        size = sum(frame.size for frame, _ in read_frames(opened, header))
+    count = size // header.segment_bytes + 1
     stretch = header.stretch
     if as_json:
         import json
@@ -140,8 +144,8 @@ def inspect(source: Location, as_json: bool) -> None:
             "argon2id": stretch and stretch._asdict(),
             "processes": header.processes,
             "segment_bytes": header.segment_bytes,
-            "segments": len(sizes),
-            "plaintext_bytes": sum(sizes),
+            "segments": count,
+            "plaintext_bytes": size,
         }
         click.echo(json.dumps(facts, indent=2))
         return
@@ -152,6 +156,6 @@ def inspect(source: Location, as_json: bool) -> None:
         f"format     counterchain, version {VERSION}\n"
         f"cipher     Counter Chain over AES-256, {header.processes} processes\n"
         f"secret     {secret}\n"
-        f"plaintext  {sum(sizes):,} bytes\n"
-        f"segments   {len(sizes):,}, of up to {header.segment_bytes:,} bytes"
+        f"plaintext  {size:,} bytes\n"
+        f"segments   {count:,}, of up to {header.segment_bytes:,} bytes"
     )
