@@ -47,11 +47,8 @@ class Staging:
     def commit(self, size: int, instead: str | None = None) -> None:
         """Give the file its name or, `instead`, another in the same folder."""
         os.ftruncate(self.fd, size)
-        if self._replaced:
-            with suppress(OSError):  # Only root can give a file away.
-                os.fchown(self.fd, self._replaced.st_uid, self._replaced.st_gid)
+        mode = _take_over(self.fd, self._replaced) if self._replaced else _new_mode()
         with suppress(PermissionError):  # FAT has no permissions.
-            mode = stat.S_IMODE(self._replaced.st_mode) & 0o777 if self._replaced else _new_mode()
             os.fchmod(self.fd, mode)
         if self._replaced:
             os.fsync(self.fd)  # A power cut must not cost both the old file and the new.
@@ -99,6 +96,18 @@ def _discard(fd: int, path: str) -> None:
         os.close(fd)
     with suppress(FileNotFoundError):
         os.unlink(path)
+
+
+def _take_over(fd: int, replaced: os.stat_result) -> int:
+    """Give a file the owners of the one that it replaces, and return the mode that it may have."""
+    mode = replaced.st_mode & 0o777
+    try:
+        os.fchown(fd, -1, replaced.st_gid)
+    except OSError:  # Another group must not gain the old one's rights.
+        mode &= ~stat.S_IRWXG
+    with suppress(OSError):  # Only root can give a file away.
+        os.fchown(fd, replaced.st_uid, -1)
+    return mode
 
 
 def _new_mode() -> int:

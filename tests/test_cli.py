@@ -119,6 +119,16 @@ def test_replacing_keeps_links_and_permissions():
     assert os.stat("old").st_size > len(DATA)
 
 
+def test_a_group_that_cannot_be_kept_passes_no_rights_on(one_thread, monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    Path("old").touch(0o640)
+    monkeypatch.setattr(os, "fchown", refuse)
+    one_thread.encrypt_file("plain", "old", key="my.key")
+    assert os.stat("old").st_mode & 0o777 == 0o600
+
+
 @pytest.mark.parametrize("output", ["plain", "./plain", "hard", "soft", "my.key"])
 def test_the_input_and_the_key_are_never_replaced(output):
     os.link("plain", "hard")
