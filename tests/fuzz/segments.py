@@ -61,8 +61,8 @@ def check(data):
     file, released = genuine[:HEADER_BYTES] + body, Collected()
 
     trusting = flags & TRUST_HMACS  # As if whoever holds the key had written these bytes.
-    compare = segments.bytes_eq
-    segments.bytes_eq = (lambda *_: True) if trusting else compare
+    compare = segments.same_secret
+    segments.same_secret = (lambda *_: True) if trusting else compare
     try:
         run(segments.decrypt, file, released)
     except CounterchainError:
@@ -70,5 +70,5 @@ def check(data):
     else:
         assert trusting or file == genuine, "a changed file was accepted"
     finally:
-        segments.bytes_eq = compare
+        segments.same_secret = compare
     assert trusting or plaintext.startswith(released.data), "wrong bytes were released"
