@@ -121,9 +121,15 @@ def read_passphrase(path: Path) -> str:
 
 
 def passphrase_bytes(passphrase: str) -> bytes:
-    """The same bytes however it was typed: in composed form, without space around it."""
-    if not (text := unicodedata.normalize("NFC", passphrase).strip()):
+    """The same bytes however it was typed, much as RFC 8265 prepares a password."""
+    spaced = "".join(" " if unicodedata.category(c) == "Zs" else c for c in passphrase)
+    if not (text := unicodedata.normalize("NFC", spaced).strip()):
         raise CounterchainError("the passphrase is empty", "use several random words")
+    if any(unicodedata.category(c) == "Cc" and c != "\t" for c in text):
+        raise CounterchainError(
+            "the passphrase holds an invisible control character",
+            "type it again without the arrow keys, or save it as plain UTF-8",
+        )
     return text.encode(errors="surrogatepass")
 
 

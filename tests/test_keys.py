@@ -49,14 +49,22 @@ def test_a_bad_key_is_named_and_never_shown(tmp_path, content, complaint):
 
 
 @pytest.mark.parametrize(
-    "text", ["caf\u00e9 x", "caf\u00e9 x\r\n", "\ufeffcafe\u0301 x\n\n", "\n caf\u00e9 x \n"]
+    "text", ["caf\u00e9 x", "caf\u00e9 x\r\n", "\ufeffcafe\u0301 x\n\n", "\n caf\u00e9\xa0x \n"]
 )
 def test_a_passphrase_survives_editors(tmp_path, text):
     (tmp_path / "words").write_bytes(text.encode())
     assert Secret.of(None, keys.read_passphrase(tmp_path / "words")).material == b"caf\xc3\xa9 x"
 
 
-@pytest.mark.parametrize(("text", "complaint"), [("one\ntwo\n", "2 lines"), (" \n", "empty")])
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("one\ntwo\n", "2 lines"),
+        (" \n", "empty"),
+        ("one\x1b[D\n", "control"),
+        ("o\0n\0e\0", "control"),
+    ],
+)
 def test_an_unclear_passphrase_is_refused(tmp_path, text, complaint):
     (tmp_path / "words").write_text(text)
     with pytest.raises(CounterchainError, match=complaint):
