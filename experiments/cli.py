@@ -24,7 +24,12 @@ def experiment() -> None:
 
 @experiment.command("list")
 def list_experiments() -> None:
-    """Name the experiments and their options."""
+    """Name the experiments and their options.
+
+    \b
+    Example:
+      counterchain experiment list
+    """
     rows = []
     for each in EXPERIMENTS:
         rows.append((each.name, each.summary))
@@ -65,6 +70,10 @@ def run(
 
     They run on eight local workers unless told otherwise. Repeat an interrupted command to resume
     it. Any other earlier run in DIR is moved to DIR/earlier.
+
+    \b
+    Example:
+      counterchain experiment run counter-chain --quick --out results
     """
     experiments, machines = named(names), load_profile(profile)
     chosen = dict(setting.lower().partition("=")[::2] for setting in settings)
@@ -87,7 +96,12 @@ def run(
 @experiment.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def report(folder: Path) -> None:
-    """Redraw the report and the plots in DIR from its saved data."""
+    """Redraw the report and the plots in DIR from its saved data.
+
+    \b
+    Example:
+      counterchain experiment report results
+    """
     _report(folder)
 
 

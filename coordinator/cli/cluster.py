@@ -53,7 +53,12 @@ def cluster() -> None:
     help="Once for each worker. The port is the worker's (7700), not ssh's.",
 )
 def init(folder: str, hosts: tuple[str, ...]) -> None:
-    """Write DIR/cluster.toml and DIR/worker.key, with new keys."""
+    """Write DIR/cluster.toml and DIR/worker.key, with new keys.
+
+    \b
+    Example:
+      counterchain cluster init lab --host lab-1 --host admin@lab-2:7701
+    """
     listing = create_cluster(folder, map(control.behind_alias, parse_hosts(hosts)))
     click.echo(printable(f"wrote {listing.path} and {listing.worker_key_path}"), err=True)
     say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
@@ -81,6 +86,10 @@ def start(
 
     A host needs sshd and Python 3.11 or later. A worker that already runs the same code with the
     same key and options is left alone.
+
+    \b
+    Example:
+      counterchain cluster start --cluster lab/cluster.toml
     """
     problems = _show_progress(listing, control.start(listing, threads, share, wheels))
     started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
@@ -91,7 +100,12 @@ def start(
 @cluster.command()
 @_cluster_option
 def stop(listing: ClusterFile) -> None:
-    """Stop the workers that `start` started, and remove their keys."""
+    """Stop the workers that `start` started, and remove their keys.
+
+    \b
+    Example:
+      counterchain cluster stop --cluster lab/cluster.toml
+    """
     _conclude(listing, _show_progress(listing, control.stop(listing)), "stopped")
 
 
@@ -99,7 +113,12 @@ def stop(listing: ClusterFile) -> None:
 @_cluster_option
 @_json_option
 def status(listing: ClusterFile, as_json: bool) -> None:
-    """Show each worker's state, version, cores, back end and load."""
+    """Show each worker's state, version, cores, back end and load.
+
+    \b
+    Example:
+      counterchain cluster status --cluster lab/cluster.toml
+    """
     _report(listing, list(examine(listing, thorough=False)), as_json)
 
 
@@ -107,7 +126,12 @@ def status(listing: ClusterFile, as_json: bool) -> None:
 @_cluster_option
 @_json_option
 def check(listing: ClusterFile, as_json: bool) -> None:
-    """Test each worker: reachability, key, version, a known answer, round trip and bandwidth."""
+    """Test each worker: reachability, key, version, a known answer, round trip and bandwidth.
+
+    \b
+    Example:
+      counterchain cluster check --cluster lab/cluster.toml
+    """
     _report(listing, list(examine(listing, thorough=True)), as_json)
 
 

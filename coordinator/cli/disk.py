@@ -138,7 +138,8 @@ def write(image: str, source: Location, offset: int, secret: Secret, side_file: 
     Input that would run past the image's end changes nothing.
 
     \b
-    Example:
+    Examples:
+      counterchain disk write -k my.key secret.img --offset 0 boot.bin
       printf backup | counterchain disk write -k my.key secret.img --offset 1144
     """
     ranges.write(Volume.unlock(image, secret, side_file), offset, source)
