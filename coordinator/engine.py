@@ -64,6 +64,7 @@ class Engine:
         *,
         encrypting: bool,
         commit: Commit = Staging.commit,
+        weight: int = 1,
     ) -> None:
         with open_source(source, self._shared) as opened:
             refuse_to_replace(output, opened.fd, "input")
@@ -72,7 +73,7 @@ class Engine:
             ) as sink:
                 sink.reserve(opened.size or 0)
                 try:
-                    self._run(plan, opened, sink)
+                    self._run(plan, opened, sink, weight)
                 except CounterchainError:
                     opened.check_unchanged()  # If so, that is the cause of whatever failed.
                     raise
@@ -96,16 +97,15 @@ class Engine:
             return target[: len(result)]
         sink = Memory(target, len(source))
         try:
-            if not (
-                shortcut and self._alone(len(source)) and shortcut(request, source, sink.whole)
-            ):
-                self._run(lambda job: plan(job, request), Sliced(source), sink)
+            alone = self._alone(len(source) * request.weight)
+            if not (shortcut and alone and shortcut(request, source, sink.whole)):
+                self._run(lambda job: plan(job, request), Sliced(source), sink, request.weight)
         except BaseException:
             sink.withdraw()
             raise
         return sink.result()
 
-    def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink) -> None:
+    def _run(self, plan: Callable[[Job], None], source: Source, sink: Sink, weight: int) -> None:
         if _process_id() != self._owner:  # Neither threads nor sockets survive a fork.
             raise CounterchainError(
                 "this coordinator was made before the process forked", "make one in each process"
@@ -114,7 +114,7 @@ class Engine:
             executor = self.start()
             self._watcher.started(source.size)
             try:
-                plan(Job(executor, source, sink, self._watcher))
+                plan(Job(executor, source, sink, self._watcher, weight))
             finally:
                 unsettled = executor.end_job()
         if unsettled:

@@ -43,7 +43,9 @@ class _Entry:
 class Job:
     """The implementation of `modes.plan.Job`, which describes these methods."""
 
-    def __init__(self, executor: Executor, source: Source, sink: Sink, watcher: Watcher) -> None:
+    def __init__(
+        self, executor: Executor, source: Source, sink: Sink, watcher: Watcher, weight: int = 1
+    ) -> None:
         self.source = source
         self.watcher = watcher
         self.size = source.size
@@ -51,6 +53,7 @@ class Job:
         self.remote = not executor.local
         self.in_place = executor.local and isinstance(sink, Memory)
         self._executor, self._sink, self._slots = executor, sink, executor.slots
+        self._grain = ceil_div(executor.grain, weight)
         self.piece_bytes = _piece_bytes(executor, source)
         # A file takes one write at a time, and threads would spin on its lock: `deliver` writes it.
         filled_by_tasks = self.remote or self.in_place
@@ -62,7 +65,7 @@ class Job:
         return self.source.whole()
 
     def shares(self, size: int) -> int:
-        return max(1, min(self._slots, size // self._executor.grain))
+        return max(1, min(self._slots, size // self._grain))
 
     def pieces(self, unit: int, *, spread: bool) -> Iterator[Piece]:
         size = max(1, self.piece_bytes // unit) * unit

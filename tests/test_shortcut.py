@@ -6,6 +6,7 @@ from itertools import product
 import pytest
 from counterchain.common import _native
 from counterchain.coordinator import Coordinator, CounterchainError
+from counterchain.coordinator.executors.threads import Threads
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.executors import Shuffling
@@ -85,3 +86,14 @@ def test_a_closed_coordinator_refuses_it():
 def test_the_native_call_checks_its_arguments(iv, processes, room, complaint):
     with pytest.raises(ValueError, match=complaint):
         _native.encrypt_cc("aes", None, KEY, iv, processes, b"", bytearray(room))
+
+
+@pytest.mark.parametrize("mode", ["cc", "ctr"])
+def test_a_short_message_is_shared_if_its_kernel_is_slow(one_thread, threads, monkeypatch, mode):
+    data, options = bytes(200_000), {"mode": mode, "key": KEY, "iv": IV, "insecure": True}
+    expected, tasks, submit = one_thread.encrypt_raw(data, **options), [], Threads.submit
+    monkeypatch.setattr(Threads, "submit", lambda *call: tasks.append(call) or submit(*call))
+    assert threads.encrypt_raw(data, **options) == expected
+    assert tasks == []
+    assert threads.encrypt_raw(data, backend="textbook", **options) == expected
+    assert len(tasks) == 3

@@ -141,6 +141,14 @@ class Request(NamedTuple):
     def block(self) -> int:
         return BLOCK_BYTES[self.cipher]
 
+    @property
+    def weight(self) -> int:
+        """A byte takes at least as long as this many do in hardware AES, so less is worth sharing.
+
+        Tuned DES is slow too, but splitting a message would cost it its interleaved lanes.
+        """
+        return 8 if self.cipher == "ecsc" or self.backend in ("textbook", "masked") else 1
+
     def kernel(self, name: str, key: bytes | None = None) -> Kernel:
         return Kernel(name, self.cipher, key or self.key, self.backend)
 

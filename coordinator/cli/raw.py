@@ -107,4 +107,10 @@ def _run(
     plan = mode.encrypt if encrypting else mode.decrypt
     refuse_to_replace(output, key_file, "key")
     with engine_for(where, "encrypting" if encrypting else "decrypting", verbose) as engine:
-        engine.on_files(lambda job: plan(job, request), source, output, encrypting=encrypting)
+        engine.on_files(
+            lambda job: plan(job, request),
+            source,
+            output,
+            encrypting=encrypting,
+            weight=request.weight,
+        )
