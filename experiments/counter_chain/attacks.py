@@ -7,6 +7,7 @@ from typing import Any
 from ...common.errors import AuthenticationError, CounterchainError
 from ...coordinator import Coordinator
 from ..lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, untestable
+from ..lab.bits import flipped
 from .timing import HEADLINE_BYTES, WORKERS
 
 _BLOCK = 16
@@ -24,12 +25,6 @@ class Attacks:
     recovered_bytes: int
     encryptions: int
     distinct_ciphertexts: int
-
-
-def flipped(data: bytes, bit: int) -> bytes:
-    changed = bytearray(data)
-    changed[bit // 8] ^= 1 << bit % 8
-    return bytes(changed)
 
 
 def accepts(api: Coordinator, ciphertext: bytes, options: dict[str, Any]) -> bool:

@@ -58,7 +58,7 @@ class _TwoWays(NamedTuple):
 
 def _two_ways(data: Data, cipher: str) -> _TwoWays:
     _require_emulation(data)
-    if data.run.conditions.machine.cores < 2:
+    if data.cores < 2:
         raise Missing("the coordinator has only one core")
     real = data.samples.where(series=REAL_CORES, cipher=cipher)
     one, two = real.where(mode="cbc"), real.where(mode="cc")

@@ -6,7 +6,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..lab import Basis, Data, Estimate, Plot, Samples, Table
+from ..lab import Basis, Data, Plot, Samples, Table
 from ..report import plots
 from .speed import PAPER
 from .timing import (
@@ -120,7 +120,7 @@ def time_split(data: Data) -> Table:
     rows = [
         [
             f"{cipher.upper()} on {count}",
-            *(f"{_in_ms(group.median(part)):.2f}" for part in ("seconds", *plots.PARTS)),
+            *(f"{group.median(part) * 1e3:.2f}" for part in ("seconds", *plots.PARTS)),
         ]
         for cipher in CIPHERS
         for count, group in samples.where(cipher=cipher).by("processes").items()
@@ -156,10 +156,6 @@ def beyond(data: Data) -> Plot:
 def _counts(data: Data) -> list[int]:
     """The numbers of processes that the cluster was large enough for."""
     return list(data.samples.where(series=MAIN, mode="cc").by("processes"))
-
-
-def _in_ms(seconds: Estimate) -> Estimate:
-    return seconds.map(lambda value: 1e3 * value)
 
 
 def _normalised(

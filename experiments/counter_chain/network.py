@@ -91,7 +91,7 @@ def today(data: Data) -> Plot:
             size: speedup(here[size], there.where(cipher=cipher, size_bytes=size)) for size in here
         }
         plots.curve(measured, gains, cipher.upper(), color=colour)
-        speeds[cipher] = speed = max(here) / here[max(here)].median().value
+        speeds[cipher] = speed = here[max(here)].rate().value
         modelled.axvline(speed, color=colour, lw=1)
     plots.log_x(measured, TODAY_BYTES, [in_bytes(size) for size in TODAY_BYTES])
     measured.set(title=f"Measured, {data.run.conditions.network}", xlabel="message")

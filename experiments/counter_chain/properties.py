@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 from ...common.errors import CounterchainError
 from ..lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, near, untestable
-from .attacks import accepts, flipped
+from ..lab.bits import flipped
+from .attacks import accepts
 from .counting import Count, count_blocks
 from .speed import PAPER
 

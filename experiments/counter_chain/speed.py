@@ -2,8 +2,7 @@
 
 from functools import partial
 from itertools import pairwise
-from math import log
-from statistics import geometric_mean, linear_regression
+from statistics import geometric_mean
 
 from ..lab import Basis, Claim, Data, Finding, Missing, Samples, near, published, speedup
 from .timing import BEYOND, CIPHERS, HEADLINE_BYTES, KB, MAIN, PROCESSES, gain, percent_saved
@@ -53,13 +52,8 @@ def _one_process(data: Data) -> Finding:
 
 
 def _not_linear(data: Data) -> Finding:
-    powers = {}
-    for cipher in CIPHERS:
-        times = data.samples.where(series=MAIN, cipher=cipher, mode="cbc").medians("size_bytes")
-        if len(times) < 2:
-            raise Missing("CBC was timed at only one size")
-        seconds = [log(time.value) for time in times.values()]
-        powers[cipher] = linear_regression([log(size) for size in times], seconds).slope
+    cbc = data.samples.where(series=MAIN, mode="cbc")
+    powers = {cipher: cbc.where(cipher=cipher).growth() for cipher in CIPHERS}
     ours = ", ".join(f"{cipher.upper()} {power:.2f}" for cipher, power in powers.items())
     holds = any(power > _STEEP for power in powers.values())
     return Finding.of(holds, f"time grows as size to the power: {ours}", main_basis(data))

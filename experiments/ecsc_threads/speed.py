@@ -15,6 +15,7 @@ from ..lab import (
     near,
     published,
     speedup,
+    surely_gains,
 )
 from ..report import plots
 from .timing import MODEL, STAGE_BLOCKS, TUNED, Stage
@@ -22,7 +23,6 @@ from .timing import MODEL, STAGE_BLOCKS, TUNED, Stage
 PAPER = published("ecsc-threads")
 _STAGE_MS, _TWO_ROUNDS_MS = PAPER["stage_ms"], PAPER["two_rounds_ms"]
 _PAPER_GAIN = _TWO_ROUNDS_MS["sequential"] / _TWO_ROUNDS_MS["threaded"]
-_SIZE = "size_bytes"
 _TOLERANCE = 0.15
 _NOTICEABLE = 1.05
 _SETUPS = {
@@ -34,16 +34,12 @@ _SETUPS = {
 
 
 def _largest(data: Data, threads: int, cores: int) -> Samples:
-    *_, largest = data.samples.where(series=MODEL, threads=threads, cores=cores).by(_SIZE).values()
-    return largest
+    sizes = data.samples.where(series=MODEL, threads=threads, cores=cores).by("size_bytes")
+    return sizes[max(sizes)]
 
 
 def _ms_a_block(samples: Samples) -> Estimate:
-    return samples.median().map(lambda seconds: 1e3 * seconds * BLOCK / samples.column(_SIZE)[0])
-
-
-def _kb_a_second(samples: Samples) -> Estimate:
-    return _ms_a_block(samples).map(lambda ms: BLOCK / ms)
+    return samples.median() * (1e3 * BLOCK / samples.size)
 
 
 def _stage_ms(data: Data, stage: Stage, cores: int) -> Estimate:
@@ -57,13 +53,13 @@ def _equation_1(data: Data, threads: int, cores: int) -> float:
 
 
 def _two_blocks_ms(data: Data, threads: int, cores: int) -> Estimate:
-    return _ms_a_block(_largest(data, threads, cores)).map(lambda ms: 2 * ms)
+    return _ms_a_block(_largest(data, threads, cores)) * 2
 
 
 def _sequential(data: Data) -> Finding:
-    rate = _kb_a_second(_largest(data, 1, 1))
-    ratio = rate.value * 1e3 / PAPER["sequential_bytes_per_s"]
-    return Finding.of(1 / 3 <= ratio <= 3, f"{rate:.0f} kB/s")
+    rate = _largest(data, 1, 1).rate()
+    ratio = rate.value / PAPER["sequential_bytes_per_s"]
+    return Finding.of(1 / 3 <= ratio <= 3, f"{rate * 1e-3:.0f} kB/s")
 
 
 def _stages(data: Data) -> Finding:
@@ -83,7 +79,7 @@ def _predicts(threads: int, cores: int, data: Data) -> Finding:
 
 def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
     gain = speedup(_largest(data, 1, 1), _largest(data, threads, cores))
-    return Finding.of(gain.value >= least and gain.low > 1, f"{gain:.2f} times as fast")
+    return Finding.of(surely_gains(gain, least), f"{gain:.2f} times as fast")
 
 
 def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
@@ -142,9 +138,11 @@ def _rates(data: Data) -> Plot:
             _setups(data).items(), plots.COLOURS, strict=False
         ):
             if (threads, cores) in shown:
-                sizes = data.samples.where(series=MODEL, threads=threads, cores=cores).by(_SIZE)
-                rates = {size / 1e3: _kb_a_second(samples) for size, samples in sizes.items()}
-                plots.curve(axes, rates, name, color=colour)
+                sizes = data.samples.where(series=MODEL, threads=threads, cores=cores).by(
+                    "size_bytes"
+                )
+                rates = {size / 1e3: samples.rate() for size, samples in sizes.items()}
+                plots.curve(axes, rates, name, 1e-3, color=colour)
         axes.set(title=title, xlabel="message (kB)")
     panels[0].set(ylabel="kB/s", ylim=(0, None))
     plots.legend(figure)
@@ -162,7 +160,7 @@ def _equation(data: Data) -> Table:
             *(f"{_stage_ms(data, stage, cores).value * 1e3:.3g}" for stage in ("keystream", "xor")),
             f"{_stage_ms(data, 'switch', cores).value * 1e3:.3g}" if threads > 1 else "none",
             f"{_equation_1(data, threads, cores) * 1e3:.1f}",
-            f"{_two_blocks_ms(data, threads, cores).map(lambda ms: ms * 1e3):.1f}",
+            f"{_two_blocks_ms(data, threads, cores) * 1e3:.1f}",
         )
         for (threads, cores), name in _setups(data).items()
     ]
@@ -180,10 +178,10 @@ def _tuned(data: Data) -> Table:
     jobs = {f"the paper's form, {name}": _largest(data, *at) for at, name in _setups(data).items()}
     for threads, samples in data.samples.where(series=TUNED).by("threads").items():
         jobs[f"the tuned form, {threads} thread{'s' * (threads > 1)}"] = samples
-    slowest = _kb_a_second(_largest(data, 1, 1)).value
+    slowest = _largest(data, 1, 1).rate().value
     rows = [
-        (name, f"{rate.map(lambda kb: kb / 1e3):.2f}", f"{rate.value / slowest:.2f}")
-        for name, rate in zip(jobs, map(_kb_a_second, jobs.values()), strict=True)
+        (name, f"{rate * 1e-6:.2f}", f"{rate.value / slowest:.2f}")
+        for name, rate in zip(jobs, map(Samples.rate, jobs.values()), strict=True)
     ]
     return Table(
         "More threads, or less work",

@@ -10,6 +10,7 @@ from ...common import _native
 from ...common.modes.ecsc import BLOCK
 from ..lab import Case, Lab, Timing, Trial
 from ..lab.cores import CAN_PIN, on_cores
+from ..profiles import TEXTBOOK
 
 MODEL = "model"
 """The paper's form, on one thread or on its four."""
@@ -51,18 +52,11 @@ def trials(lab: Lab) -> Iterator[Trial]:
 
 def _model(lab: Lab, case: Pinned) -> Timing:
     if case.threads == 1:
-        return lab.time_raw(case, backend="textbook")
-    options = lab.raw_options(case)
-    options.update(backend=None)
-    message = bytes(lab.message(case.size_bytes))
-    return lab.time_checked(
-        partial(_native.ecsc_on_four_threads, options["key"], options["iv"], message),
-        "textbook",
-        bytes(lab.local().encrypt_raw(message, **options)),
-    )
+        return lab.time_raw(case, backend=TEXTBOOK)
+    return lab.time_native(case, _native.ecsc_on_four_threads, TEXTBOOK)
 
 
 def _stage(stage: Stage, lab: Lab, case: Pinned) -> Timing:
     options = lab.raw_options(case)
     seconds = _native.ecsc_time_stage(stage, options["key"], options["iv"], STAGE_BLOCKS[stage])
-    return Timing(seconds=seconds, backend="textbook", compute=seconds)
+    return Timing(seconds=seconds, backend=TEXTBOOK, compute=seconds)

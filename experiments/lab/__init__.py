@@ -1,8 +1,8 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
 from .experiment import Experiment, Observation, Option, Trial, published
-from .findings import Claim, Data, Finding, Plot, Table, Verdict, near, untestable
-from .rig import Lab
+from .findings import Claim, Data, Finding, Plot, Table, Verdict, near, surely_gains, untestable
+from .rig import Lab, wrong_bytes
 from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
 from .statistics import Estimate
 
@@ -29,5 +29,7 @@ __all__ = [
     "near",
     "published",
     "speedup",
+    "surely_gains",
     "untestable",
+    "wrong_bytes",
 ]

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
 from .conditions import Run
 from .experiment import Observation
 from .samples import Basis, Missing, Samples
+from .statistics import Estimate
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -22,6 +23,11 @@ class Data:
     run: Run
     samples: Samples
     observations: Mapping[str, object]
+
+    @property
+    def cores(self) -> int:
+        """The coordinator's."""
+        return self.run.conditions.machine.cores
 
     def observed(self, observation: Observation[T]) -> T:
         """What an observation found. Raises `Missing` if it was not made."""
@@ -91,6 +97,11 @@ class Table(NamedTuple):
 def untestable(reason: str) -> Callable[[Data], Finding]:
     """The judge of a claim that no run can decide."""
     return lambda _: Finding(Verdict.NOT_TESTABLE, reason)
+
+
+def surely_gains(gain: Estimate, least: float) -> bool:
+    """Whether a ratio is `least` or more, with its whole interval above 1."""
+    return gain.value >= least and gain.low > 1
 
 
 def near(ours: float, expected: float, tolerance: float) -> bool:

@@ -14,19 +14,19 @@ _LAG_SECONDS = 0.002
 
 
 class Instrument(Executor):
-    """Pins task j to worker j, and never gives a worker more at once than it has seats.
+    """Pins task j to worker j, and gives each worker one task at a time.
 
     With a `cpu_share` below 1, each task holds its worker for its calibrated time over that share.
     One that is not yet calibrated runs at full speed, and leaves the job's timing worthless.
     """
 
     def __init__(
-        self, inner: Executor, seats: Sequence[int], calibration: Calibration, cpu_share: float
+        self, inner: Executor, workers: Sequence[int], calibration: Calibration, cpu_share: float
     ) -> None:
         self._inner = inner
         self.piece_bytes = inner.piece_bytes
-        self._slots = len(seats)
-        self._free = deque(seats)
+        self._slots = len(workers)
+        self._free = deque(workers)
         self._calibration = calibration
         self._share = cpu_share
         self._waiting: deque[Ticket] = deque()
@@ -77,10 +77,8 @@ class Instrument(Executor):
         )
         last = max(spans, key=lambda span: span.received).worker
         path = [span for span in spans if span.worker == last]
-        # A worker with several seats runs its tasks side by side.
-        seats = max(1, min(len(path), self._free.count(last)))
-        compute = sum(span.busy for span in path) / seats
-        wire = sum(span.received - span.sent - span.queued for span in path) / seats - compute
+        compute = sum(span.busy for span in path)
+        wire = sum(span.received - span.sent - span.queued for span in path) - compute
         lagged = any(
             hold and outcome.queued + outcome.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
             for _, hold, outcome in self._done

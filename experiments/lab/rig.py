@@ -31,6 +31,15 @@ _OVERHEAD_BYTES = 64
 """Room for any mode's padding, counter and tag."""
 
 
+def wrong_bytes(case: Case, timing: Timing) -> CounterchainError:
+    """The error that stops a run, since the time of a wrong answer means nothing."""
+    check = "run `counterchain cluster check`, to find the faulty machine"
+    return CounterchainError(
+        f"{timing.backend} gave wrong bytes for {case}",
+        check if timing.workers else "please report this as a bug",
+    )
+
+
 class Lab:
     """The machines, the settings and the stopwatches of one run of one experiment."""
 
@@ -94,29 +103,32 @@ class Lab:
         flag = "their threads got only one core's worth of time" if crowded else ""
         return Timing(seconds=seconds, backend=backend, compute=seconds, flag=flag)
 
-    def time_checked(self, job: Callable[[], bytes], backend: str, wanted: bytes) -> Timing:
-        """Time a job in this process, which must return `wanted`."""
-        results = []
-        timing = self.time_here(lambda: results.append(job()), backend)
+    def time_native(
+        self, case: Case, job: Callable[[bytes, bytes, bytes], bytes], backend: str, **options: Any
+    ) -> Timing:
+        """Time `job(key, iv, message)`, a program of a paper's that the API does not offer.
+
+        It must give the bytes that the tuned back end does, with `options` as in `time_raw`.
+        """
+        options = self.raw_options(case) | options | {"backend": None}
+        message, results = bytes(self.message(case.size_bytes)), []
+        wanted = bytes(self.local().encrypt_raw(message, **options))
+        run = partial(job, options["key"], options["iv"] or b"", message)
+        timing = self.time_here(lambda: results.append(run()), backend)
         if results != [wanted]:
-            raise CounterchainError(f"{backend} gave wrong bytes", "please report this as a bug")
+            raise wrong_bytes(case, timing)
         return timing
 
     def time_on_workers(
-        self,
-        job: Callable[[Coordinator], object],
-        workers: int,
-        *,
-        cpu_share: float | None = None,
-        seats: int = 1,
+        self, job: Callable[[Coordinator], object], workers: int, *, cpu_share: float | None = None
     ) -> Timing:
-        """Time a job on exactly `workers` workers, each running `seats` tasks at a time.
+        """Time a job on exactly `workers` workers, each running one task at a time.
 
         They are slowed to `cpu_share`, which is the profile's unless given; 1 leaves them as they
         are. The job may be called more than once. The caller checks its output.
         """
         share = self.profile.cpu_share if cpu_share is None else cpu_share
-        cluster, chosen = self.crew.cluster, self.crew.up[:workers] * seats
+        cluster, chosen = self.crew.cluster, self.crew.up[:workers]
         assert cluster and workers <= len(self.crew.up), "a trial must declare its workers"
         while True:
             instrument = Instrument(cluster, chosen, self._calibration, share)
@@ -138,7 +150,6 @@ class Lab:
         workers: int = 0,
         threads: int = 1,
         cpu_share: float | None = None,
-        seats: int = 1,
         **options: Any,
     ) -> Timing:
         """Time `case` through the raw API, on `workers` or else on `threads`, and check its output.
@@ -163,15 +174,12 @@ class Lab:
         call = f"{case.direction}_raw"
         if workers:
             share = cpu_share or self.profile.share(case.cipher)
-            timing = self.time_on_workers(job, workers, cpu_share=share, seats=seats)
+            timing = self.time_on_workers(job, workers, cpu_share=share)
         else:
             backend = _native.resolve(case.cipher, options["backend"])
             timing = self.time_here(partial(job, self.local(threads)), backend)
         if not np.array_equal(np.frombuffer(results[-1], "B"), np.frombuffer(wanted, "B")):
-            raise CounterchainError(
-                f"{timing.backend} gave wrong bytes for {case}",
-                "run `counterchain cluster check`, to find the faulty machine",
-            )
+            raise wrong_bytes(case, timing)
         return timing
 
     def raw_options(self, case: Case) -> dict[str, Any]:

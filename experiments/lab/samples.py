@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
+from math import log
+from statistics import linear_regression
 from typing import Any, NamedTuple
 
 from . import statistics
@@ -132,6 +134,23 @@ class Samples:
     def medians(self, by: str, column: str = "seconds") -> dict[Any, Estimate]:
         """The points of a curve: the median of `column` for each value of `by`."""
         return {value: group.median(column) for value, group in self.by(by).items()}
+
+    @property
+    def size(self) -> int:
+        """The message's bytes, for samples that all have one size."""
+        return int(self.column("size_bytes")[0])
+
+    def rate(self) -> Estimate:
+        """Bytes a second at the median time, for samples that all have one size."""
+        return self.median().map(lambda seconds: self.size / seconds)
+
+    def growth(self) -> float:
+        """The power of the size that fits the median times best: 1, if work is linear."""
+        times = self.medians("size_bytes")
+        if len(times) < 2:
+            raise Missing("only one size was timed")
+        seconds = [log(time.value) for time in times.values()]
+        return linear_regression([log(size) for size in times], seconds).slope
 
     @property
     def basis(self) -> tuple[Basis, ...]:

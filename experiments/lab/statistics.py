@@ -29,6 +29,10 @@ class Estimate:
         low, high = sorted((function(self.low), function(self.high)))
         return Estimate(function(self.value), low, high)
 
+    def __mul__(self, factor: float) -> "Estimate":
+        """The same in another unit."""
+        return self.map(lambda value: value * factor)
+
     def __format__(self, spec: str) -> str:
         between = " to " if self.low < 0 else "–"
         return f"{self.value:{spec}} ({self.low:{spec}}{between}{self.high:{spec}})"

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from functools import partial
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from ..lab import (
@@ -19,6 +18,7 @@ from ..lab import (
     published,
     speedup,
 )
+from ..profiles import TEXTBOOK
 from ..report import plots
 from .timing import BYTEWISE, CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, TUNED, Scheme
 
@@ -30,19 +30,6 @@ _ENOUGH = 0.85
 
 def _paper_speedups(scheme: str) -> dict[int, float]:
     return dict(zip(PAPER["threads"], PAPER[f"{scheme}_speedup"], strict=True))
-
-
-def _cores(data: Data) -> int:
-    return data.run.conditions.machine.cores
-
-
-def _size(samples: Samples) -> int:
-    return int(samples.column("size_bytes")[0])
-
-
-def _rate(samples: Samples) -> Estimate:
-    """Bytes a second, for samples of one size."""
-    return samples.median().map(lambda seconds: _size(samples) / seconds)
 
 
 def _at_size(data: Data, series: str, threads: int, megabytes: float = LARGE_MB) -> Samples:
@@ -58,35 +45,31 @@ def _speedup(data: Data, series: str, threads: int, megabytes: float = LARGE_MB)
 
 
 def _need_cores(data: Data, threads: int) -> None:
-    if _cores(data) < threads:
-        raise Missing(f"it needs {threads} cores, and this machine has {_cores(data)}")
+    if data.cores < threads:
+        raise Missing(f"it needs {threads} cores, and this machine has {data.cores}")
 
 
 def _linear(data: Data) -> Finding:
-    slopes = []
-    for scheme in SCHEMES:
-        for threads in (count for count in THREADS if count <= _cores(data)):
-            times = data.samples.where(series=scheme, threads=threads).medians("size_bytes")
-            seconds = [time.value for time in times.values()]
-            slopes.append(np.polyfit(np.log(list(times)), np.log(seconds), 1)[0])
+    slopes = [
+        data.samples.where(series=scheme, threads=threads).growth()
+        for scheme in SCHEMES
+        for threads in THREADS
+        if threads <= data.cores
+    ]
     holds = min(slopes) >= 0.85 and max(slopes) <= 1.15
     return Finding.of(holds, f"time grows as size to the power {min(slopes):.2f}–{max(slopes):.2f}")
 
 
 def _sequential(data: Data) -> Finding:
-    rate = _rate(_at_size(data, "data", 1))
-    return Finding.of(1 / 3 <= rate.value / _PAPER_RATE <= 3, f"{rate.map(_in_kilo):.0f} kB/s")
-
-
-def _in_kilo(value: float) -> float:
-    return value / 1e3
+    rate = _at_size(data, "data", 1).rate()
+    return Finding.of(1 / 3 <= rate.value / _PAPER_RATE <= 3, f"{rate * 1e-3:.0f} kB/s")
 
 
 def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
     series: str = scheme
     cluster_cores = sum({worker.host: worker.cores for worker in data.run.workers}.values())
     emulated = data.run.conditions.profile.cpu_share < 1 and data.run.conditions.workers >= threads
-    if scheme == "data" and _cores(data) < threads and (emulated or cluster_cores >= threads):
+    if scheme == "data" and data.cores < threads and (emulated or cluster_cores >= threads):
         series = CLUSTER
     else:
         _need_cores(data, threads)
@@ -110,14 +93,14 @@ def _at_nine_megabytes(data: Data) -> Finding:
 
 def _data_wins(data: Data) -> Finding:
     _need_cores(data, 2)
-    threads = max(count for count in THREADS if count <= _cores(data))
+    threads = max(count for count in THREADS if count <= data.cores)
     gain = speedup(_at_size(data, "subbytes", threads), _at_size(data, "data", threads))
     return Finding.of(gain.low > 1, f"{gain:.2f} times as fast on {threads} threads")
 
 
 def _beats_unmasked(data: Data) -> Finding:
-    best = max(_rate(_at_size(data, "data", threads)).value for threads in THREADS)
-    ratio = best / _rate(data.samples.where(series=COST, form="textbook")).value
+    best = max(_at_size(data, "data", threads).rate().value for threads in THREADS)
+    ratio = best / data.samples.where(series=COST, form=TEXTBOOK).rate().value
     return Finding.of(ratio >= _ENOUGH * 5, f"{ratio:.2g} times its speed, at best")
 
 
@@ -178,13 +161,13 @@ CLAIMS = [
 
 
 def _scale_note(data: Data) -> str:
-    scale = round(LARGE_MB * 1e6 / _size(_at_size(data, "data", 1)))
+    scale = round(LARGE_MB * 1e6 / _at_size(data, "data", 1).size)
     scaled = f"The paper's form ran on 1/{scale} of each size; times are as measured. "
-    return (scaled if scale > 1 else "") + f"* marks more threads than the {_cores(data)} cores."
+    return (scaled if scale > 1 else "") + f"* marks more threads than the {data.cores} cores."
 
 
 def _starred(data: Data, threads: int) -> str:
-    return f"{threads}{'*' if threads > _cores(data) else ''}"
+    return f"{threads}{'*' if threads > data.cores else ''}"
 
 
 def _times_by_size(data: Data) -> Plot:
@@ -193,7 +176,7 @@ def _times_by_size(data: Data) -> Plot:
     def draw(axes: Axes, scheme: str, threads: int, label: str, colour: str) -> None:
         times = data.samples.where(series=scheme, threads=threads).medians("paper_mb")
         times.pop(LARGE_MB, None)
-        dotted = ":" if threads > _cores(data) else "-"
+        dotted = ":" if threads > data.cores else "-"
         plots.curve(axes, times, label, 1e3, color=colour, ls=dotted, markersize=2.5)
 
     for axes, scheme in zip(panels, SCHEMES, strict=False):
@@ -219,8 +202,8 @@ def _speedups(data: Data) -> Plot:
     for axes, (scheme, name), number in zip(panels, SCHEMES.items(), (8, 9), strict=True):
         plots.curve(axes, _curve(data, scheme), "the paper's form")
         plots.paper(axes, _paper_speedups(scheme))
-        if _cores(data) < THREADS[-1]:
-            crowded = (_cores(data) + 0.5, THREADS[-1] + 0.5)
+        if data.cores < THREADS[-1]:
+            crowded = (data.cores + 0.5, THREADS[-1] + 0.5)
             label = "more threads than cores"
             axes.axvspan(*crowded, color=plots.PALE, alpha=0.4, linewidth=0, label=label)
         axes.set(title=f"Fig. {number}: {name}", xlabel="threads", xticks=THREADS[1:])
@@ -238,7 +221,7 @@ def _table(scheme: Scheme, number: int, data: Data) -> Table:
     rows = [
         (
             _starred(data, threads),
-            f"{_at_size(data, scheme, threads).median().map(lambda seconds: seconds * 1e3):.1f}",
+            f"{_at_size(data, scheme, threads).median() * 1e3:.1f}",
             f"{_speedup(data, scheme, threads):.2f}" if threads > 1 else "",
             f"{PAPER['sequential_s'] / gain:.0f}",
             f"{gain:.2f}" if threads > 1 else "",
@@ -260,13 +243,13 @@ def _times(ratio: float) -> str:
 
 def _cost(data: Data) -> Table:
     forms = data.samples.where(series=COST).by("form")
-    rates = {form: _rate(samples) for form, samples in forms.items()}
+    rates = {form: samples.rate() for form, samples in forms.items()}
     order = sorted(rates, key=lambda form: -rates[form].value)
     unmasked = [form for form in order if form not in ("masked", BYTEWISE)]
     rows = [
         (
             form,
-            f"{rates[form].map(lambda rate: rate / 1e6):.{2 if form == BYTEWISE else 0}f}",
+            f"{rates[form] * 1e-6:.{2 if form == BYTEWISE else 0}f}",
             *(_times(rates[plain].value / rates[form].value) for plain in unmasked),
         )
         for form in order

@@ -9,6 +9,7 @@ from typing import Literal
 
 from ...common import _native
 from ..lab import Case, Lab, Option, Timing, Trial
+from ..profiles import TEXTBOOK
 
 Scheme = Literal["data", "subbytes"]
 SCHEMES: dict[Scheme, str] = {"data": "data parallelism", "subbytes": "SubBytes parallelism"}
@@ -64,7 +65,7 @@ def trials(lab: Lab) -> Iterator[Trial]:
             lab, Threaded(series=CLUSTER, threads=workers, size_bytes=size), many
         )
 
-    for form in (_native.resolve("aes", None), "textbook", "masked", BYTEWISE):
+    for form in (_native.resolve("aes", None), TEXTBOOK, "masked", BYTEWISE):
         size = 16_000 if form == BYTEWISE else 4_000_000
         yield _through_the_api(lab, Threaded(series=COST, form=form, size_bytes=size), many)
 
@@ -78,11 +79,7 @@ def _through_the_api(lab: Lab, case: Threaded, repeats: int) -> Trial:
 
 
 def _on_threads(lab: Lab, scheme: Scheme, case: Threaded) -> Timing:
-    options = lab.raw_options(case)
-    options.update(backend=None, no_pad=True)
-    message = bytes(lab.message(case.size_bytes))
-    return lab.time_checked(
-        partial(_native.masked_on_threads, scheme, options["key"], message, case.threads),
-        BYTEWISE,
-        bytes(lab.local().encrypt_raw(message, **options)),
-    )
+    def job(key: bytes, _iv: bytes, message: bytes) -> bytes:
+        return _native.masked_on_threads(scheme, key, message, case.threads)
+
+    return lab.time_native(case, job, BYTEWISE, no_pad=True)

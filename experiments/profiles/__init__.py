@@ -10,6 +10,8 @@ from ...common.errors import CounterchainError, trying_to
 
 TUNED = "tuned"
 """Stands for the fastest back end of whichever machine runs the task."""
+TEXTBOOK = "textbook"
+"""The back end that stands in for the papers' software."""
 
 MIN_CPU_SHARE = 0.001
 _SHIPPED = Path(__file__).parent

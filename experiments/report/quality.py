@@ -70,7 +70,7 @@ def _cases(samples: Samples) -> Table:
             ", ".join(group.basis),
             str(len(group)),
             str(sum(bool(sample.timing.flag) for sample in group)),
-            *(f"{e.map(lambda s: s * 1e3):.2f}" for e in (group.median(), group.mean())),
+            *(f"{e * 1e3:.2f}" for e in (group.median(), group.mean())),
         ]
         for case, group in groups
     ]

@@ -7,6 +7,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ...common.modes.sector_cbc import BLOCK
 from ..lab import Basis, Claim, Data, Finding, Lab, Observation, Plot
+from ..lab.bits import flipped
 from ..report import plots
 
 SECTOR = 512
@@ -79,9 +80,6 @@ def _forgeries(lab: Lab) -> Forgeries:
     key, plaintext = draw.randbytes(64), draw.randbytes(SECTOR)
     ours = bytes(api.encrypt_raw(plaintext, mode="sector-cbc", key=key))
     theirs = _xts(key, 0).encryptor().update(plaintext)
-
-    def flipped(data: bytes, bit: int) -> bytes:
-        return (int.from_bytes(data, "little") ^ 1 << bit).to_bytes(SECTOR, "little")
 
     tries, sector_cbc, xts = 200, 0, 0
     for bit in draw.sample(range(8 * BLOCK, 8 * SECTOR), tries):

@@ -7,8 +7,9 @@ import math
 from functools import partial
 
 from ...common.modes.sector_cbc import SECTOR_SIZES
-from ..lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup
-from .timing import PAPER, SECTORS, SERIAL, TABLE, TEXTBOOK
+from ..lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup, surely_gains
+from ..profiles import TEXTBOOK
+from .timing import PAPER, SECTORS, SERIAL, TABLE
 
 SMALLEST, LARGEST = min(SECTOR_SIZES), max(SECTOR_SIZES)
 _FIG4 = PAPER["fig4_100_mb_s"]["cbc"] / PAPER["fig4_100_mb_s"]["parallel"]
@@ -20,13 +21,13 @@ def gain(samples: Samples, sector_bytes: int = SMALLEST) -> Estimate:
 
 
 def _on_all_cores(least: float, data: Data) -> Finding:
-    cores, samples = data.run.conditions.machine.cores, data.samples.where(series=TEXTBOOK)
+    cores, samples = data.cores, data.samples.where(series=TEXTBOOK)
     found = speedup(
         samples.where(mode=SERIAL), samples.where(sector_bytes=SMALLEST, processes=cores)
     )
     if cores < least:
         raise Missing(f"that takes {math.ceil(least)} cores, and {cores} gave {found:.2f}")
-    return Finding.of(found.value >= least and found.low > 1, f"{found:.2f} on {cores} cores")
+    return Finding.of(surely_gains(found, least), f"{found:.2f} on {cores} cores")
 
 
 def _gain_claim(statement: str, source: str, times: float) -> Claim:
@@ -44,7 +45,7 @@ def _by_size(data: Data) -> list[Samples]:
 def _at_every_size(data: Data) -> Finding:
     gains = [gain(samples) for samples in _by_size(data)]
     values = [each.value for each in gains]
-    holds = min(values) >= PAPER["speedup"] and all(each.low > 1 for each in gains)
+    holds = all(surely_gains(each, PAPER["speedup"]) for each in gains)
     return Finding.of(holds, f"{min(values):.1f} to {max(values):.1f} times, at {len(gains)} sizes")
 
 
@@ -66,7 +67,7 @@ def _large_sectors_win(data: Data) -> Finding:
 
 def _seconds(data: Data) -> Finding:
     serial = data.samples.where(series=TEXTBOOK, mode=SERIAL)
-    rate = serial.column("size_bytes")[0] / serial.median().value / 1e6
+    rate = serial.rate().value / 1e6
     raise Missing(f"textbook CBC runs at {rate:,.0f} MB/s on this CPU")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...common.modes.sector_cbc import SECTOR_SIZES
-from ..lab import Data, Estimate, Plot, Samples, Table
+from ..lab import Data, Plot, Samples, Table
 from ..report import plots
 from .speed import LARGEST, SMALLEST, gain
 from .timing import ONE_SIZE, PAPER, SECTORS, SERIAL, TABLE, WINDOW_BYTES, XTS
@@ -46,7 +46,7 @@ def _sizes(data: Data) -> Plot:
     plots.log_x(gains, [100, 200, 500, 1000, 2000, 5000])
     plots.legend(figure, columns=7)
     caption = (
-        f"AES-256 on the tuned back end, sector CBC on {data.run.conditions.machine.cores} cores "
+        f"AES-256 on the tuned back end, sector CBC on {data.cores} cores "
         f"by sector size. {_XTS_NOTE}"
     )
     return Plot("sizes", "Time and speed-up by image size", caption, data.samples.basis, figure)
@@ -68,22 +68,18 @@ def _table_1(data: Data) -> Table:
     return Table("Table 1", caption, data.samples.basis, header, rows)
 
 
-def _rate(samples: Samples) -> Estimate:
-    return samples.median().map(lambda seconds: samples.column("size_bytes")[0] / seconds / 1e6)
-
-
 def _rates(data: Data) -> Plot:
     figure, panels = plots.panels(len(ONE_SIZE))
     for axes, series in zip(panels, ONE_SIZE, strict=True):
         samples = data.samples.where(series=series)
         sectored = samples.where(mode=SECTORS)
         for threads, group in sectored.by("processes").items():
-            rates = {size: _rate(each) for size, each in group.by("sector_bytes").items()}
-            plots.curve(axes, rates, f"sector CBC, {threads} thread{'s' * (threads > 1)}")
+            rates = {size: each.rate() for size, each in group.by("sector_bytes").items()}
+            plots.curve(axes, rates, f"sector CBC, {threads} thread{'s' * (threads > 1)}", 1e-6)
         for (mode, label), colour in zip(_BASELINES.items(), plots.COLOURS[2:], strict=False):
             if baseline := samples.by("mode").get(mode):
-                level = dict.fromkeys((SMALLEST, LARGEST), _rate(baseline))
-                plots.curve(axes, level, label, color=colour, marker="")
+                level = dict.fromkeys((SMALLEST, LARGEST), baseline.rate())
+                plots.curve(axes, level, label, 1e-6, color=colour, marker="")
         plots.log_x(axes, SECTOR_SIZES)
         axes.set(title=" and ".join(sectored.by("backend")), xlabel="sector, bytes", ylim=0)
         axes.set_ylabel("MB/s")

@@ -8,15 +8,13 @@ from functools import cached_property, partial
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ...common import _native
-from ...common.errors import CounterchainError
 from ...common.modes.sector_cbc import BLOCK, SECTOR_SIZES
-from ..lab import Case, Lab, Timing, Trial, published
-from ..profiles import TUNED
+from ..lab import Case, Lab, Timing, Trial, published, wrong_bytes
+from ..profiles import TEXTBOOK, TUNED
 
 PAPER = published("sector-cbc")
 TABLE = "table"
 """Every size, on the tuned back end and all cores."""
-TEXTBOOK = "textbook"
 ONE_SIZE = TEXTBOOK, TUNED
 """One size, on one thread and on all cores. Each is named for the back end that it asks for."""
 SERIAL, SECTORS, XTS = "cbc", "sector-cbc", "xts"
@@ -71,7 +69,8 @@ class _Image:
         self._out[:WINDOW_BYTES] = window  # Or an earlier ciphertext could pass for this one.
         job = partial(self._ours, case, backend, windows)
         timing = self._lab.time_here(job, _native.resolve("aes", backend), case.processes)
-        self._check(case, offsets[-1], windows[offsets[-1]])
+        if not self._is_right(case, offsets[-1], windows[offsets[-1]]):
+            raise wrong_bytes(case, timing)
         return timing
 
     def _ours(self, case: Sectored, backend: str | None, windows: dict[int, memoryview]) -> None:
@@ -92,7 +91,7 @@ class _Image:
             tweak = modes.XTS(offset.to_bytes(BLOCK, "little"))
             Cipher(algorithms.AES(self._key), tweak).encryptor().update_into(data, self._out)
 
-    def _check(self, case: Sectored, offset: int, data: memoryview) -> None:
+    def _is_right(self, case: Sectored, offset: int, data: memoryview) -> bool:
         """OpenSSL must decrypt the last sector, or the end of the one chain."""
         unit = case.sector_bytes or max(SECTOR_SIZES)
         start = (len(data) - 1) // unit * unit
@@ -102,5 +101,4 @@ class _Image:
             number = ((offset + start) // unit).to_bytes(8, "little")
             iv = hmac.digest(self._key[32:], number, "sha256")[:BLOCK]
         decryptor = Cipher(algorithms.AES(self._key[:32]), modes.CBC(iv)).decryptor()
-        if decryptor.update(self._out[start : len(data)]) != data[start:]:
-            raise CounterchainError(f"wrong bytes for {case}", "please report this as a bug")
+        return decryptor.update(self._out[start : len(data)]) == data[start:]

@@ -5,9 +5,19 @@ It ran AES in software, so its claims are judged on `textbook`.
 
 from functools import partial
 
-from ..lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup, statistics
-from ..profiles import TUNED
-from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, TEXTBOOK, VARIANTS
+from ..lab import (
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Missing,
+    Samples,
+    speedup,
+    statistics,
+    surely_gains,
+)
+from ..profiles import TEXTBOOK, TUNED
+from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
 
 _LARGEST, _SMALLEST = max(BUFFERS), min(BUFFERS)
 _BEST = PAPER["best_gain_percent"]
@@ -20,7 +30,7 @@ def gain(data: Data, series: str, row: str, buffer: int) -> Estimate:
 
 
 def _row(data: Data, row: str) -> Samples:
-    if data.run.conditions.machine.cores < ROWS[row].threads:
+    if data.cores < ROWS[row].threads:
         raise Missing("two threads need two cores, and this machine has one")
     return data.samples.where(series=TEXTBOOK, mode=row)
 
@@ -32,7 +42,7 @@ def _two_threads(data: Data, variant: str, buffer: int) -> Estimate:
 
 def _gains(variant: str, buffer: int, least: float, data: Data) -> Finding:
     times = _two_threads(data, variant, buffer)
-    return Finding.of(times.value >= least and times.low > 1, f"{times:.2f} times as fast")
+    return Finding.of(surely_gains(times, least), f"{times:.2f} times as fast")
 
 
 def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim:
@@ -54,7 +64,7 @@ def _small_buffers_lose(data: Data) -> Finding:
 def _small_buffers_slow_ofb(data: Data) -> Finding:
     by_buffer = _row(data, OFB)
     cost = speedup(*(by_buffer.where(buffer_bytes=size) for size in (_SMALLEST, _LARGEST)))
-    return Finding.of(cost.value >= 1.5 and cost.low > 1, f"{cost:.2f} times as long")
+    return Finding.of(surely_gains(cost, 1.5), f"{cost:.2f} times as long")
 
 
 def _lead(data: Data, row: str, other: str) -> Estimate:
@@ -81,7 +91,7 @@ def _tweak_is_cheap(data: Data) -> Finding:
 
 def _milliseconds(data: Data) -> Finding:
     samples = _row(data, OFB).where(buffer_bytes=_LARGEST)
-    megabytes = samples.column("size_bytes")[0] / 1e6
+    megabytes = samples.size / 1e6
     raise Missing(
         f"{samples.mean().value * 1e3:,.0f} ms for {megabytes:g} MB, in Rust, on this CPU"
     )

@@ -64,7 +64,7 @@ def _ours(series: str, data: Data) -> Table:
 
     rows = _rows({row: [mean_ms(row, buffer) for buffer in BUFFERS] for row in ROWS})
     caption = (
-        f"Mean milliseconds for {samples.column('size_bytes')[0] / 1e6:g} MB in memory, as the "
+        f"Mean milliseconds for {samples.size / 1e6:g} MB in memory, as the "
         "paper gives them. Starting the second thread is timed."
     )
     if series == TUNED:

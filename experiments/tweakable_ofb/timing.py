@@ -10,14 +10,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ...common import _native
-from ...common.errors import CounterchainError
 from ...common.tasks import Kernel
-from ..lab import Case, Lab, Option, Timing, Trial, published
-from ..profiles import TUNED
+from ..lab import Case, Lab, Option, Timing, Trial, published, wrong_bytes
+from ..profiles import TEXTBOOK, TUNED
 
 PAPER = published("tweakable-ofb")
 BUFFERS: list[int] = PAPER["buffer_bytes"]
-TEXTBOOK = "textbook"
 SERIES = TEXTBOOK, TUNED
 """Each is named for the back end that it asks for."""
 
@@ -99,5 +97,5 @@ class _Bench:
         backend = _native.resolve("aes", kernel.backend)
         timing = self._lab.time_here(partial(kernel.run, state, *buffers), backend, case.processes)
         if int(self._out.sum()) != self._wanted[row]:  # A hash would take longer than the job.
-            raise CounterchainError(f"{backend} gave wrong bytes", "please report this as a bug")
+            raise wrong_bytes(case, timing)
         return timing
