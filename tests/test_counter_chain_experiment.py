@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
 from counterchain.experiments.cli import experiment
-from counterchain.experiments.counter_chain import EXPERIMENT, attacks, properties
+from counterchain.experiments.counter_chain import EXPERIMENT, properties, security
 from counterchain.experiments.counter_chain.counting import Count, count_blocks
 from counterchain.experiments.lab import Sample, Samples, Verdict
 from counterchain.experiments.lab.conditions import Network
@@ -44,15 +44,15 @@ def retimed(seconds):
 def test_the_padding_oracle_gives_up_the_last_block(one_thread, ending):
     options = {"mode": "cc", "key": KEY, "processes": 4}
     ciphertext = one_thread.encrypt_raw(bytes(16 * 15) + ending, **options)
-    found = attacks.recover_last_block(
-        ciphertext, lambda query: attacks.accepts(one_thread, query, options)
+    found = security.recover_last_block(
+        ciphertext, lambda query: security.accepts(one_thread, query, options)
     )
     assert found == ending + bytes([16 - len(ending)]) * (16 - len(ending))
 
 
 def test_an_oracle_that_authenticates_gives_up_nothing(one_thread):
     ciphertext = one_thread.encrypt_raw(bytes(255), mode="cc", key=KEY, processes=4)
-    assert attacks.recover_last_block(ciphertext, lambda query: query == ciphertext) == b""
+    assert security.recover_last_block(ciphertext, lambda query: query == ciphertext) == b""
 
 
 @pytest.mark.parametrize(
@@ -114,7 +114,7 @@ def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_pa
     monkeypatch.setattr("counterchain.experiments.counter_chain.timing.REAL_CORES_BYTES", 1000)
     invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
     data = Store(tmp_path, EXPERIMENT).data()
-    found, modes = data.observed(attacks.ATTACKS), data.observed(properties.PROPERTIES)
+    found, modes = data.observed(security.ATTACKS), data.observed(properties.PROPERTIES)
     assert found.accepted_by_mac > 190
     assert (found.accepted_by_file, found.recovered_bytes) == (0, 15)
     assert [(each.chained, each.spread) for each in modes.values()] == [

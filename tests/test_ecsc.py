@@ -5,7 +5,7 @@ import pytest
 from counterchain.common import _native
 from counterchain.common.errors import CounterchainError
 from counterchain.coordinator import Coordinator
-from counterchain.experiments.ecsc_threads.recovery import recover_key
+from counterchain.experiments.ecsc_threads.security import recover_key
 from ecdsa import SECP160r1
 from ecdsa.ellipticcurve import PointJacobi
 from ecdsa.numbertheory import jacobi, square_root_mod_prime

@@ -1,7 +1,7 @@
 """The Counter Chain paper: its nine-machine timings, its Table 1 and its security claims."""
 
 from ..lab import Experiment
-from . import attacks, checks, figures, network, properties, speed, timing
+from . import checks, exhibits, network, properties, security, speed, timing
 
 EXPERIMENT = Experiment(
     name="counter-chain",
@@ -10,21 +10,21 @@ EXPERIMENT = Experiment(
     summary="Counter Chain (CC) against CBC, CTR and CCM on one coordinator and eight workers, "
     "with the paper's table of properties and its security claims put to the test.",
     trials=timing.trials,
-    observations=[timing.TIMELINE, properties.PROPERTIES, attacks.ATTACKS],
-    claims=[*speed.CLAIMS, *properties.CLAIMS, *attacks.CLAIMS, *checks.CLAIMS],
+    observations=[timing.TIMELINE, properties.PROPERTIES, security.ATTACKS],
+    claims=[*speed.CLAIMS, *properties.CLAIMS, *security.CLAIMS, *checks.CLAIMS],
     exhibits=[
-        figures.improvement,
-        figures.cbc_and_cc,
-        figures.ctr_and_cc,
-        figures.absolute_times,
-        figures.timeline,
-        figures.time_split,
-        figures.beyond,
+        exhibits.improvement,
+        exhibits.cbc_and_cc,
+        exhibits.ctr_and_cc,
+        exhibits.absolute_times,
+        exhibits.timeline,
+        exhibits.time_split,
+        exhibits.beyond,
         network.slower_links,
         network.today,
         checks.real_cores,
         properties.table_1,
         properties.worked_example,
-        attacks.table,
+        security.table,
     ],
 )

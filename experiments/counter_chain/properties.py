@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 from ...common.errors import CounterchainError
 from ..lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, near, untestable
 from ..lab.bits import flipped
-from .attacks import accepts
 from .counting import Count, count_blocks
+from .security import accepts
 from .speed import PAPER
 
 _TABLE = PAPER["table1"]

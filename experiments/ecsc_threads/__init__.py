@@ -1,7 +1,7 @@
 """The ECSC-128 paper: its four-thread model, its Eq. 1, and why the cipher is only for study."""
 
 from ..lab import Experiment
-from . import recovery, speed, timing
+from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
     name="ecsc-threads",
@@ -11,7 +11,7 @@ EXPERIMENT = Experiment(
     "The paper only outlines its cipher, so this runs our reconstruction.",
     case=timing.Pinned,
     trials=timing.trials,
-    observations=[recovery.RECOVERED],
-    claims=[*speed.CLAIMS, recovery.CLAIM],
-    exhibits=speed.EXHIBITS,
+    observations=[security.RECOVERED],
+    claims=[*speed.CLAIMS, *security.CLAIMS],
+    exhibits=exhibits.EXHIBITS,
 )

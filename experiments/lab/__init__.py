@@ -1,7 +1,18 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
 from .experiment import Experiment, Observation, Option, Trial, published
-from .findings import Claim, Data, Finding, Plot, Table, Verdict, near, surely_gains, untestable
+from .findings import (
+    Claim,
+    Data,
+    Exhibits,
+    Finding,
+    Plot,
+    Table,
+    Verdict,
+    near,
+    surely_gains,
+    untestable,
+)
 from .rig import Lab, wrong_bytes
 from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
 from .statistics import Estimate
@@ -12,6 +23,7 @@ __all__ = [
     "Claim",
     "Data",
     "Estimate",
+    "Exhibits",
     "Experiment",
     "Finding",
     "Lab",

@@ -39,7 +39,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from .samples import Case, Timing
 
 if TYPE_CHECKING:
-    from .findings import Claim, Data, Plot, Table
+    from .findings import Claim, Exhibits
     from .rig import Lab
 
 T = TypeVar("T")
@@ -98,7 +98,7 @@ class Experiment:
     observations: Sequence[Observation[Any]] = ()
     options: Sequence[Option] = ()
     claims: "Sequence[Claim]" = ()
-    exhibits: "Sequence[Callable[[Data], Plot | Table]]" = ()
+    exhibits: "Exhibits" = ()
     """In the report's order. One that raises `Missing` is left out, and the report says why."""
 
 

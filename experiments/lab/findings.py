@@ -94,6 +94,9 @@ class Table(NamedTuple):
     """The (row, column) of each cell to highlight, such as those that contradict the paper."""
 
 
+Exhibits = Sequence[Callable[[Data], Plot | Table]]
+
+
 def untestable(reason: str) -> Callable[[Data], Finding]:
     """The judge of a claim that no run can decide."""
     return lambda _: Finding(Verdict.NOT_TESTABLE, reason)

@@ -1,7 +1,7 @@
 """The masked-AES paper: its two parallel schemes, and the leakage tests that it leaves out."""
 
 from ..lab import Experiment
-from . import security, speed, timing
+from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
     name="masked-aes",
@@ -14,5 +14,5 @@ EXPERIMENT = Experiment(
     options=[timing.SIZES],
     observations=[security.LEAKAGE],
     claims=[*speed.CLAIMS, *security.CLAIMS],
-    exhibits=[*speed.EXHIBITS, *security.EXHIBITS],
+    exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

@@ -1,7 +1,7 @@
 """The sector CBC paper: its Table 1, the watermark it prevents, and the tampering it allows."""
 
 from ..lab import Experiment
-from . import security, speed, tables, timing
+from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
     name="sector-cbc",
@@ -14,5 +14,5 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     observations=[security.WATERMARK, security.FORGERIES],
     claims=[*speed.CLAIMS, *security.CLAIMS],
-    exhibits=[*tables.EXHIBITS, security.picture],
+    exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

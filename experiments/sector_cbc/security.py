@@ -138,7 +138,7 @@ CLAIMS = [
 ]
 
 
-def picture(data: Data) -> Plot:
+def _picture(data: Data) -> Plot:
     figure, panels = plots.panels(4, height=1.5)
     titles = "Planted in a file", "CBC, sector-number IVs", "CBC, HMAC IVs", "XTS"
     for axes, title, pixels in zip(panels, titles, data.observed(WATERMARK), strict=True):
@@ -151,3 +151,6 @@ def picture(data: Data) -> Plot:
         "are equal. Whoever sees the disk can draw the last three pictures, without the key."
     )
     return Plot("watermark", "A watermark in the ciphertext", caption, (Basis.MEASURED,), figure)
+
+
+EXHIBITS = (_picture,)

@@ -1,4 +1,4 @@
-"""The paper's claims of speed, and a verdict on each.
+"""The paper's claims about speed, each with the rule that decides it.
 
 Its 15 MB/s is AES in software, so `textbook` stands in for it wherever one size is enough.
 """

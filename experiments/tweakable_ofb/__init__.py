@@ -1,7 +1,7 @@
 """The tweakable OFB paper: its Tables BI to BIV, and the noisy channel that is its motive."""
 
 from ..lab import Experiment
-from . import noise, speed, tables, timing
+from . import exhibits, noise, speed, timing
 
 EXPERIMENT = Experiment(
     name="tweakable-ofb",
@@ -15,5 +15,5 @@ EXPERIMENT = Experiment(
     options=[timing.SIZE],
     observations=[noise.DAMAGE],
     claims=[*speed.CLAIMS, *noise.CLAIMS],
-    exhibits=[*tables.EXHIBITS, *noise.EXHIBITS],
+    exhibits=[*exhibits.EXHIBITS, *noise.EXHIBITS],
 )

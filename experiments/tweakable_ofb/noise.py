@@ -1,6 +1,5 @@
 """A channel that flips bits at random, and how much plaintext each mode then loses."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -127,4 +126,4 @@ def _table(data: Data) -> Table:
     return Table("Damage by error rate", caption, (Basis.MEASURED,), header, rows)
 
 
-EXHIBITS: list[Callable[[Data], Plot | Table]] = [_plot, _table]
+EXHIBITS = (_plot, _table)

@@ -1,4 +1,4 @@
-"""What the paper concludes from its tables, and a verdict on each point.
+"""The paper's claims about speed, each with the rule that decides it.
 
 It ran AES in software, so its claims are judged on `textbook`.
 """

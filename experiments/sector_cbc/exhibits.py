@@ -1,7 +1,5 @@
 """Table 1 beside ours, and the rates of each sector size."""
 
-from collections.abc import Callable
-
 from ...common.modes.sector_cbc import SECTOR_SIZES
 from ..lab import Data, Plot, Samples, Table
 from ..report import plots
@@ -91,4 +89,4 @@ def _rates(data: Data) -> Plot:
     return Plot("sectors", "Rate by sector size", caption, data.samples.basis, figure)
 
 
-EXHIBITS: list[Callable[[Data], Plot | Table]] = [_sizes, _table_1, _rates]
+EXHIBITS = (_sizes, _table_1, _rates)

@@ -1,9 +1,9 @@
 """Tables BI to BIV beside ours, and the gains that they imply as a plot."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 
-from ..lab import Basis, Data, Plot, Table
+from ..lab import Basis, Data, Exhibits, Plot, Table
 from ..profiles import TUNED
 from ..report import plots
 from .speed import gain
@@ -81,8 +81,8 @@ def _theirs(machine: str, _: Data) -> Table:
     )
 
 
-EXHIBITS: list[Callable[[Data], Plot | Table]] = [
+EXHIBITS: Exhibits = (
     _gains,
     *(partial(_ours, series) for series in SERIES),
     *(partial(_theirs, machine) for machine in _MACHINES),
-]
+)

@@ -35,11 +35,13 @@ def _judge(data: Data) -> Finding:
     return Finding.of(all(fallen), f"{sum(fallen)} of {len(fallen)} keys recovered")
 
 
-CLAIM = Claim(
-    "In our reconstruction, 80 known bytes give away the key",
-    "against Section 3",
-    "every key",
-    "One subtraction of points recovers each of our own random keys.",
-    _judge,
-    own=True,
-)
+CLAIMS = [
+    Claim(
+        "In our reconstruction, 80 known bytes give away the key",
+        "against Section 3",
+        "every key",
+        "One subtraction of points recovers each of our own random keys.",
+        _judge,
+        own=True,
+    )
+]
