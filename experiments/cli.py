@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from ..common.console import say
-from ..common.errors import ClusterError
+from ..common.errors import ClusterError, CounterchainError
 from ..coordinator.cli.options import where_options
 from ..coordinator.where import Where
 from .lab.campaign import run_experiments
@@ -46,10 +46,16 @@ def list_experiments() -> None:
     "--profile",
     default="paper",
     show_default=True,
-    metavar="NAME",
+    metavar="NAME|FILE",
     help=f"The machines to emulate: {', '.join(shipped())}, or a file.",
 )
-@click.option("--set", "settings", multiple=True, metavar="OPTION=VALUE", help="See `list`.")
+@click.option(
+    "--set",
+    "settings",
+    multiple=True,
+    metavar="OPTION=VALUE",
+    help="Set an option that `list` shows.",
+)
 @click.option(
     "--out",
     required=True,
@@ -72,11 +78,13 @@ def run(
     it. Any other earlier run in DIR is moved to DIR/earlier.
 
     \b
-    Example:
+    Examples:
       counterchain experiment run counter-chain --quick --out results
+      counterchain experiment run all --profile today --workers 4 --out results
+      counterchain experiment run scaling --cluster cluster.toml --set mode=ctr --out results
     """
     experiments, machines = named(names), load_profile(profile)
-    chosen = dict(setting.lower().partition("=")[::2] for setting in settings)
+    chosen = dict(map(_setting, settings))
     if not where.chosen:
         where = where._replace(workers=_DEFAULT_WORKERS)
     with claimed(out):
@@ -103,6 +111,15 @@ def report(folder: Path) -> None:
       counterchain experiment report results
     """
     _report(folder)
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.lower().partition("=")
+    if not equals:
+        raise CounterchainError(
+            f"--set {text} gives no value", "write OPTION=VALUE, as `experiment list` shows"
+        )
+    return name.strip(), value.strip()
 
 
 def _report(folder: Path) -> None:

@@ -139,6 +139,8 @@ def test_list_names_it():
         (["counterchain"], "no experiment 'counterchain'.*counter-chain"),
         (["all", "--profile", "old"], "no profile 'old'.*paper or today"),
         (["counter-chain", "--set", "size=1"], "no option 'size'"),
+        (["scaling", "--set", "mode"], "gives no value"),
+        (["scaling", "--set", "mode=cfb8"], "mode cannot be 'cfb8'"),
         (["all", "--dask", "tcp://127.0.0.1:1"], "pin each task"),
     ],
 )
@@ -151,3 +153,5 @@ def test_a_mistaken_command_is_refused_before_any_work(tmp_path, arguments, caus
 def test_an_empty_folder_has_no_report(tmp_path):
     with pytest.raises(CounterchainError, match="holds no results"):
         invoke("report", tmp_path)
+    with pytest.raises(CounterchainError, match="there is no folder"):
+        invoke("report", tmp_path / "absent")

@@ -165,6 +165,13 @@ def test_samples_of_unknown_origin_are_left_alone(tmp_path):
     assert (tmp_path / "toy/samples.csv").read_text() == "mine"
 
 
+def test_a_finished_run_that_lost_its_samples_has_no_report(tmp_path):
+    run(tmp_path, toy())
+    (tmp_path / "toy/samples.csv").unlink()
+    with pytest.raises(CounterchainError, match=r"cannot read .*samples\.csv"):
+        write_report(tmp_path, [toy()])
+
+
 def test_a_newer_format_is_refused(tmp_path):
     run(tmp_path, toy())
     (tmp_path / "toy/run.json").write_text(json.dumps({"format": 2}))
@@ -349,6 +356,7 @@ def test_a_profile_is_read_as_people_save_it(tmp_path):
         ("0.5", '"5%"', "is a number"),
         ("1gbit", "100MB/s", "not a link rate"),
         ("textbook", "abacus", "abacus"),
+        ("textbook", "masked", "DES has no back end"),
         ("link", "lnk", "unknown setting, lnk"),
         ("link", "#", "lacks link"),
         ("=", ":", "line 1"),

@@ -66,7 +66,8 @@ def _options(
     for name, value in settings.items():
         if name not in known:
             raise CounterchainError(
-                f"these experiments have no option {name!r}", "see `counterchain experiment list`"
+                f"these experiments have no option {name!r}",
+                f"choose from {', '.join(known)}" if known else "leave out --set",
             )
         if value not in known[name].choices:
             raise CounterchainError(

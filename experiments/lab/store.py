@@ -97,7 +97,8 @@ class Store:
         return _line([*asdict(sample.case).values(), sample.repeat, *timed.values()])
 
     def _samples(self, finished: bool) -> list[Sample]:
-        if not (path := self.folder / _SAMPLES).exists():
+        path = self.folder / _SAMPLES
+        if not finished and not path.exists():
             return []
         with _reading(path):
             text = path.read_text("utf-8-sig")

@@ -62,7 +62,8 @@ def _checked(name: str, fields: dict[str, object]) -> Profile:
         raise ValueError(f"it lacks {min(absent)}")
     backend = str(fields["backend"]).strip().lower()
     if backend != TUNED:
-        _native.resolve("aes", backend)
+        for cipher in "aes", "des":  # Or a run would stop at its first job over the other.
+            _native.resolve(cipher, backend)
     share = _share(fields["cpu_share"])
     des_share = _share(fields.get("des_cpu_share", share))
     return Profile(name, backend, share, des_share, parse_rate(str(fields["link"])))

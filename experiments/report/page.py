@@ -14,6 +14,8 @@ from ..lab.results import EARLIER
 from ..lab.store import RUN, Store, replace_file
 from . import plots, quality
 
+_WHICH_FOLDER = "name the folder that `experiment run` had as --out"
+
 
 @dataclass(frozen=True)
 class Drawn:
@@ -39,6 +41,10 @@ class Chapter:
         return [check for check, found in self.checks if found.verdict is Verdict.NOT_REPRODUCED]
 
     @property
+    def used_workers(self) -> bool:
+        return any(sample.timing.workers for sample in self.data.samples)
+
+    @property
     def tally(self) -> str:
         claims = Counter(finding.verdict for _, finding in self.claims)
         checks = Counter(finding.verdict for _, finding in self.checks)
@@ -52,12 +58,12 @@ class Chapter:
 
 def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path, list[Chapter]]:
     """Draw everything that `results` holds, from its saved data alone."""
+    if not results.is_dir():
+        raise CounterchainError(f"there is no folder {results}", _WHICH_FOLDER)
     stores = [Store(results, experiment) for experiment in experiments]
     chapters = [_chapter(store) for store in stores if store.has(RUN)]
     if not chapters:
-        raise CounterchainError(
-            f"{results} holds no results", "name the folder that `experiment run` had as --out"
-        )
+        raise CounterchainError(f"{results} holds no results", _WHICH_FOLDER)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
         autoescape=True,
