@@ -3,25 +3,19 @@
 from dataclasses import replace
 
 import pytest
-from counterchain.coordinator.where import Where
 from counterchain.experiments import sector_cbc, tweakable_ofb
 from counterchain.experiments.lab import Verdict
-from counterchain.experiments.lab.campaign import run_experiments
-from counterchain.experiments.profiles import load_profile
-from counterchain.experiments.report.page import write_report
 from counterchain.experiments.sector_cbc.timing import Sectored
 from counterchain.experiments.tweakable_ofb.noise import DAMAGE
 from counterchain.experiments.tweakable_ofb.timing import Buffered
-from support.experiments import made_up, once, reproduced
+from support.experiments import made_up, reproduced, run_once
 
 OFB, SECTORS = tweakable_ofb.EXPERIMENT, sector_cbc.EXPERIMENT
 
 
 @pytest.fixture(scope="module")
 def chapters(tmp_path_factory):
-    folder, experiments = tmp_path_factory.mktemp("results"), [once(OFB), once(SECTORS)]
-    assert run_experiments(experiments, folder, Where(threads=1), load_profile("today"), True, {})
-    return {chapter.experiment.name: chapter for chapter in write_report(folder, experiments)[1]}
+    return run_once(tmp_path_factory.mktemp("results"), OFB, SECTORS)
 
 
 def test_every_exhibit_is_drawn(chapters):

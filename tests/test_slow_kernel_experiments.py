@@ -3,14 +3,10 @@
 import os
 
 import pytest
-from counterchain.coordinator.where import Where
 from counterchain.experiments import ecsc_threads, masked_aes
 from counterchain.experiments.lab import Verdict
-from counterchain.experiments.lab.campaign import run_experiments
 from counterchain.experiments.masked_aes.timing import Threaded
-from counterchain.experiments.profiles import load_profile
-from counterchain.experiments.report.page import write_report
-from support.experiments import made_up, once, reproduced
+from support.experiments import made_up, reproduced, run_once
 
 MASKED, ECSC = masked_aes.EXPERIMENT, ecsc_threads.EXPERIMENT
 
@@ -19,9 +15,7 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="ca
 
 @pytest.fixture(scope="module")
 def chapters(tmp_path_factory):
-    folder, experiments = tmp_path_factory.mktemp("results"), [once(MASKED), once(ECSC)]
-    assert run_experiments(experiments, folder, Where(threads=1), load_profile("today"), True, {})
-    return {chapter.experiment.name: chapter for chapter in write_report(folder, experiments)[1]}
+    return run_once(tmp_path_factory.mktemp("results"), MASKED, ECSC)
 
 
 def test_every_exhibit_is_drawn_and_our_own_checks_pass(chapters):

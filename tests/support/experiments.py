@@ -2,10 +2,21 @@
 
 from dataclasses import replace
 
+from counterchain.coordinator.where import Where
 from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict
+from counterchain.experiments.lab.campaign import run_experiments
+from counterchain.experiments.profiles import load_profile
+from counterchain.experiments.report.page import write_report
 
 
-def once(experiment):
+def run_once(folder, *experiments):
+    """Time each case of a quick run once, with no workers. Returns the chapters by name."""
+    short = list(map(_once, experiments))
+    assert run_experiments(short, folder, Where(threads=1), load_profile("today"), True, {})
+    return {chapter.experiment.name: chapter for chapter in write_report(folder, short)[1]}
+
+
+def _once(experiment):
     def trials(lab):
         return (trial._replace(repeats=1, warm_up=False) for trial in experiment.trials(lab))
 
