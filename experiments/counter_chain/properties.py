@@ -160,7 +160,8 @@ def table_1(data: Data) -> Table:
     )
     caption = (
         f"Each mode on {_BLOCKS:,} blocks of AES, CC with two processes. Shaded cells contradict "
-        "the paper. It counts two passes for CC, but the second covers one block a process."
+        "the paper. It counts two passes for CC, but the second covers one block a process. CCM "
+        "releases nothing that is damaged, so its error propagation is that of its counter pass."
     )
     header = ["", *map(str.upper, _MODES)]
     return Table("Table 1, by experiment", caption, (Basis.MEASURED,), header, rows, marked)

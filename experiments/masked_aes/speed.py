@@ -109,7 +109,8 @@ CLAIMS = [
             "Fig. 8, Table 2" if scheme == "data" else "Fig. 9, Table 1",
             f"{gain:.2f}",
             f"Ours is at least {_ENOUGH:.0%} of it, with a core for each thread."
-            + (" Failing that, workers stand in for threads." if scheme == "data" else ""),
+            + (" Failing that, workers stand in for threads." if scheme == "data" else "")
+            + " A gain surely over 1.1 a thread shows a busy machine, and decides nothing.",
             partial(_reaches, scheme, threads),
         )
         for scheme, name in SCHEMES.items()

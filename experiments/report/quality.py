@@ -15,8 +15,7 @@ def warnings(data: Data) -> list[str]:
     samples, found = data.samples, []
     if not data.run.finished:
         found.append("This run is unfinished. Repeat its command to take the missing samples.")
-    workers = data.run.workers
-    if data.run.conditions.profile.cpu_share == 1 and len({w.host for w in workers}) < len(workers):
+    if data.run.conditions.profile.cpu_share == 1 and _on_shared_cores(data):
         found.append(
             "These workers share a machine and are not slowed, so times on several of them show "
             "that machine's cores rather than a cluster."
@@ -35,6 +34,11 @@ def warnings(data: Data) -> list[str]:
             "intervals show only the range that was seen."
         )
     return found
+
+
+def _on_shared_cores(data: Data) -> bool:
+    hosts = [worker.host for worker in data.run.workers]
+    return len(set(hosts)) < len(hosts) and any(s.timing.workers > 1 for s in data.samples)
 
 
 def appendix(data: Data) -> list[Table]:

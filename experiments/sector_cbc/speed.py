@@ -33,7 +33,7 @@ def _on_all_cores(least: float, data: Data) -> Finding:
 def _gain_claim(statement: str, source: str, times: float) -> Claim:
     rule = (
         f"On textbook, with {SMALLEST}-byte sectors and all cores, it is at least {times:.1f} "
-        "times as fast as serial CBC, and surely faster."
+        "times as fast as serial CBC, and surely faster. Fewer cores than that cannot test it."
     )
     return Claim(statement, source, f"{times:.1f} times", rule, partial(_on_all_cores, times))
 
@@ -55,6 +55,8 @@ def _saving_grows(data: Data) -> Finding:
         return gain(samples).map(lambda times: serial - serial / times)
 
     sizes = _by_size(data)
+    if len(sizes) < 2:
+        raise Missing("only one size was timed")
     first, last = saved(sizes[0]), saved(sizes[-1])
     return Finding.of(last.low > first.high, f"from {first.value:.2f} s to {last.value:.2f} s")
 
