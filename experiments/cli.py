@@ -74,8 +74,8 @@ def run(
 ) -> None:
     """Run the named experiments, or `all`, and write DIR/report.html.
 
-    They run on eight local workers unless told otherwise. Repeat an interrupted command to resume
-    it. Any other earlier run in DIR is moved to DIR/earlier.
+    They run on eight local workers unless told otherwise, and never on Dask. Repeat an interrupted
+    command to resume it. Any other earlier run in DIR is moved to DIR/earlier.
 
     \b
     Examples:

@@ -83,6 +83,14 @@ def test_verdicts_follow_the_samples():
         assert [verdict(data, words) for data in (linear, quadratic, serial)] == expected, words
 
 
+def test_a_small_cluster_decides_only_what_it_can():
+    data = retimed(lambda size, processes: size / processes)
+    conditions = replace(data.run.conditions, workers=3)
+    data = replace(data, run=replace(data.run, conditions=conditions))
+    assert verdict(data, "2 processes at 600 kB") is Verdict.NOT_REPRODUCED
+    assert verdict(data, "outruns CBC") is verdict(data, "CTR over DES") is Verdict.NOT_TESTABLE
+
+
 def test_the_cost_model_notices_a_link_that_is_slower_than_measured():
     def shaped(rate):
         data = retimed(lambda size, processes: 1e-6 * size / processes)

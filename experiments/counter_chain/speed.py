@@ -5,7 +5,18 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from ..lab import Basis, Claim, Data, Finding, Missing, Samples, near, published, speedup
-from .timing import BEYOND, CIPHERS, HEADLINE_BYTES, KB, MAIN, PROCESSES, gain, percent_saved
+from .timing import (
+    BEYOND,
+    CIPHERS,
+    HEADLINE_BYTES,
+    KB,
+    MAIN,
+    PROCESSES,
+    WORKERS,
+    gain,
+    percent_saved,
+    require_workers,
+)
 
 PAPER = published("counter-chain")
 _POINTS = 5
@@ -95,6 +106,7 @@ def _first_doubling(data: Data) -> Finding:
 
 
 def _like_ctr(cipher: str, data: Data) -> Finding:
+    require_workers(data, WORKERS)
     samples = data.samples.where(series=MAIN, cipher=cipher)
     ratios = [
         _time_ratio(*(samples.where(mode=mode, processes=count) for mode in ("cc", "ctr")))
@@ -105,6 +117,7 @@ def _like_ctr(cipher: str, data: Data) -> Finding:
 
 
 def _faster_than_ccm(data: Data) -> Finding:
+    require_workers(data, 2)
     samples = data.samples.where(series=BEYOND, direction="encrypt", processes=2)
     times = speedup(samples.where(mode="ccm"), samples.where(mode="cc"))
     return Finding.of(times.low > 1, f"{times:.2f} times as fast", samples.basis)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
-from ..lab import Basis, Case, Data, Estimate, Lab, Observation, Span, Trial, speedup
+from ..lab import Basis, Case, Data, Estimate, Lab, Missing, Observation, Span, Trial, speedup
 
 CIPHERS = ("des", "aes")
 PROCESSES = (1, 2, 4, 8)
@@ -42,8 +42,14 @@ def trials(lab: Lab) -> Iterator[Trial]:
     yield from _today(lab)
 
 
+def require_workers(data: Data, count: int) -> None:
+    if (had := data.run.conditions.workers) < count:
+        raise Missing(f"it needs more workers than this run's {had}")
+
+
 def gain(data: Data, cipher: str, size: int, processes: int) -> Estimate:
     """CC's speed-up over CBC."""
+    require_workers(data, processes)
     samples = data.samples.where(series=MAIN, cipher=cipher, size_bytes=size)
     return speedup(samples.where(mode="cbc"), samples.where(mode="cc", processes=processes))
 
