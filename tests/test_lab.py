@@ -172,6 +172,15 @@ def test_a_finished_run_that_lost_its_samples_has_no_report(tmp_path):
         write_report(tmp_path, [toy()])
 
 
+@pytest.mark.parametrize(("name", "text"), [("samples.csv", ""), ("picture.json", "{}")])
+def test_an_emptied_file_decides_nothing(tmp_path, name, text):
+    experiment = toy(observations=[PICTURE])
+    run(tmp_path, experiment)
+    (tmp_path / "toy" / name).write_text(text)
+    with pytest.raises(CounterchainError, match=f"{name}: it is empty"):
+        write_report(tmp_path, [experiment])
+
+
 def test_a_newer_format_is_refused(tmp_path):
     run(tmp_path, toy())
     (tmp_path / "toy/run.json").write_text(json.dumps({"format": 2}))

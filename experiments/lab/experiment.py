@@ -64,6 +64,7 @@ class Observation(Generic[T]):
 
     `kind` is any nesting of dataclasses, named tuples, lists, tuples, dicts with string keys,
     `X | None`, enums, str, int, float, bool and bytes. `Data.observed` gives it back as that type.
+    An empty list or dict counts as a damaged file.
     """
 
     name: str

@@ -48,6 +48,8 @@ class Store:
     def load(self, name: str, kind: type[T]) -> T:
         with _reading(path := self._path(name)):
             fields = json.loads(path.read_text("utf-8-sig"))
+            if fields in ([], {}):  # Every rule of the form "all of them" would hold.
+                raise ValueError("it is empty")
             if name == RUN and fields["format"] > FORMAT:
                 raise CounterchainError(
                     f"{path} has format {fields['format']}, and this version reads up to {FORMAT}",
@@ -102,6 +104,8 @@ class Store:
             return []
         with _reading(path):
             text = path.read_text("utf-8-sig")
+            if finished and not text.strip():
+                raise ValueError("it is empty")
         if not finished:
             text = text[: text.rfind("\n") + 1]  # A run that was killed may leave half a row.
         samples = []

@@ -42,7 +42,7 @@ def shipped() -> list[str]:
 def load_profile(name: str) -> Profile:
     """Read a shipped profile by its name, or any other by its path."""
     path = _SHIPPED / f"{name.lower()}.toml" if name.lower() in shipped() else Path(name)
-    if not path.exists():
+    if not path.exists() or path.is_dir():
         raise CounterchainError(
             f"there is no profile {name!r}", f"use {' or '.join(shipped())}, or the path of a file"
         )
