@@ -12,8 +12,9 @@ RUN apt-get update && apt-get install -y --no-install-recommends python3-venv \
 # Build three times, each on top of the last, so that a change rebuilds only what comes after it:
 # the crate's dependencies, then the kernels, then the Python packages.
 ENV BUILD="/opt/build/bin/pip wheel --no-cache-dir --no-deps --no-build-isolation --wheel-dir /wheels ."
+COPY common/version.py common/
 COPY kernels/Cargo.toml kernels/Cargo.lock kernels/
-RUN mkdir kernels/src common coordinator experiments worker \
+RUN mkdir kernels/src coordinator experiments worker \
     && touch README.md kernels/src/lib.rs && $BUILD
 COPY kernels kernels
 RUN touch kernels/src/lib.rs && $BUILD
