@@ -48,9 +48,11 @@ $(BIN)/pip: | prerequisites
 
 .venv/installed: $(BUILD_INPUTS) | $(BIN)/pip
 	@echo "Installing into .venv and building the kernels. The first time takes a minute or two."
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable .
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	@$(BIN)/python -m compileall -q $(PACKAGES)
 	@touch $@
 
 .venv/installed-dev: $(BUILD_INPUTS) | $(BIN)/pip
-	$(BIN)/pip install --quiet --no-compile --constraint constraints.txt --editable '.[dev]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
+	@$(BIN)/python -m compileall -q $(PACKAGES)
 	@touch $@ .venv/installed
