@@ -49,7 +49,8 @@ def test_the_readme_commands_that_need_a_lab_parse():
         command, arguments = main, shlex.split(line, comments=True)
         while isinstance(command, click.Group):
             command = command.get_command(click.Context(command), arguments.pop(0))
-        assert command.make_context(line, arguments).args == []
+        _, left_over, _ = command.make_parser(click.Context(command)).parse_args(arguments)
+        assert left_over == []
 
 
 def anchors(page):
