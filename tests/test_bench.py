@@ -59,7 +59,14 @@ def test_each_goal_is_judged(goals, verdict):
 def test_a_goal_beyond_the_limit_is_marked_and_still_short():
     line = shown(comparison(5, 13, limit=Limit("memory", 2 * GB)))
     assert line.split()[-6:] == ["5×", "13×*", "short", "memory", "2.00", "50%"]
-    assert len(line) <= table.WIDTH
+
+
+@pytest.mark.parametrize("ours", [0.01, 1, 1e5])
+@pytest.mark.parametrize("peers", [[1] * 5, [1e-3, 0.1, 1, 50, 900]], ids=["steady", "wild"])
+def test_a_row_keeps_to_its_columns_however_the_times_fall(ours, peers):
+    pairs, limit = [Pair(ours, peer) for peer in peers], Limit("memory", GB / ours)
+    line = shown(Comparison("cc/16 encrypt, 4 MiB−1", GB, "CBC dec", pairs, (10, 13), limit))
+    assert len(line) == len(shown(comparison(10, limit=Limit("AES", GB)))) <= table.WIDTH
 
 
 def test_few_chains_are_bound_by_latency_and_many_by_throughput(monkeypatch):
@@ -120,7 +127,7 @@ def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path):
     rows = json.loads(result.stdout)["rows"]
     assert [row["group"] for row in rows] == ["modes"] * 4 + ["files"] * 2
     assert {len(row["our_seconds"]) for row in rows} == {FEWEST_PAIRS}
-    assert max(map(len, result.stderr.splitlines())) <= table.WIDTH
+    assert "Goals met" in result.stderr
     assert not list(tmp_path.iterdir())
 
 

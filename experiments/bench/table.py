@@ -56,8 +56,8 @@ def line(row: Row) -> str:
                 _speed(size, row.our_seconds),
                 peer,
                 _speed(size, row.peer_seconds),
-                f"{row.ratio.value:.2f}×",
-                f"±{_spread(row):.0%}",
+                f"{row.ratio.value:.{2 if row.ratio.value < 99 else 0}f}×",
+                f"±{_spread(row):.0%}" if _spread(row) < 0.99 else "wide",
                 len(pairs),
                 " ".join(f"{goal:g}×{'*' * row.beyond_limit(goal)}" for goal in goals),
                 _verdict(row.met),
@@ -96,7 +96,8 @@ def _spread(row: Comparison) -> float:
 
 def _speed(size: int, seconds: float) -> str:
     if size >= 1 << 20:
-        return f"{size / seconds / 1e9:#.3g}"
+        speed = size / seconds / 1e9
+        return f"{speed:#.3g}" if speed >= 0.01 else f"{speed:.5f}"
     for unit, each in ("µs", 1e-6), ("ms", 1e-3):
         if seconds < 999.5 * each:
             return f"{seconds / each:.3g} {unit}"
