@@ -19,4 +19,4 @@ mod x86;
 
 pub use block::{Backend, BlockCipher, Keyed, Lane, wipe, xor, xor_into};
 pub use sector_iv::SectorIvs;
-pub use tuned::{Block, TILE_BYTES, Tuned};
+pub use tuned::{Block, Tuned};

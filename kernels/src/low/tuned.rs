@@ -4,13 +4,10 @@ use super::Lane;
 
 pub type Block = [u8; 16];
 
-/// CBC encryption moves a cache line of each lane at a time.
-pub const TILE_BYTES: usize = 64;
-
 /// Faster ways through the bulk of a lane. A mode's plain code finishes what they leave, so they
 /// need not care for ragged ends.
 pub trait Tuned {
-    /// Encrypt the first `bytes`, whole tiles, of up to `width()` lanes, and update their states.
+    /// Encrypt the first `bytes`, whole blocks, of up to `width()` lanes, and update their states.
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize);
 
     /// These three take some of the lane, and advance it.

@@ -1,8 +1,9 @@
 //! CBC. A lane's state is its last ciphertext block, and at first the IV.
 
+use super::interleave::{crowded, side_by_side};
 use super::job::{BATCH_BYTES, Job};
 use crate::Result;
-use crate::low::{Backend, BlockCipher, Lane, TILE_BYTES, xor};
+use crate::low::{Backend, BlockCipher, Lane, xor};
 
 pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
     let mut cipher = backend.forward(job.key)?;
@@ -21,10 +22,15 @@ pub fn decrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
 /// Each block waits for the one before, so the only parallel work is in the other lanes.
 pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mut [Lane]) {
     let width = cipher.width();
-    if let Some(tuned) = cipher.tuned() {
-        side_by_side(lanes, width, TILE_BYTES, |group, bytes| tuned.cbc_encrypt(group, bytes));
+    match cipher.tuned() {
+        Some(tuned) => {
+            let stagger = crowded(lanes);
+            side_by_side(lanes, width, stagger, |group, bytes| tuned.cbc_encrypt(group, bytes));
+        }
+        None => side_by_side(lanes, width, false, |group, bytes| {
+            encrypt_group(cipher, group, bytes / B);
+        }),
     }
-    side_by_side(lanes, width, B, |group, bytes| encrypt_group(cipher, group, bytes / B));
 }
 
 /// Take `blocks` of each lane through a table with a column for each, whose rows are independent
@@ -54,40 +60,6 @@ fn encrypt_group<const B: usize>(
             *lane.state() = table[span.len() * columns + column];
         }
     }
-}
-
-/// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have, until
-/// each lane has less than `unit` bytes left.
-fn side_by_side(
-    lanes: &mut [Lane],
-    width: usize,
-    unit: usize,
-    mut step: impl FnMut(&mut [Lane], usize),
-) {
-    let mut waiting = busy(lanes, unit);
-    // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
-    for groups in (1..=waiting.len().div_ceil(width)).rev() {
-        let mut group;
-        (group, waiting) = waiting.split_at_mut(waiting.len().div_ceil(groups));
-        while let Some(shortest) = group.iter().map(|lane| lane.data.len()).min() {
-            let bytes = shortest / unit * unit;
-            step(group, bytes);
-            group.iter_mut().for_each(|lane| lane.advance(bytes));
-            group = busy(group, unit);
-        }
-    }
-}
-
-/// The lanes that have `unit` bytes left, which are moved to the front.
-fn busy<'a, 'b>(lanes: &'a mut [Lane<'b>], unit: usize) -> &'a mut [Lane<'b>] {
-    let mut count = 0;
-    for i in 0..lanes.len() {
-        if lanes[i].data.len() >= unit {
-            lanes.swap(count, i);
-            count += 1;
-        }
-    }
-    &mut lanes[..count]
 }
 
 pub fn decrypt_lane<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {

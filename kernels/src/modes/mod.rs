@@ -6,6 +6,7 @@ pub mod counter_chain;
 mod ctr;
 mod ecb;
 mod ecsc;
+mod interleave;
 mod job;
 mod meeting;
 mod ofb;

@@ -7,7 +7,7 @@ use crate::low::{Backend, BlockCipher, Lane, SectorIvs};
 use crate::{Result, refuse};
 
 /// How many sectors get their IVs together: a multiple of every vector and every group of lanes.
-const BATCH: usize = 64;
+const BATCH: usize = 256;
 
 pub fn encrypt(backend: &Backend<16>, job: Job) -> Result<()> {
     let (key, iv_key) = split_key(job.key)?;

@@ -104,6 +104,17 @@ fn cbc_with_every_count_of_long_lanes() {
 }
 
 #[test]
+fn lanes_that_crowd_the_cache_are_staggered_to_the_same_bytes() {
+    let mut random = Random(3);
+    for (lanes, stride) in [(5, 4096), (16, 2048), (16, 4096 + 16), (17, 4096 - 16), (40, 2048)] {
+        let (key, data) = (random.bytes(32), random.bytes(lanes * stride - 2000));
+        let request =
+            Request { kernel: "cbc-encrypt", cipher: "aes", backend: None, key: &key, stride };
+        compare(request, (0..lanes).map(|_| random.bytes(16)).collect(), &data);
+    }
+}
+
+#[test]
 fn counters() {
     check(&["ctr", "cc-counter"], ALL_KEYS, 5, &Random::counter);
 }
@@ -127,6 +138,17 @@ fn buffer_sizes_never_change_the_bytes() {
 #[test]
 fn sectors() {
     check(&["sector-cbc-encrypt", "sector-cbc-decrypt"], &[32, 48, 64], 3, &|r, _| r.sectors());
+}
+
+#[test]
+fn sectors_past_one_batch() {
+    let mut random = Random(4);
+    for size in [512u32, 2048] {
+        let (key, data) = (random.bytes(64), random.bytes(300 * size as usize + 48));
+        let (kernel, stride) = ("sector-cbc-encrypt", data.len());
+        let request = Request { kernel, cipher: "aes", backend: None, key: &key, stride };
+        compare(request, vec![[&[7; 8][..], &size.to_le_bytes()].concat()], &data);
+    }
 }
 
 #[test]

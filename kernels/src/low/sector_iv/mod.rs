@@ -4,6 +4,8 @@
 //! side by side, a sector in each word of a vector, unless the CPU's own SHA instructions are faster.
 
 #[cfg(target_arch = "x86_64")]
+mod sha_ni;
+#[cfg(target_arch = "x86_64")]
 mod vectors;
 
 use std::array::from_fn;
@@ -46,6 +48,8 @@ const fn root_fractions<const N: usize>(degree: u32) -> [u32; N] {
 }
 
 const INITIAL: [u32; 8] = root_fractions(2);
+#[cfg(target_arch = "x86_64")]
+const CONSTANTS: [u32; 64] = root_fractions(3);
 
 /// The hash states after the inner and the outer padded key.
 pub struct SectorIvs(Zeroizing<[[u32; 8]; 2]>);
@@ -69,6 +73,9 @@ impl SectorIvs {
                 Some(Vectors::Sixteen(compress)) => return self.side_by_side(first, ivs, compress),
                 Some(Vectors::Eight(compress)) => return self.side_by_side(first, ivs, compress),
                 None => {}
+            }
+            if let Some(fill) = sha_ni::detect() {
+                return fill(&self.0, first, ivs);
             }
         }
         self.side_by_side(first, ivs, compress_one);
@@ -129,6 +136,10 @@ mod tests {
         };
         check(&|maker, ivs| maker.fill(first, ivs));
         check(&|maker, ivs| maker.side_by_side(first, ivs, compress_one));
+        #[cfg(target_arch = "x86_64")]
+        if let Some(fill) = sha_ni::detect() {
+            check(&|maker, ivs| fill(&maker.0, first, ivs));
+        }
         #[cfg(target_arch = "x86_64")]
         for (vectors, _) in vectors::available() {
             check(&|maker, ivs| match vectors {

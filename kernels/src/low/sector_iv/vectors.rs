@@ -3,9 +3,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::{Compress, Schedules, root_fractions};
-
-const CONSTANTS: [u32; 64] = root_fractions(3);
+use super::{CONSTANTS, Compress, Schedules};
 
 #[derive(Clone, Copy)]
 pub(super) enum Vectors {

@@ -1,7 +1,7 @@
 //! The back ends `vaes512`, `vaes256` and `aesni`: one AES, generic over the vector width.
 
-mod cbc_narrow;
-mod cbc_wide;
+mod cbc;
+mod columns;
 mod feedback;
 mod parallel;
 mod rounds;
@@ -84,25 +84,11 @@ impl<S: Simd> Tuned for Aes<S> {
     }
 
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
-        macro_rules! for_each_depth {
-            ($module:ident $(, $simd:ty)?) => {{
-                use $module::encrypt as f;
-                let all: [fn(_, &[Block], &mut [Lane], usize); DEPTH] = [
-                    f::<$($simd,)? 1>, f::<$($simd,)? 2>, f::<$($simd,)? 3>, f::<$($simd,)? 4>,
-                    f::<$($simd,)? 5>, f::<$($simd,)? 6>, f::<$($simd,)? 7>, f::<$($simd,)? 8>,
-                ];
-                all
-            }};
-        }
-        let (cpu, keys, count) = (self.cpu, self.round_keys(), bytes / 16);
-        // So few chains wait on latency at any width, and narrow vectors need no transposing.
-        if S::BLOCKS == 1 || lanes.len() <= 4 {
-            for_each_depth!(cbc_narrow)[lanes.len() - 1](cpu.narrow(), keys, lanes, count);
+        // So few chains wait on latency at any width, and narrow vectors need no gathering.
+        if lanes.len() <= 2 {
+            cbc::encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes / 16);
         } else {
-            for_each_depth!(cbc_wide, S)[(lanes.len() - 1) / S::BLOCKS](cpu, keys, lanes, count);
-        }
-        for lane in lanes {
-            *lane.state() = lane.out.as_chunks::<16>().0[count - 1];
+            cbc::encrypt(self.cpu, self.round_keys(), lanes, bytes / 16);
         }
     }
 

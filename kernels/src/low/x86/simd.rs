@@ -23,8 +23,8 @@ pub trait Simd: Copy + Send + 'static {
         state: Self::Vector,
         key: Self::Vector,
     ) -> Self::Vector;
-    /// Transpose each run of `BLOCKS` vectors, as a square of blocks.
-    fn transpose(self, vectors: [Self::Vector; 4]) -> [Self::Vector; 4];
+    /// A vector of blocks that lie apart, each asked for by its place.
+    fn gather(self, block: impl Fn(usize) -> Block) -> Self::Vector;
 
     /// Every CPU with wide AES has the narrow kind.
     #[inline(always)]
@@ -43,6 +43,16 @@ pub trait Simd: Copy + Send + 'static {
         let blocks = &mut blocks[..Self::BLOCKS];
         // SAFETY: the slice is as long as a vector.
         unsafe { blocks.as_mut_ptr().cast::<Self::Vector>().write_unaligned(vector) }
+    }
+
+    /// Hand over each block with its place.
+    #[inline(always)]
+    fn scatter(self, vector: Self::Vector, put: impl Fn(usize, Block)) {
+        let mut blocks = [[0; 16]; 4];
+        self.store(vector, &mut blocks);
+        for (place, block) in blocks[..Self::BLOCKS].iter().enumerate() {
+            put(place, *block);
+        }
     }
 }
 
@@ -109,8 +119,8 @@ impl Simd for Xmm {
     }
 
     #[inline(always)]
-    fn transpose(self, vectors: [__m128i; 4]) -> [__m128i; 4] {
-        vectors
+    fn gather(self, block: impl Fn(usize) -> Block) -> __m128i {
+        self.splat(&block(0))
     }
 }
 
@@ -178,16 +188,10 @@ impl Simd for Ymm {
     }
 
     #[inline(always)]
-    fn transpose(self, [a, b, c, d]: [__m256i; 4]) -> [__m256i; 4] {
+    fn gather(self, block: impl Fn(usize) -> Block) -> __m256i {
+        let xmm = self.narrow();
         // SAFETY: `self` shows that the CPU has AVX2.
-        unsafe {
-            [
-                _mm256_permute2x128_si256::<0x20>(a, b),
-                _mm256_permute2x128_si256::<0x31>(a, b),
-                _mm256_permute2x128_si256::<0x20>(c, d),
-                _mm256_permute2x128_si256::<0x31>(c, d),
-            ]
-        }
+        unsafe { _mm256_set_m128i(xmm.splat(&block(1)), xmm.splat(&block(0))) }
     }
 }
 
@@ -219,31 +223,19 @@ impl Simd for Zmm {
     }
 
     #[inline(always)]
-    fn transpose(self, [a, b, c, d]: [__m512i; 4]) -> [__m512i; 4] {
-        const FRONTS: i32 = 0b01_00_01_00;
-        const BACKS: i32 = 0b11_10_11_10;
-        const EVENS: i32 = 0b10_00_10_00;
-        const ODDS: i32 = 0b11_01_11_01;
+    fn gather(self, block: impl Fn(usize) -> Block) -> __m512i {
+        let ymm = Ymm(()); // AVX-512F implies AVX2.
+        let (low, high) = (ymm.gather(&block), ymm.gather(|place| block(2 + place)));
         // SAFETY: `self` shows that the CPU has AVX-512F.
-        unsafe {
-            let fronts =
-                (_mm512_shuffle_i64x2::<FRONTS>(a, b), _mm512_shuffle_i64x2::<FRONTS>(c, d));
-            let backs = (_mm512_shuffle_i64x2::<BACKS>(a, b), _mm512_shuffle_i64x2::<BACKS>(c, d));
-            [
-                _mm512_shuffle_i64x2::<EVENS>(fronts.0, fronts.1),
-                _mm512_shuffle_i64x2::<ODDS>(fronts.0, fronts.1),
-                _mm512_shuffle_i64x2::<EVENS>(backs.0, backs.1),
-                _mm512_shuffle_i64x2::<ODDS>(backs.0, backs.1),
-            ]
-        }
+        unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high) }
     }
 }
 
 /// Ask for the cache line `ahead` bytes past the start of `items`, which may be beyond their end.
 #[inline(always)]
-pub fn prefetch<T>(items: &[T], ahead: usize) {
+pub fn prefetch<T: ?Sized>(items: *const T, ahead: usize) {
     // SAFETY: every x86-64 has SSE, and a prefetch never faults.
-    unsafe { _mm_prefetch::<_MM_HINT_T0>(items.as_ptr().cast::<i8>().wrapping_add(ahead)) }
+    unsafe { _mm_prefetch::<_MM_HINT_T0>(items.cast::<i8>().wrapping_add(ahead)) }
 }
 
 #[cfg(test)]

@@ -43,8 +43,8 @@ impl<S: Wide> Simd for Emulated<S> {
         self.0.xor(a, b)
     }
 
-    fn transpose(self, vectors: [S::Vector; 4]) -> [S::Vector; 4] {
-        self.0.transpose(vectors)
+    fn gather(self, block: impl Fn(usize) -> Block) -> S::Vector {
+        self.0.gather(block)
     }
 
     #[inline(never)]

@@ -1,0 +1,73 @@
+//! Lanes as the columns of a table, whose rows are read and written a vector at a time.
+
+use std::marker::PhantomData;
+use std::ptr::{null, null_mut};
+
+use super::simd::{Simd, prefetch};
+use crate::low::{Block, Lane};
+
+/// `N` vectors of lanes. The spare places of the last repeat the last lane, to the same effect.
+///
+/// It holds pointers and one length: checking each lane's own would take as long as the rounds.
+pub struct Columns<'a, S, const N: usize> {
+    cpu: S,
+    data: [[*const Block; 4]; N],
+    out: [[*mut Block; 4]; N],
+    rows: usize,
+    ahead: usize,
+    lanes: PhantomData<&'a mut [u8]>,
+}
+
+impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
+    /// The first `rows` blocks of each lane.
+    #[inline(always)]
+    pub fn new(cpu: S, lanes: &'a mut [Lane], rows: usize) -> Self {
+        let ahead = lookahead(lanes);
+        let (mut data, mut out) = ([[null(); 4]; N], [[null_mut(); 4]; N]);
+        let mut lanes = lanes.iter_mut();
+        let (mut source, mut target) = (null(), null_mut());
+        for n in 0..N {
+            for place in 0..S::BLOCKS {
+                if let Some(lane) = lanes.next() {
+                    source = lane.data.as_chunks().0[..rows].as_ptr();
+                    target = lane.out.as_chunks_mut().0[..rows].as_mut_ptr();
+                }
+                (data[n][place], out[n][place]) = (source, target);
+            }
+        }
+        Self { cpu, data, out, rows, ahead, lanes: PhantomData }
+    }
+
+    #[inline(always)]
+    pub fn read(&self, n: usize, row: usize) -> S::Vector {
+        assert!(row < self.rows);
+        // SAFETY: each of a vector's places points to `rows` blocks, which are borrowed.
+        self.cpu.gather(|place| unsafe { *self.data[n][place].add(row) })
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, n: usize, row: usize, vector: S::Vector) {
+        assert!(row < self.rows);
+        // SAFETY: as in `read`, and the borrow is exclusive.
+        self.cpu.scatter(vector, |place, block| unsafe { *self.out[n][place].add(row) = block });
+    }
+
+    /// A cache line lasts four rows, so each row asks for the next lines of a quarter of the lanes.
+    #[inline(always)]
+    pub fn prefetch(&self, row: usize) {
+        let ahead = row * size_of::<Block>() + self.ahead;
+        for n in [row % 4, row % 4 + 4] {
+            for place in 0..if n < N { S::BLOCKS } else { 0 } {
+                prefetch(self.data[n][place], ahead);
+                prefetch(self.out[n][place], ahead);
+            }
+        }
+    }
+}
+
+/// How far ahead in each lane to ask for memory. Short lanes, such as sectors, lie end to end and
+/// are over too soon, so there it is the same place in the next group.
+fn lookahead(lanes: &[Lane]) -> usize {
+    let length = lanes.last().expect("a group has a lane").data.len();
+    if length <= 1024 { lanes.len() * length } else { 192 }
+}

@@ -1,0 +1,48 @@
+//! Which of a call's serial lanes advance together, and how far.
+
+use crate::low::Lane;
+
+/// Staggered lanes start this many at a time, each lot this many bytes behind the one before.
+const LOT: usize = 2;
+const LEAD: usize = 256;
+
+/// Whether these lanes, in step, would keep evicting each other. A first-level cache has room for
+/// about eight lines that lie a multiple of 4 KiB apart, and each lane reads one and writes one.
+pub fn crowded(lanes: &[Lane]) -> bool {
+    const PERIOD: usize = 2048;
+    const LINE: usize = 64;
+    let stride = lanes[0].data.len();
+    lanes.len() > 4 && stride >= PERIOD && !(LINE..=PERIOD - LINE).contains(&(stride % PERIOD))
+}
+
+/// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have. As a lane
+/// ends the next takes its place, so a `stagger` is paid for only once. There must be a lane.
+pub fn side_by_side(
+    lanes: &mut [Lane],
+    width: usize,
+    stagger: bool,
+    mut step: impl FnMut(&mut [Lane], usize),
+) {
+    // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
+    let width = lanes.len().div_ceil(lanes.len().div_ceil(width));
+    let (mut ended, mut begun) = (0, 0);
+    while ended < lanes.len() {
+        let full = lanes.len().min(ended + width);
+        begun = if stagger { full.min(begun + LOT) } else { full };
+        let group = ended..begun;
+        let longest_step = if begun < full { LEAD } else { usize::MAX };
+        let lengths = lanes[group.clone()].iter().map(|lane| lane.data.len());
+        let bytes = lengths.fold(longest_step, usize::min);
+        if bytes > 0 {
+            step(&mut lanes[group.clone()], bytes);
+        }
+        for i in group {
+            if lanes[i].data.len() > bytes {
+                lanes[i].advance(bytes);
+            } else {
+                lanes[ended..=i].rotate_right(1);
+                ended += 1;
+            }
+        }
+    }
+}
