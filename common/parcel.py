@@ -1,7 +1,6 @@
 """What runs inside a Dask worker: the same messages as on our own workers, carried in parcels."""
 
 import os
-import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,11 +36,7 @@ def greet(dask_worker: Any) -> tuple[int, str]:
 
 def serve(parcel: Parcel, share: str | None) -> Parcel:
     """Answer a `wire.Run`."""
-    started = time.perf_counter()
     run, payload = parcel.open()
     assert isinstance(run, wire.Run)
-    try:
-        outcome = shipping.perform(run, payload, share and os.environ.get(SHARE_VARIABLE, share))
-    except Exception as error:
-        return Parcel.of(shipping.refusal(run, error))
-    return Parcel.of(shipping.result(run, outcome, time.perf_counter() - started), outcome.output)
+    folder = share and os.environ.get(SHARE_VARIABLE, share)
+    return Parcel.of(*shipping.answer(run, payload, folder))

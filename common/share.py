@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from .errors import CounterchainError, trying_to
-from .payloads import STAGING_PREFIX, FileRange, OpenFile, gather, stamp_of
+from .payloads import STAGING_PREFIX, FileRange, OpenFile, gather, scatter, stamp_of
 
 _HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
 
@@ -26,16 +26,17 @@ def read(root: str | None, name: str, stamp: str, spans: Sequence[int]) -> memor
     return data
 
 
-@contextmanager
-def writing(root: str | None, name: str, spans: Sequence[int]) -> Iterator[tuple[FileRange, ...]]:
-    """Parts of an unfinished output, which the coordinator has made and given its size."""
+def write(root: str | None, name: str, spans: Sequence[int], data: memoryview) -> None:
+    """Fill parts of an unfinished output, which the coordinator has made and given its size."""
     if not os.path.basename(name).startswith(STAGING_PREFIX):
         raise CounterchainError(f"will not write to {name}, which is not an unfinished output")
     with _opened(root, name, os.O_WRONLY) as fd:
         parts, size = _ranges(OpenFile(fd, "the output"), spans), os.fstat(fd).st_size
         if any(len(part) and part.offset + len(part) > size for part in parts):
             raise CounterchainError("will not write past the end of the output", _HINT)
-        yield parts
+        if sum(map(len, parts)) != len(data):
+            raise CounterchainError("was sent a target of the wrong size")
+        scatter(data, parts)
 
 
 def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[FileRange, ...]:

@@ -1,69 +1,75 @@
 """A task as a message, and back: what any executor on other machines does at both ends."""
 
 from collections.abc import Sequence
+from time import perf_counter
 
-from . import share
+from . import _native, share
 from .errors import CounterchainError
 from .payloads import FileRange, OpenFile, Payload, gather, scatter
-from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task, execute
+from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task
 from .wire import Malformed, Refusal, Result, Run
+
+_NOTHING = memoryview(b"")
 
 
 def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
-    name, cipher, key, backend = task.kernel
-    source, source_spans = _on_shared_storage(task.data)
-    target, target_spans = _on_shared_storage(task.target or ())
-    run = Run(
-        id,
-        name,
-        cipher,
-        backend or "",
-        key,
-        task.states,
-        task.stride,
-        task.lanes.start,
-        len(task.lanes),
-        task.target is not None,
-        float(task.hold),
-        *(task.tagging or (b"", 0, False)),
-        source.shared_name if source else "",
-        source.stamp if source else "",
-        source_spans,
-        target.shared_name if target else "",
-        target_spans,
-    )
-    return run, None if source else gather(task.data)
+    (name, cipher, key, backend), states, data, stride, target, lanes, tagging, _, hold, _ = task
+    keep, first = target is not None, lanes.start
+    fields = id, name, cipher, backend or "", key, states, stride, first, len(lanes), keep
+    run = Run(*fields, float(hold), *(tagging or ()))
+    if file := _on_shared_storage(target):
+        run = run._replace(target=file.shared_name, target_spans=_spans(target or ()))
+    if file := _on_shared_storage(data):
+        source = file.shared_name
+        return run._replace(source=source, source_stamp=file.stamp, source_spans=_spans(data)), None
+    return run, gather(data)
 
 
-def perform(run: Run, payload: memoryview | None, folder: str | None) -> Outcome:
+def answer(
+    run: Run, payload: memoryview | None, folder: str | None
+) -> tuple[Result | Refusal, memoryview | None]:
     """Do what a message asks, in a process that may use the shared `folder`."""
+    try:
+        return _perform(run, payload, folder)
+    except CounterchainError as error:
+        return Refusal(run.id, error.message[:1000], error.hint), None
+    except (KeyboardInterrupt, SystemExit):
+        raise
+    except BaseException as error:  # A kernel's panic is no `Exception`. Its text might hold a key.
+        return Refusal(run.id, f"failed with {type(error).__name__}", ""), None
+
+
+def _perform(
+    run: Run, payload: memoryview | None, folder: str | None
+) -> tuple[Result, memoryview | None]:
+    """As `tasks.execute`, without the records: a worker's caches are cold when a task arrives."""
+    id, name, cipher, backend, key, states, stride, first, lanes, keep_output = run[:10]
+    begun, data = perf_counter(), payload or _NOTHING
     if run.source:
-        payload = share.read(folder, run.source, run.source_stamp, run.source_spans)
-    data = () if payload is None else (payload,)
-    if not run.target:
-        return execute(_unpack(run, data, ()))
-    with share.writing(folder, run.target, run.target_spans) as target:
-        if not target or sum(map(len, target)) != sum(map(len, data)):
-            raise CounterchainError("was sent a target of the wrong size")
-        return execute(_unpack(run, data, target))
+        data = share.read(folder, run.source, run.source_stamp, run.source_spans)
+    out = _native.scratch(len(data)) if keep_output or run.tag_output else None
 
+    started, tags = perf_counter(), b""
+    states = Kernel(name, cipher, key, backend or None).run(states, data, out, stride)
+    if run.tag_key:
+        tagging = Tagging(run.tag_key, run.tag_segment, run.tag_output)
+        tags = tagging.tags(data, out, stride, range(first, first + lanes))
+    compute = perf_counter() - started
 
-def result(run: Run, outcome: Outcome, busy: float, queued: float = 0.0) -> Result:
-    states, tags, _, backend, compute, *_ = outcome
-    return Result(run.id, states, tags, backend, compute, busy, queued)
-
-
-def refusal(run: Run, error: BaseException) -> Refusal:
-    """Of an unforeseen error only the type is told: its text might hold a key."""
-    if isinstance(error, CounterchainError):
-        return Refusal(run.id, error.message[:1000], error.hint)
-    return Refusal(run.id, f"failed with {type(error).__name__}", "")
+    if not keep_output:
+        out = None
+    elif run.target and out is not None:
+        share.write(folder, run.target, run.target_spans, out)
+        out = None
+    backend = _native.resolve(cipher, backend or None)
+    return Result(id, states, tags, backend, compute, perf_counter() - begun, 0.0), out
 
 
 def check(task: Task, result: Result, output: memoryview | None) -> None:
     """Raise `Malformed` unless every part of a reply has the size that the task calls for."""
-    returns_output = task.target is not None and not _on_shared_storage(task.target)[0]
+    target = task.target
+    returns_output = target is not None and not _on_shared_storage(target)
     if (
         len(result.states) != len(task.states)
         or len(result.tags) != (TAG_BYTES * len(task.lanes) if task.tagging else 0)
@@ -88,20 +94,13 @@ def land(
     return Outcome(states, tags, output, backend, compute, worker, busy, queued, *times, attempts)
 
 
-def _on_shared_storage(parts: Sequence[Payload]) -> tuple[OpenFile | None, tuple[int, ...]]:
-    ranges = [part for part in parts if isinstance(part, FileRange) and part.file.shared_name]
-    if not ranges:
-        return None, ()
-    return ranges[0].file, tuple(n for part in ranges for n in (part.offset, part.length))
+def _on_shared_storage(parts: Sequence[Payload] | None) -> OpenFile | None:
+    """The file that holds these parts, if workers open it themselves."""
+    if parts and isinstance(first := parts[0], FileRange) and first.file.shared_name:
+        return first.file
+    return None
 
 
-def _unpack(run: Run, data: tuple[Payload, ...], target: tuple[Payload, ...]) -> Task:
-    return Task(
-        Kernel(run.kernel, run.cipher, run.key, run.backend or None),
-        run.states,
-        data,
-        run.stride,
-        target if run.keep_output else None,
-        range(run.first_lane, run.first_lane + run.lanes),
-        Tagging(run.tag_key, run.tag_segment, run.tag_output) if run.tag_key else None,
-    )
+def _spans(parts: Sequence[Payload]) -> tuple[int, ...]:
+    ranges = (part for part in parts if isinstance(part, FileRange))
+    return tuple(number for part in ranges for number in (part.offset, part.length))

@@ -4,33 +4,45 @@ import struct
 from collections.abc import Iterator
 
 import zmq
+import zmq.backend
 
 from . import wire
 
-# Plain integers: combining pyzmq's enums costs more than sending a small frame.
+# pyzmq's enums, and the wrapper around its compiled `send`, each cost as much as a small frame.
 _LAST = int(zmq.NOBLOCK)
 _MORE = int(zmq.NOBLOCK | zmq.SNDMORE)
+_send = zmq.backend.Socket.send
 
 
-def send(socket: zmq.Socket[bytes], message: wire.Message, payload: memoryview | None) -> None:
-    """Queue a message, or raise `zmq.Again`. libzmq holds the payload until it has left."""
+def send(
+    socket: zmq.Socket[bytes], message: wire.Message, payload: memoryview | None, to: bytes = b""
+) -> None:
+    """Queue a message, or raise `zmq.Again`. libzmq holds a large payload until it has left.
+
+    A ROUTER socket must be told `to` which client.
+    """
+    if to:
+        _send(socket, to, _MORE)
     if payload is None:
-        socket.send(wire.encode(message), _LAST)
+        _send(socket, wire.encode(message), _LAST)
     else:
-        socket.send(wire.encode(message), _MORE)
-        socket.send(payload, _LAST, copy=False)
+        _send(socket, wire.encode(message), _MORE)
+        if len(payload) < zmq.COPY_THRESHOLD:
+            _send(socket, payload, _LAST)
+        else:
+            _send(socket, payload, _LAST, False)
 
 
 def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
     """The header and payload of the message that waits. With surplus frames, both are empty."""
-    header = socket.recv(_LAST, copy=False)
+    header = socket.recv(_LAST, False)
     if not header.more:
         return header.buffer, None
-    frame = socket.recv(copy=False)
+    frame = socket.recv(_LAST, False)
     if not frame.more:
         return header.buffer, frame.buffer
     while frame.more:
-        frame = socket.recv(copy=False)
+        frame = socket.recv(_LAST, False)
     return memoryview(b""), None
 
 

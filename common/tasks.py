@@ -54,7 +54,8 @@ class Tagging(NamedTuple):
     def __repr__(self) -> str:
         return f"<tags for segment {self.segment}>"
 
-    def tags(self, ciphertext: memoryview, stride: int, lanes: range) -> bytes:
+    def tags(self, data: memoryview, out: memoryview | None, stride: int, lanes: range) -> bytes:
+        ciphertext = out if self.of_output and out is not None else data
         gmac = AESGCM(self.key).encrypt
         return b"".join(
             gmac(struct.pack(">QI", self.segment, lane + 1), b"", ciphertext[at : at + stride])
@@ -124,10 +125,7 @@ def execute(task: Task) -> Outcome:
 
     started = time.perf_counter()
     states = kernel.run(task.states, data, out, task.stride)
-    tags = b""
-    if tagging:
-        ciphertext = out if tagging.of_output and out is not None else data
-        tags = tagging.tags(ciphertext, task.stride, task.lanes)
+    tags = tagging.tags(data, out, task.stride, task.lanes) if tagging else b""
     compute = time.perf_counter() - started
 
     if target and out is not None and in_place is None:

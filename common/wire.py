@@ -132,7 +132,7 @@ _TYPES: dict[type[Message], tuple[object, ...]] = {
 
 
 def encode(message: Message) -> bytes:
-    return msgpack.packb((VERSION, _NAMES[type(message)], *message), unicode_errors=_ANY_NAME)
+    return msgpack.Packer(unicode_errors=_ANY_NAME).pack((VERSION, _NAMES[type(message)], *message))
 
 
 def decode(frame: bytes | memoryview) -> Message:
@@ -148,45 +148,43 @@ def decode(frame: bytes | memoryview) -> Message:
         raise Malformed("sent bytes that are not a message")
     if items[0] != VERSION:
         raise WrongVersion(items[0])
-    kind = _KINDS.get(items[1]) if type(items[1]) is str else None
-    if kind is None or tuple(map(type, items[2:])) != _TYPES[kind]:
+    kind, fields = _KINDS.get(items[1]) if type(items[1]) is str else None, items[2:]
+    if kind is None or tuple(map(type, fields)) != _TYPES[kind]:
         raise Malformed("sent a message of an unknown shape")
-    message = kind._make(items[2:])
-    if message[0] < 0 or not _within_limits(message):
+    message = tuple.__new__(kind, fields)
+    if fields[0] < 0 or not _within_limits(message):
         raise Malformed("sent a message with impossible values")
     return message
 
 
 def _within_limits(message: Message) -> bool:
-    match message:
-        case Run():
-            return (
-                0 <= message.stride <= MAX_TASK_BYTES
-                and 0 <= message.first_lane < message.first_lane + message.lanes <= MAX_LANES
-                and 0 <= message.hold <= MAX_HOLD
-                and (not message.tag_key or (len(message.tag_key) == 32 and message.stride > 0))
-                and message.tag_segment >= 0
-                and _are_spans(message.source_spans)
-                and _are_spans(message.target_spans)
-            )
-        case Result():
-            return all(0 <= t < 1e9 for t in (message.compute, message.busy, message.queued))
-        case Pong():
-            return (
-                1 <= message.cores <= MAX_CORES
-                and 0 <= message.load < 1e9
-                and min(message.tasks, message.received) >= 0
-                and all(type(task) is int for task in message.held)
-                and all(type(name) is str for name in message.backends)
-            )
-        case Probe():
-            return 0 <= message.size <= MAX_TASK_BYTES
-        case _:
-            return True
+    if isinstance(message, Run):
+        stride, first_lane, lanes, _, hold, tag_key, tag_segment = message[6:13]
+        return (
+            0 <= stride <= MAX_TASK_BYTES
+            and 0 <= first_lane < first_lane + lanes <= MAX_LANES
+            and 0 <= hold <= MAX_HOLD
+            and (not tag_key or (len(tag_key) == 32 and stride > 0))
+            and tag_segment >= 0
+            and (not message.source_spans or _are_spans(message.source_spans))
+            and (not message.target_spans or _are_spans(message.target_spans))
+        )
+    if isinstance(message, Result):
+        compute, busy, queued = message[4:]
+        return 0 <= compute < 1e9 and 0 <= busy < 1e9 and 0 <= queued < 1e9
+    if isinstance(message, Pong):
+        return (
+            1 <= message.cores <= MAX_CORES
+            and 0 <= message.load < 1e9
+            and min(message.tasks, message.received) >= 0
+            and all(type(task) is int for task in message.held)
+            and all(type(name) is str for name in message.backends)
+        )
+    return not isinstance(message, Probe) or 0 <= message.size <= MAX_TASK_BYTES
 
 
 def _are_spans(spans: Sequence[int]) -> bool:
-    return not spans or (
+    return (
         len(spans) % 2 == 0
         and len(spans) <= 2 * MAX_LANES
         and all(type(number) is int and 0 <= number < 1 << 62 for number in spans)

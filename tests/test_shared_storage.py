@@ -269,8 +269,8 @@ def test_a_worker_opens_nothing_outside(tmp_path, name, problem):
     name = name.format(leaf, outside)
     with pytest.raises(CounterchainError, match=problem):
         share.read(str(inside), name, stamp(outside / leaf), (0, 7))
-    with pytest.raises(CounterchainError, match=problem), share.writing(str(inside), name, (0, 7)):
-        pass
+    with pytest.raises(CounterchainError, match=problem):
+        share.write(str(inside), name, (0, 7), memoryview(b"changed"))
 
 
 @pytest.mark.parametrize(
@@ -279,8 +279,8 @@ def test_a_worker_opens_nothing_outside(tmp_path, name, problem):
 )
 def test_a_worker_writes_only_inside_an_unfinished_output(tmp_path, name, spans, problem):
     (tmp_path / name).write_text("7 bytes")
-    with pytest.raises(CounterchainError, match=problem), share.writing(str(tmp_path), name, spans):
-        pass
+    with pytest.raises(CounterchainError, match=problem):
+        share.write(str(tmp_path), name, spans, memoryview(b"changed"))
 
 
 def test_a_dask_worker_may_mount_the_folder_elsewhere(root, folder, monkeypatch):

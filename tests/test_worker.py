@@ -5,7 +5,7 @@ import weakref
 from queue import SimpleQueue
 
 import pytest
-from counterchain.common import shipping, wire
+from counterchain.common import _native, shipping, wire
 from counterchain.worker.service import CLIENTS_AT_FULL_QUOTA, INLINE_BYTES, Service
 from support.jobs import small_task
 
@@ -17,7 +17,7 @@ class Desk:
         self.go, self.begun, self.replies = threading.Event(), SimpleQueue(), SimpleQueue()
         self.service = Service(1, None, self.replies.put)
 
-    def perform(self, run, *rest, real=shipping.perform):
+    def answer(self, run, *rest, real=shipping.answer):
         self.begun.put(run.id)
         assert self.go.wait(30)
         return real(run, *rest)
@@ -39,7 +39,7 @@ class Desk:
 @pytest.fixture
 def desk(monkeypatch):
     desk = Desk()
-    monkeypatch.setattr(shipping, "perform", desk.perform)
+    monkeypatch.setattr(shipping, "answer", desk.answer)
     yield desk
     desk.go.set()
 
@@ -89,7 +89,7 @@ def test_an_unforeseen_failure_is_answered_without_its_text(desk, monkeypatch):
     def panic(*_):
         raise Panic("a key")
 
-    monkeypatch.setattr(shipping, "perform", panic)
+    monkeypatch.setattr(_native, "run", panic)
     desk.order(b"a", 1)
     assert desk.collect()[1] == wire.Refusal(1, "failed with Panic", "")
 

@@ -32,6 +32,7 @@ class Server:
         # CURVE runs on libzmq's I/O threads, so several clients need several.
         socket = self._socket = zmq.Context(io_threads=min(cores, 4)).socket(zmq.ROUTER)
         socket.linger = 0
+        socket.rcvtimeo = _IDLE_MS
         socket.maxmsgsize = wire.MAX_FRAME_BYTES
         # A client that floods is held back by TCP. One that does not read loses its replies.
         socket.rcvhwm = 4
@@ -65,18 +66,33 @@ class Server:
         for source in self._handlers:
             poller.register(source, zmq.POLLIN)
         while True:
+            if self._clients is None:
+                self._serve_parent_while_idle()
             if not (ready := poller.poll(_IDLE_MS)):
                 give_back_memory()
             for source, _ in ready:
                 self._handlers[source]()
 
+    def _serve_parent_while_idle(self) -> None:
+        """With no task on a thread, only a request can come, and that needs no polling."""
+        socket, service = self._socket, self._service
+        while service.idle:
+            try:
+                client = socket.recv()
+            except zmq.Again:
+                give_back_memory()
+            else:
+                self._answer(client, *receive(socket))
+
     def _take_request(self) -> None:
         sender = self._socket.recv(copy=False)
         client, request = sender.bytes, receive(self._socket)
-        if self._clients and not self._clients.note(client, int(sender.get(zmq.SRCFD))):
-            return
-        if reply := self._service.handle(client, *request):
-            self._send(reply)
+        if not self._clients or self._clients.note(client, int(sender.get(zmq.SRCFD))):
+            self._answer(client, *request)
+
+    def _answer(self, client: bytes, header: memoryview, payload: memoryview | None) -> None:
+        if reply := self._service.handle(client, header, payload):
+            send(self._socket, reply.message, reply.payload, to=client)
 
     def _finished(self, reply: Reply) -> None:
         self._replies.append(reply)
@@ -84,10 +100,6 @@ class Server:
 
     def _pass_on_replies(self) -> None:
         for _ in os.read(self._wake, 4096):
-            reply = self._replies.popleft()
-            self._service.release(reply.client, reply.message[0])
-            self._send(reply)
-
-    def _send(self, reply: Reply) -> None:
-        self._socket.send(reply.client, zmq.SNDMORE)
-        send(self._socket, reply.message, reply.payload)
+            client, message, payload = self._replies.popleft()
+            self._service.release(client, message[0])
+            send(self._socket, message, payload, to=client)

@@ -49,6 +49,10 @@ class Service:
         self._host_id = host_id()
 
     @property
+    def idle(self) -> bool:
+        return not self._held
+
+    @property
     def tasks(self) -> int:
         return sum(map(len, self._held.values()))
 
@@ -58,15 +62,16 @@ class Service:
             message = wire.decode(header)
         except wire.Malformed as error:
             return Reply(client, wire.Refusal(0, f"the client {error}", ""))
-        match message:
-            case wire.Run():
-                return self._accept(_Order(client, message, payload, time.perf_counter()))
-            case wire.Ping():
-                return Reply(client, self._pong(client, message.serial))
-            case wire.Probe():
-                return Reply(client, wire.Echo(message.id), _ZEROS[: message.size])
-            case _:
-                return Reply(client, wire.Refusal(0, "the client sent a reply", ""))
+        if isinstance(message, wire.Run):
+            self._received += 1
+            if self._held or message.hold or message.source or len(payload or b"") > INLINE_BYTES:
+                return self._queue(_Order(client, message, payload, time.perf_counter()))
+            return Reply(client, *shipping.answer(message, payload, self._share))
+        if isinstance(message, wire.Ping):
+            return Reply(client, self._pong(client, message.serial))
+        if isinstance(message, wire.Probe):
+            return Reply(client, wire.Echo(message.id), _ZEROS[: message.size])
+        return Reply(client, wire.Refusal(0, "the client sent a reply", ""))
 
     def release(self, client: bytes, id: int) -> None:
         """Forget a task, just as its reply leaves: no pong may miss both."""
@@ -81,11 +86,8 @@ class Service:
             if self._queued.pop((client, id), None):
                 self.release(client, id)
 
-    def _accept(self, order: _Order) -> Reply | None:
-        client, run, payload, _ = order
-        self._received += 1
-        if not (run.hold or run.source or self._held) and len(payload or b"") <= INLINE_BYTES:
-            return self._perform(order)
+    def _queue(self, order: _Order) -> Reply | None:
+        client, run, *_ = order
         held = self._held.get(client, ())
         full = len(held) >= self.quota or self.tasks >= CLIENTS_AT_FULL_QUOTA * self.quota
         if full or run.id in held:
@@ -101,13 +103,11 @@ class Service:
 
     def _perform(self, order: _Order) -> Reply:
         client, run, payload, arrived = order
-        try:
-            with holding(run.hold, arrived) as started:
-                outcome = shipping.perform(run, payload, self._share)
-        except BaseException as error:  # A kernel's panic is no `Exception`, and needs a reply too.
-            return Reply(client, shipping.refusal(run, error))
-        result = shipping.result(run, outcome, time.perf_counter() - started, started - arrived)
-        return Reply(client, result, outcome.output)
+        with holding(run.hold, arrived) as started:
+            message, output = shipping.answer(run, payload, self._share)
+        if isinstance(message, wire.Result):
+            message = message._replace(busy=time.perf_counter() - started, queued=started - arrived)
+        return Reply(client, message, output)
 
     def _pong(self, client: bytes, serial: int) -> wire.Pong:
         return wire.Pong(

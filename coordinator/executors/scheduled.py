@@ -1,9 +1,9 @@
 """Tasks on workers that can fail: what lies between the scheduler and any means of transport."""
 
-import time
 from abc import abstractmethod
 from collections.abc import Callable
 from itertools import count
+from time import perf_counter
 
 from ...common import shipping, wire
 from ...common.errors import ClusterError
@@ -59,20 +59,20 @@ class Scheduled(Executor):
         return unanswered and self._shared
 
     def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
-        deadline = time.perf_counter() + seconds
-        while not condition() and time.perf_counter() < deadline:
+        deadline = perf_counter() + seconds
+        while not condition() and perf_counter() < deadline:
             self.advance(wait=True)
         return condition()
 
     def _take_answer(self, worker: int, message: wire.Message, output: memoryview | None) -> None:
         """Take what a worker says of a task."""
-        match message:
-            case wire.Result():
-                self._take_result(worker, message, output)
-            case wire.Busy(attempt):
-                self._tell(events.Deferred(worker, attempt))
-            case wire.Refusal(attempt, reason, hint):
-                self._tell(events.Refused(worker, attempt, Trouble(f"refused: {reason}", hint)))
+        if isinstance(message, wire.Result):
+            self._take_result(worker, message, output)
+        elif isinstance(message, wire.Busy):
+            self._tell(events.Deferred(worker, message.id))
+        elif isinstance(message, wire.Refusal):
+            trouble = Trouble(f"refused: {message.reason}", message.hint)
+            self._tell(events.Refused(worker, message.id, trouble))
 
     def _take_result(self, worker: int, result: wire.Result, output: memoryview | None) -> None:
         attempt = self._scheduler.peers[worker].attempts.get(result.id)
@@ -82,29 +82,30 @@ class Scheduled(Executor):
             except wire.Malformed as error:
                 self._tell(events.Garbled(worker, result.id, Trouble(str(error), UPGRADE)))
                 return
-        now = time.perf_counter()
+        now = perf_counter()
         # The worker is refilled before any time is spent on its output.
-        for accept in self._tell(events.Finished(worker, result.id)):
-            if isinstance(accept, events.Accept):
-                ticket, times = self._tickets.pop(accept.task), (accept.sent, now)
-                ticket.outcome = shipping.land(
-                    ticket.task, result, output, self._name(worker), times, accept.attempts
-                )
+        if accept := self._tell(events.Finished(worker, result.id)):
+            ticket, times = self._tickets.pop(accept.task), (accept.sent, now)
+            ticket.outcome = shipping.land(
+                ticket.task, result, output, self._name(worker), times, accept.attempts
+            )
 
-    def _tell(self, event: events.Event) -> list[events.Instruction]:
-        """Carry out the scheduler's instructions, except `Accept`, and return them."""
-        instructions = self._scheduler.handle(event, time.perf_counter())
-        for instruction in instructions:
-            match instruction:
-                case events.Send(worker, attempt, task):
-                    self._send(worker, *shipping.pack(self._tickets[task].task, attempt))
-                case events.SendPing(worker, serial):
-                    self._send(worker, wire.Ping(serial), None)
-                case events.Warn(worker, trouble):
-                    self._warn(worker, trouble)
-                case events.GiveUp(troubles):
-                    raise self._error(troubles)
-        return instructions
+    def _tell(self, event: events.Event) -> events.Accept | None:
+        """Carry out the scheduler's instructions, except `Accept`, which is returned."""
+        accept = None
+        for order in self._scheduler.handle(event, perf_counter()):
+            if isinstance(order, events.Send):
+                message, payload = shipping.pack(self._tickets[order.task].task, order.attempt)
+                self._send(order.worker, message, payload)
+            elif isinstance(order, events.Accept):
+                accept = order
+            elif isinstance(order, events.SendPing):
+                self._send(order.worker, wire.Ping(order.serial), None)
+            elif isinstance(order, events.Warn):
+                self._warn(order.worker, order.trouble)
+            else:
+                raise self._error(order.troubles)
+        return accept
 
     def _absentees(self) -> dict[int, Trouble]:
         return {peer.index: peer.down for peer in self._scheduler.peers if peer.down}

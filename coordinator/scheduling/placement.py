@@ -5,6 +5,7 @@ Results are used in order, within a window, so one slow worker can hold back all
 
 from collections.abc import Sequence
 from math import inf
+from operator import attrgetter
 
 from .membership import Peer
 
@@ -27,6 +28,20 @@ def best(peers: Sequence[Peer], unfinished: int, now: float) -> Peer | None:
     return None
 
 
+class Untried:
+    """The workers that `best` would choose first in a job, found without ranking all each time."""
+
+    def __init__(self, peers: Sequence[Peer]) -> None:
+        self._peers = sorted(peers, key=attrgetter("last_attempt"), reverse=True)
+
+    def take(self, now: float) -> Peer | None:
+        while self._peers:
+            peer = self._peers.pop()
+            if not (peer.attempts or peer.pace) and peer.has_room(now):
+                return peer
+        return None
+
+
 class Seats:
     """Gives each long serial lane of a job a worker of its own, while there are enough."""
 
@@ -43,9 +58,9 @@ class Seats:
             self._holders[seat] = chosen
         return chosen
 
-    def served(self, seat: int | None, peer: Peer) -> None:
+    def served(self, seat: int, peer: Peer) -> None:
         """A worker without a seat that overtakes a holder takes its place."""
-        if seat is not None and peer not in self._holders.values():
+        if peer not in self._holders.values():
             self._holders[seat] = peer
 
 

@@ -51,11 +51,11 @@ class Scheduler:
     def handle(self, event: Event, now: float) -> list[Instruction]:
         self._out = []
         match event:
-            case events.Submitted(task, size, pin, seat):
-                self._tasks[task] = _Task(size, pin, seat)
-                self._waiting.add(task)
-            case events.Finished(worker, number):
-                self._finished(self.peers[worker], number, now)
+            case events.Submitted():
+                self._tasks[event.task] = _Task(event.size, event.pin, event.seat)
+                self._waiting.add(event.task)
+            case events.Finished():
+                self._finished(self.peers[event.worker], event.attempt, now)
             case events.Tick():
                 self._tick(now)
             case events.Ponged():
@@ -83,6 +83,7 @@ class Scheduler:
         self._unanswered: set[int] = set()  # This job's attempts, even those taken for lost.
         self._warned: set[Peer] = set()
         self._seats = placement.Seats()
+        self._untried = placement.Untried(self.peers)
         self._deserted_for = 0.0
         for peer in self.peers:
             peer.begin_job()
@@ -92,7 +93,8 @@ class Scheduler:
             peer.succeeded(attempt, now)
             if task := self._tasks.pop(attempt.task, None):
                 self._waiting.discard(attempt.task)
-                self._seats.served(task.seat, peer)
+                if task.seat is not None:
+                    self._seats.served(task.seat, peer)
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
     def _garbled(self, peer: Peer, number: int, trouble: Trouble, now: float) -> None:
@@ -178,7 +180,9 @@ class Scheduler:
             elif task.seat is not None:
                 if peer := self._seats.take(task.seat, self.peers, now):
                     self._send(peer, number, now)
-            elif peer := placement.best(self.peers, len(self._tasks), now):
+            elif peer := self._untried.take(now) or placement.best(
+                self.peers, len(self._tasks), now
+            ):
                 self._send(peer, number, now)
             else:
                 return
