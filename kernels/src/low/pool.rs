@@ -8,7 +8,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use super::wipe;
 use crate::{Error, Result};
 
-const ALIGNMENT: usize = 64;
+const CACHE_LINE: usize = 64;
+const HUGE_PAGE: usize = 2 << 20;
 const SMALLEST: usize = 4096;
 /// The most that waits to be reused.
 const IDLE_BYTES: usize = 64 << 20;
@@ -24,10 +25,14 @@ fn idle() -> MutexGuard<'static, Idle> {
     IDLE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+fn alignment(size: usize) -> usize {
+    if size < HUGE_PAGE { CACHE_LINE } else { HUGE_PAGE }
+}
+
 /// Eight sizes to each doubling, so that near sizes share buffers, and room to align.
 fn size_class(size: usize) -> Option<usize> {
-    let size = size.max(SMALLEST);
-    size.checked_next_multiple_of(1 << (size.ilog2() - 3))?.checked_add(ALIGNMENT)
+    let least = size.max(SMALLEST);
+    least.checked_next_multiple_of(1 << (least.ilog2() - 3))?.checked_add(alignment(size))
 }
 
 fn reuse(size: usize) -> Option<Vec<u8>> {
@@ -47,7 +52,20 @@ fn allocate(size: usize) -> Option<Vec<u8>> {
     (!start.is_null()).then(|| unsafe { Vec::from_raw_parts(start, size, size) })
 }
 
-/// Cache-line-aligned bytes with arbitrary contents, which go back to the pool when dropped.
+/// Sixteen lanes in and out would otherwise wait on the page tables. It is only a hint.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(bytes: &mut [u8]) {
+    let whole = bytes.len() / HUGE_PAGE * HUGE_PAGE;
+    if whole > 0 {
+        // SAFETY: the range lies within `bytes`, and this advice never changes what they hold.
+        unsafe { libc::madvise(bytes.as_mut_ptr().cast(), whole, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+fn ask_for_huge_pages(_: &mut [u8]) {}
+
+/// Aligned bytes with arbitrary contents, which go back to the pool when dropped.
 pub struct Lease {
     buffer: Vec<u8>,
     size: usize,
@@ -55,14 +73,18 @@ pub struct Lease {
 
 impl Lease {
     pub fn new(size: usize) -> Result<Self> {
-        match size_class(size).and_then(|class| reuse(class).or_else(|| allocate(class))) {
-            Some(buffer) => Ok(Self { buffer, size }),
-            None => Err(Error::Exhausted(format!("no memory for a buffer of {size} bytes"))),
+        let exhausted = || Error::Exhausted(format!("no memory for a buffer of {size} bytes"));
+        let class = size_class(size).ok_or_else(exhausted)?;
+        if let Some(buffer) = reuse(class) {
+            return Ok(Self { buffer, size });
         }
+        let mut lease = Self { buffer: allocate(class).ok_or_else(exhausted)?, size };
+        ask_for_huge_pages(lease.bytes());
+        Ok(lease)
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {
-        let start = self.buffer.as_ptr().addr().wrapping_neg() % ALIGNMENT;
+        let start = self.buffer.as_ptr().addr().wrapping_neg() % alignment(self.size);
         &mut self.buffer[start..][..self.size]
     }
 }
