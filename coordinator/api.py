@@ -10,9 +10,8 @@ from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from .engine import Engine
 from .executors.base import Executor
-from .fileformat import segments
+from .fileformat import convert as files
 from .secret import Secret
-from .sinks import refuse_to_replace
 from .where import Where
 
 if TYPE_CHECKING:
@@ -82,10 +81,7 @@ class Coordinator:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
         source, output = checked_path(source, "source"), checked_path(output, "output")
         secret, count = Secret.of(key, passphrase), check_processes(processes)
-        refuse_to_replace(output, secret.path, "key")
-        self._engine.on_files(
-            lambda job: segments.encrypt(job, secret, count), source, output, encrypting=True
-        )
+        files.encrypt(self._engine, source, output, secret, count)
 
     def decrypt_file(
         self,
@@ -97,21 +93,14 @@ class Coordinator:
     ) -> None:
         """Decrypt a file. `output` appears, or is replaced, only if all of it is authentic."""
         source, output = checked_path(source, "source"), checked_path(output, "output")
-        secret = Secret.of(key, passphrase)
-        refuse_to_replace(output, secret.path, "key")
-        self._engine.on_files(
-            lambda job: segments.decrypt(job, secret), source, output, encrypting=False
-        )
+        files.decrypt(self._engine, source, output, Secret.of(key, passphrase))
 
     def verify_file(
         self, source: Path, *, key: Path | bytes | None = None, passphrase: str | None = None
     ) -> None:
         """Raise `AuthenticationError` unless the whole file is authentic."""
         source = checked_path(source, "source")
-        secret = Secret.of(key, passphrase)
-        self._engine.on_files(
-            lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
-        )
+        files.decrypt(self._engine, source, None, Secret.of(key, passphrase))
 
     def encrypt_disk(
         self,

@@ -34,3 +34,12 @@ def test_a_mistake_is_named_and_shows_no_secret(one_thread, tmp_path, monkeypatc
     assert "private" not in str(caught.value)
     assert KEY.hex() not in str(caught.value)
     assert os.listdir() == ["plain"]
+
+
+@pytest.mark.parametrize("call", ["encrypt_file", "decrypt_file"])
+def test_the_key_file_is_never_replaced(one_thread, key_file, call):
+    before, sealed = key_file.read_text(), key_file.with_name("sealed")
+    one_thread.encrypt_file(os.devnull, sealed, key=key_file)
+    with pytest.raises(CounterchainError, match=r"the key and the output .* same file"):
+        getattr(one_thread, call)(sealed, key_file, key=key_file)
+    assert key_file.read_text() == before

@@ -6,11 +6,10 @@ from ...common import keys
 from ...common.console import printable
 from ...common.errors import CounterchainError
 from ...common.modes.registry import check_processes
-from ..fileformat import segments
+from ..fileformat import convert
 from ..fileformat.frames import read_frames, read_header
 from ..fileformat.header import VERSION
 from ..secret import Secret
-from ..sinks import refuse_to_replace
 from ..sources import Location, label_of, open_source
 from ..where import Where
 from .options import (
@@ -66,11 +65,8 @@ def encrypt(
       counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
     """
     count = check_processes(processes)
-    refuse_to_replace(output, secret.path, secret.kind)
     with engine_for(where, "encrypting", verbose) as engine:
-        engine.on_files(
-            lambda job: segments.encrypt(job, secret, count), source, output, encrypting=True
-        )
+        convert.encrypt(engine, source, output, secret, count)
 
 
 @click.command()
@@ -92,9 +88,8 @@ def decrypt(
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain decrypt -p photos.tar.cc | tar x
     """
-    refuse_to_replace(output, secret.path, secret.kind)
     with engine_for(where, "decrypting", verbose) as engine:
-        engine.on_files(lambda job: segments.decrypt(job, secret), source, output, encrypting=False)
+        convert.decrypt(engine, source, output, secret)
 
 
 @click.command()
@@ -110,9 +105,7 @@ def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> Non
       counterchain verify -k my.key video.mkv.cc
     """
     with engine_for(where, "verifying", verbose) as engine:
-        engine.on_files(
-            lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
-        )
+        convert.decrypt(engine, source, None, secret)
     click.echo(f"OK: {printable(label_of(source))} is whole and authentic.", err=True)
 
 
