@@ -25,8 +25,8 @@ SETTINGS = {setting.name: setting for mode in MODES.values() for setting in mode
 
 def prepare(
     *,
-    mode: str,
-    key: bytes,
+    mode: str | None = None,
+    key: bytes | None = None,
     cipher: str | None = None,
     iv: bytes | None = None,
     processes: int | None = None,
@@ -36,6 +36,13 @@ def prepare(
     **settings: int | None,
 ) -> tuple[Mode, Request]:
     """Check the options of `raw` against the mode that they name."""
+    for name in settings:
+        if name not in SETTINGS:
+            raise CounterchainError(f"there is no option `{name}`", "check its spelling")
+    if mode is None:
+        raise CounterchainError("`mode` is missing", f"choose {_either(MODES)}")
+    if key is None:
+        raise CounterchainError("`key` is missing", "pass the cipher's key, as bytes")
     if mode not in MODES:
         raise CounterchainError(f"there is no mode {mode!r}", f"choose {_either(MODES)}")
     chosen = MODES[mode]
@@ -111,8 +118,6 @@ def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
     values = {name: setting.default for name, setting in known.items()}
     for name, value in given.items():
         flag = "--" + name.replace("_", "-")
-        if name not in SETTINGS:
-            raise CounterchainError(f"there is no option `{name}`", "check its spelling")
         if value is None:
             continue
         if name not in known:
