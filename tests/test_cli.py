@@ -61,6 +61,18 @@ def test_a_job_needs_no_standard_error():
     assert run("decrypt", "-k", "my.key", "sealed").stdout == DATA
 
 
+@pytest.mark.parametrize(
+    ("fd", "arguments", "stream"),
+    [(0, "-o out", "input"), (1, "plain", "output"), (1, "plain -o /dev/stdout", "output")],
+)
+def test_a_closed_stream_is_named_if_it_is_needed(fd, arguments, stream):
+    closed = {"preexec_fn": lambda: os.close(fd)}
+    said = fail("encrypt", "-k", "my.key", *arguments.split(), **closed)
+    assert (said.splitlines()[0], files()) == (f"error: standard {stream} is closed", [])
+    run("encrypt", "-k", "my.key", "plain", "-o", "sealed", **closed)
+    assert run("decrypt", "-k", "my.key", "sealed").stdout == DATA
+
+
 def test_progress_stops_when_its_terminal_is_closed(monkeypatch):
     primary, secondary = pty.openpty()
     with open(secondary, "w") as terminal, monkeypatch.context() as patch:

@@ -1,6 +1,7 @@
 """Groups of options that several commands share. Each reaches its command as one argument."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +12,14 @@ from ...common import keys
 from ...common.errors import CounterchainError
 from ..engine import Engine
 from ..secret import Secret
-from ..sources import Location
+from ..sources import Location, label_of
 from ..where import Where
 from .terminal import Terminal
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+
+_DEVICES = "/dev/stdin", "/dev/stdout"
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -25,7 +28,15 @@ def stacked(*decorators: Decorator) -> Decorator:
 
 
 def _stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str], Location]:
-    return lambda _context, _parameter, value: fd if value == "-" else value
+    def locate(_context: click.Context, _parameter: click.Parameter, value: str) -> Location:
+        # The next file to be opened would take a closed stream's number, and pass for it.
+        if value in ("-", _DEVICES[fd]) and (sys.stdin, sys.stdout)[fd] is None:
+            raise CounterchainError(
+                f"{label_of(fd)} is closed", f"name a file{' with -o' if fd else ''}, or use a pipe"
+            )
+        return fd if value == "-" else value
+
+    return locate
 
 
 input_argument = click.argument(
