@@ -7,6 +7,7 @@ import re
 import resource
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -281,6 +282,49 @@ def test_a_passphrase_is_typed_twice_and_never_shown():
     assert "sesame" not in screen
     assert on_a_terminal("decrypt -p sealed -o out", [b"sesame"])[0] == 0
     assert Path("out").read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("encrypt absent -o out", "cannot read absent"),
+        ("encrypt plain -o absent/out", "cannot write absent/out"),
+        ("encrypt plain -o plain", "same file"),
+        ("encrypt plain", "garble the terminal"),
+        ("decrypt plain -o .", "cannot write ."),
+        ("verify .", "cannot read ."),
+        ("disk encrypt absent -o out", "cannot read absent"),
+        ("disk encrypt plain -o image", "never overwritten"),
+        ("disk decrypt image -o absent/out", "cannot write absent/out"),
+        ("disk read plain", "plain.ccdisk is not there"),
+        ("disk write image absent --offset 0", "cannot read absent"),
+    ],
+)
+def test_bad_files_are_named_before_a_passphrase_is_asked_for(one_thread, arguments, complaint):
+    one_thread.encrypt_disk(os.devnull, "image", key="my.key")
+    status, screen = on_a_terminal(f"{arguments} -p", [b"sesame"] * 2)
+    assert (status, files()) == (1, ["image", "image.ccdisk"])
+    assert screen.startswith(click.style("error:", fg="red", bold=True))
+    assert complaint in screen
+
+
+def test_named_pipes_are_opened_only_after_the_passphrase():
+    os.mkfifo("in")
+    os.mkfifo("out")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(Path("in").write_bytes, DATA)
+        sealed = pool.submit(Path("out").read_bytes)
+        assert on_a_terminal("encrypt -p in -o out", [b"sesame"] * 2)[0] == 0
+    Path("words").write_text("sesame")
+    assert run("decrypt", "--passphrase-file", "words", input=sealed.result()).stdout == DATA
+
+
+def test_an_image_opens_with_a_typed_passphrase():
+    Path("plain").write_bytes(bytes(512))
+    Path("patch").write_bytes(b"patch")
+    for line in "encrypt plain -o image", "write image patch --offset 0", "read image -o out":
+        assert on_a_terminal(f"disk {line} -p", [b"sesame"] * 2)[0] == 0
+    assert Path("out").read_bytes() == b"patch".ljust(512, b"\0")
 
 
 def test_every_command_shows_an_example():

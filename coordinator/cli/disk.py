@@ -3,11 +3,11 @@
 import click
 
 from ...common.console import printable
-from ...common.errors import CounterchainError
+from ...common.errors import CounterchainError, trying_to
 from ...common.modes.sector_cbc import SECTOR_SIZE
 from ..disk import convert, ranges
 from ..disk.side_file import path_beside
-from ..disk.volume import Volume
+from ..disk.volume import Volume, find_side_file
 from ..secret import Secret
 from ..sources import Location
 from ..where import Where
@@ -19,6 +19,7 @@ from .options import (
     verbose_option,
     where_options,
 )
+from .rehearsal import is_pipe, try_files
 
 _BYTES = click.IntRange(min=0)
 
@@ -26,6 +27,38 @@ _image_argument = click.argument("image", type=click.Path())
 _side_file_option = click.option(
     "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
 )
+
+
+def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) -> str:
+    if output == "-":
+        raise CounterchainError("a pipe has no place for the side file", "name a file with -o")
+    return output
+
+
+def _try_side_file(image: Location, side_file: str | None) -> None:
+    if not (side_file and is_pipe(side_file)):  # A pipe can be read only once.
+        find_side_file(image, side_file)
+
+
+def _try_encrypt(source: Location, output: str, **_: object) -> None:
+    convert.make_way(output)
+    try_files(source, output)
+
+
+def _try_decrypt(source: Location, output: Location, side_file: str | None, **_: object) -> None:
+    _try_side_file(source, side_file)
+    try_files(source, output)
+
+
+def _try_read(image: str, output: Location, side_file: str | None, **_: object) -> None:
+    _try_decrypt(image, output, side_file)
+
+
+def _try_write(image: str, source: Location, side_file: str | None, **_: object) -> None:
+    _try_side_file(image, side_file)
+    try_files(source)
+    with trying_to(f"write {image}"):
+        open(image, "r+b", 0).close()
 
 
 @click.group()
@@ -44,8 +77,10 @@ def disk() -> None:
 
 @disk.command()
 @input_argument
-@click.option("-o", "--output", metavar="OUT", required=True, help="The new image.")
-@secret_options(confirm=True)
+@click.option(
+    "-o", "--output", metavar="OUT", required=True, callback=_no_pipe, help="The new image."
+)
+@secret_options(confirm=True, rehearse=_try_encrypt)
 @click.option(
     "--sector-size", type=int, metavar="N", default=SECTOR_SIZE.default, help=SECTOR_SIZE.help
 )
@@ -63,8 +98,6 @@ def encrypt(
     Example:
       counterchain disk encrypt -k my.key plain.img -o secret.img
     """
-    if output == "-":
-        raise CounterchainError("a pipe has no place for the side file", "name a file with -o")
     with engine_for(where, "encrypting", verbose) as engine:
         convert.encrypt(engine, source, output, secret, sector_size)
     click.echo(
@@ -79,7 +112,7 @@ def encrypt(
 @disk.command()
 @input_argument
 @output_option
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=_try_decrypt)
 @_side_file_option
 @verbose_option
 @where_options
@@ -107,7 +140,7 @@ def decrypt(
 @click.option("--offset", type=_BYTES, metavar="N", default=0, help="Start N bytes in.")
 @click.option("--length", type=_BYTES, metavar="N", help="Read N bytes, not all the rest.")
 @output_option
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=_try_read)
 @_side_file_option
 def read(
     image: str,
@@ -130,7 +163,7 @@ def read(
 @_image_argument
 @input_argument
 @click.option("--offset", type=_BYTES, metavar="N", required=True, help="Start N bytes in.")
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=_try_write)
 @_side_file_option
 def write(image: str, source: Location, offset: int, secret: Secret, side_file: str | None) -> None:
     """Change part of an image, in place.

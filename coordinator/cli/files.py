@@ -1,5 +1,7 @@
 """The everyday commands, for keys and encrypted files."""
 
+from functools import partial
+
 import click
 
 from ...common import keys
@@ -20,6 +22,7 @@ from .options import (
     verbose_option,
     where_options,
 )
+from .rehearsal import try_files
 
 
 @click.command()
@@ -42,7 +45,7 @@ def keygen(output: str) -> None:
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=True)
+@secret_options(confirm=True, rehearse=partial(try_files, ciphertext=True))
 @click.option("--processes", type=int, metavar="N", help="Chains in a segment, 1 to 16 (default).")
 @verbose_option
 @where_options
@@ -72,7 +75,7 @@ def encrypt(
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=try_files)
 @verbose_option
 @where_options
 def decrypt(
@@ -94,7 +97,7 @@ def decrypt(
 
 @click.command()
 @input_argument
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=try_files)
 @verbose_option
 @where_options
 def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> None:

@@ -77,8 +77,11 @@ def where_options(command: Command) -> Command:
     )(with_where)
 
 
-def secret_options(*, confirm: bool) -> Decorator:
-    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice."""
+def secret_options(*, confirm: bool, rehearse: Callable[..., object]) -> Decorator:
+    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice.
+
+    Before it is asked for, `rehearse` gets the command's other arguments, to refuse bad files.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -93,9 +96,10 @@ def secret_options(*, confirm: bool) -> Decorator:
             if passphrase_file is not None:
                 secret = Secret.of(None, keys.read_passphrase(passphrase_file))
                 return command(secret=secret._replace(path=passphrase_file), **arguments)
-            return command(
-                secret=Secret.of(key, _ask(confirm) if passphrase else None), **arguments
-            )
+            if passphrase:
+                rehearse(**arguments)
+                return command(secret=Secret.of(None, _ask(confirm)), **arguments)
+            return command(secret=Secret.of(key, None), **arguments)
 
         return stacked(
             click.option("-k", "--key", metavar="KEY", help="Use a key file from `keygen`."),

@@ -18,18 +18,23 @@ from .side_file import SideFile
 from .volume import Volume
 
 
-def encrypt(
-    engine: Engine, source: Location, output: Path, secret: Secret, sector_size: int
-) -> None:
+def make_way(output: Path) -> None:
+    """Raise unless a new image and its side file can have this name."""
     if is_stream(label := label_of(output)):
         raise CounterchainError(
             f"{label} is not a file, so no side file can lie beside it",
             "name a file; to fill a device, copy the encrypted image onto it afterwards",
         )
-    refuse_to_replace(output, secret.path, secret.kind)
     pairing.make_way(output)
+
+
+def encrypt(
+    engine: Engine, source: Location, output: Path, secret: Secret, sector_size: int
+) -> None:
+    refuse_to_replace(output, secret.path, secret.kind)
+    make_way(output)
     side = SideFile(0, sector_size, secret.new_stretch(), os.urandom(SALT_BYTES))
-    key, check_key = side.derive(secret, label)
+    key, check_key = side.derive(secret, label_of(output))
     mode, request = prepare(mode=sector_cbc.SECTOR_CBC.name, key=key, sector_size=sector_size)
 
     def commit(staging: Staging, size: int) -> None:

@@ -27,18 +27,10 @@ class Volume(NamedTuple):
 
     @classmethod
     def unlock(cls, image: Location, secret: Secret, side_file: Path | None = None) -> Self:
-        label = label_of(image)
-        with trying_to(f"read {label}"):
-            kind = os.stat(image).st_mode
-        side_path = _find_side_file(image, kind) if side_file is None else os.fspath(side_file)
-        side = SideFile.read(side_path)
-        if is_unfinished(side, side_path):
-            raise CounterchainError(
-                f"{side_path} is from a `disk encrypt` that never finished", "run that again"
-            )
-        key = side.unlock(secret, label)
+        side, side_path = find_side_file(image, side_file)
+        key = side.unlock(secret, label_of(image))
         encrypt, decrypt = Kernel(ENCRYPT, "aes", key), Kernel(DECRYPT, "aes", key)
-        shape = side.size, side.sector_size, stat.S_ISBLK(kind)
+        shape = side.size, side.sector_size, stat.S_ISBLK(_kind(image))
         return cls(image, side_path, *shape, encrypt, decrypt, secret)
 
     @property
@@ -61,7 +53,23 @@ class Volume(NamedTuple):
         refuse_to_replace(output, self.secret.path, self.secret.kind)
 
 
-def _find_side_file(image: Location, kind: int) -> str:
+def find_side_file(image: Location, named: Path | None) -> tuple[SideFile, str]:
+    """An image's side file and its path, checked as far as can be without the secret."""
+    kind = _kind(image)
+    side = SideFile.read(path := _beside(image, kind) if named is None else os.fspath(named))
+    if is_unfinished(side, path):
+        raise CounterchainError(
+            f"{path} is from a `disk encrypt` that never finished", "run that again"
+        )
+    return side, path
+
+
+def _kind(image: Location) -> int:
+    with trying_to(f"read {label_of(image)}"):
+        return os.stat(image).st_mode
+
+
+def _beside(image: Location, kind: int) -> str:
     if stat.S_ISDIR(kind):
         raise CounterchainError(f"{label_of(image)} is a folder", "name an image file")
     if isinstance(image, int) or not stat.S_ISREG(kind):
