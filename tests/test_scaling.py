@@ -131,7 +131,7 @@ def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
 
 def test_wrong_bytes_stop_the_run(hosts, tmp_path, monkeypatch):
     monkeypatch.setattr("counterchain.common.shipping.scatter", lambda data, parts: None)
-    with pytest.raises(CounterchainError, match="wrong bytes"):
+    with pytest.raises(CounterchainError, match=r"wrong bytes for .*strong.*cluster check"):
         measure(tmp_path, Where(cluster=hosts.cluster_file))
 
 

@@ -19,6 +19,7 @@ _OVERHEAD_BYTES = 64
 
 
 class Job(NamedTuple):
+    case: Case
     run: Callable[[Coordinator], object]
     is_right: Callable[[], bool]
     """Judges the last run's output, and destroys it, so that the next run must make its own."""
@@ -46,7 +47,7 @@ class Jobs:
             self._out[:size] = 0
             return checksum == self._expected(case)
 
-        return Job(run, is_right)
+        return Job(case, run, is_right)
 
     def on_storage(self, case: Case) -> Job:
         mode, request = prepare(**self._options(case))
@@ -57,7 +58,7 @@ class Jobs:
                 lambda job: mode.encrypt(job, request), source, output, encrypting=True
             )
 
-        return Job(run, lambda: _consume(output) == self._expected(case))
+        return Job(case, run, lambda: _consume(output) == self._expected(case))
 
     def encrypt_file(self, case: Case) -> Job:
         key = self._lab.random("file key").randbytes(32)
@@ -68,7 +69,9 @@ class Jobs:
             output.unlink()
             return _consume(back) == crc32(self._lab.message(case.size_bytes))
 
-        return Job(lambda coordinator: coordinator.encrypt_file(source, output, key=key), is_right)
+        return Job(
+            case, lambda coordinator: coordinator.encrypt_file(source, output, key=key), is_right
+        )
 
     def _options(self, case: Case) -> dict[str, Any]:
         return self._lab.raw_options(case) | {"backend": self._backend}

@@ -6,13 +6,13 @@ from contextlib import closing
 from dataclasses import replace
 
 from ...common import _native
-from ...common.errors import ClusterError, CounterchainError
+from ...common.errors import ClusterError
 from ...common.modes.plan import Watcher
 from ...common.tasks import Task
 from ...coordinator import Coordinator
 from ...coordinator.executors.base import Ticket
 from ...coordinator.executors.cluster import Cluster, Member
-from ..lab import Lab, Timing
+from ..lab import Lab, Timing, wrong_bytes
 from .jobs import Job
 from .workload import Workload
 
@@ -118,8 +118,5 @@ class Stopwatch:
 
 def _checked(job: Job, timing: Timing) -> Timing:
     if not job.is_right():
-        raise CounterchainError(
-            f"{timing.backend} gave wrong bytes",
-            "run `counterchain cluster check`, to find the faulty machine",
-        )
+        raise wrong_bytes(job.case, timing)
     return timing
