@@ -93,7 +93,7 @@ class ZeroMQ(Scheduled):
         """One odd reply does not cost a working worker its place, whatever version it claims."""
         trouble = Trouble(str(error), UPGRADE)
         if self._scheduler.peers[worker].down and isinstance(error, wire.WrongVersion):
-            self._tell(events.Disconnected(worker, trouble, lasting=True))
+            self._tell(events.Disconnected(worker, events.OtherProtocol(*trouble), lasting=True))
         else:
             self._tell(events.Garbled(worker, 0, trouble))
 

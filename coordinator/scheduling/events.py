@@ -14,6 +14,10 @@ class Trouble(NamedTuple):
     hint: str = ""
 
 
+class OtherProtocol(Trouble):
+    """It speaks another version of the protocol."""
+
+
 class Submitted(NamedTuple):
     task: int
     size: int
