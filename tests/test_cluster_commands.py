@@ -14,6 +14,7 @@ from counterchain.common import wire
 from counterchain.common.errors import CounterchainError
 from counterchain.common.version import VERSION
 from counterchain.coordinator.cluster_file import Host, create_cluster, read_cluster_file
+from counterchain.coordinator.lan.preflight import State, examine
 from support.commands import command, fail, run
 from support.hosts import Hosts
 
@@ -72,6 +73,14 @@ def test_status_tells_every_kind_of_trouble_apart(tmp_path):
     assert states == ["up", "silent", "wrong key", "wrong version", "wrong version", "stopped"]
     assert (workers[0]["version"], workers[0]["cores"]) == (VERSION, 3)
     assert "0.0.1" in workers[3]["problem"]
+
+
+def test_a_wrong_version_is_known_however_it_is_worded(tmp_path, monkeypatch):
+    monkeypatch.setattr(wire.WrongVersion, "__str__", lambda _: "talks funny")
+    hosts = Hosts(tmp_path, 1)
+    with impostor(hosts, 0, lambda _: [msgpack.packb([wire.VERSION + 1, "pong"])]):
+        (health,) = examine(hosts.cluster, thorough=False)
+    assert (health.state, health.trouble.reason) == (State.WRONG_VERSION, "talks funny")
 
 
 def test_check_catches_a_wrong_answer_and_measures_the_rest(tmp_path):

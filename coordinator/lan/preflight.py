@@ -16,7 +16,7 @@ from ...common.wire import Pong
 from ..cluster_file import ClusterFile, Host
 from ..executors import connection
 from ..executors.cluster import Cluster, Member
-from ..scheduling.events import Trouble
+from ..scheduling.events import OtherProtocol, Trouble
 from .bandwidth import Link, measure_link
 
 _CONNECT_SECONDS = 3
@@ -99,7 +99,7 @@ def _judge(member: Member) -> Health:
     name, trouble, status = member.name, member.trouble, member.status
     if trouble in (connection.KEY_REFUSED, connection.KEY_UNKNOWN):
         return Health(name, State.WRONG_KEY, trouble)
-    if trouble and "protocol version" in trouble.reason:
+    if isinstance(trouble, OtherProtocol):
         return Health(name, State.WRONG_VERSION, trouble)
     if trouble or not status:
         return Health(name, State.SILENT, connection.STUCK)
