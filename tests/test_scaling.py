@@ -97,6 +97,7 @@ def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "1,000 workers" in page and "share the cores of one machine" in page
     assert "is left out" not in page
+    assert "quick run, profile today" in page and "profile paper" not in page
     assert not list(root.iterdir())
     data = Store(tmp_path, EXPERIMENT).data()
     assert checks.own_cores(data).verdict is Verdict.NOT_REPRODUCED
@@ -135,6 +136,16 @@ def test_wrong_bytes_stop_the_run(hosts, tmp_path, monkeypatch):
         measure(tmp_path, Where(cluster=hosts.cluster_file))
 
 
-def test_a_cipher_that_the_mode_lacks(hosts, tmp_path):
-    with pytest.raises(CounterchainError, match="ccm does not run over des"):
-        measure(tmp_path, Where(cluster=hosts.cluster_file), mode="ccm", cipher="des")
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"mode": "ccm", "cipher": "des"}, "ccm does not run over des"),
+        ({"cipher": "des", "backend": "masked"}, "DES has no back end 'masked'"),
+        ({"mode": "ecsc", "backend": "masked"}, "no back end 'masked'"),
+        ({"speed": "profile"}, "only at real speed"),
+    ],
+)
+def test_options_that_clash_are_refused_before_the_cluster_is_opened(tmp_path, settings, cause):
+    with pytest.raises(CounterchainError, match=cause):
+        measure(tmp_path, Where(cluster="absent.toml", shared=str(tmp_path)), **settings)
+    assert not list(tmp_path.iterdir())

@@ -34,6 +34,10 @@ def run_experiments(
             "use --workers N or --cluster FILE",
         )
     options = _options(experiments, settings)
+    profiles = {
+        each.name: each.settle(options[each.name], profile, where) if each.settle else profile
+        for each in experiments
+    }
     network, machine = Network.current(real_hosts=bool(where.cluster)), Machine.this()
     say = Progress("laboratory").say
     with ExitStack() as stack:
@@ -45,8 +49,8 @@ def run_experiments(
         workers, started = crew.describe(), now()
 
         def planned(experiment: Experiment) -> tuple[Store, Run]:
-            chosen = options[experiment.name]
-            asked = Conditions(profile, quick, network, len(crew.names), hosts, machine, chosen)
+            chosen, used = options[experiment.name], profiles[experiment.name]
+            asked = Conditions(used, quick, network, len(crew.names), hosts, machine, chosen)
             seed = secrets.randbits(32)
             run = Run(conditions=asked, seed=seed, started=started, workers=workers, links=links)
             return Store(results, experiment), run

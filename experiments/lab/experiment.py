@@ -39,6 +39,8 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from .samples import Case, Timing
 
 if TYPE_CHECKING:
+    from ...coordinator.where import Where
+    from ..profiles import Profile
     from .findings import Claim, Exhibits
     from .rig import Lab
 
@@ -98,6 +100,9 @@ class Experiment:
     """The keys of `Timing.readings`, each of which becomes a column."""
     observations: Sequence[Observation[Any]] = ()
     options: Sequence[Option] = ()
+    settle: "Callable[[Mapping[str, str], Profile, Where], Profile] | None" = None
+    """Before any work: refuses options that do not go together, and gives the profile that they
+    make of the user's."""
     claims: "Sequence[Claim]" = ()
     exhibits: "Exhibits" = ()
     """In the report's order. One that raises `Missing` is left out, and the report says why."""

@@ -12,6 +12,7 @@ EXPERIMENT = Experiment(
     case=timing.Spread,
     readings=stopwatch.READINGS,
     options=workload.OPTIONS,
+    settle=workload.settle,
     claims=checks.CHECKS,
     exhibits=(
         exhibits.scaling,

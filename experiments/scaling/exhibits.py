@@ -200,9 +200,9 @@ def _machines(data: Data, samples: Samples) -> str:
     if Basis.EMULATED in samples.basis:
         return f"on {len(workers)} workers that are slowed to stand for separate machines"
     if machines == len(workers):
-        return "at real speed rather than the profile's, with a machine for each worker"
+        return "at real speed, with a machine for each worker"
     return (
-        f"at real speed rather than the profile's. The {len(workers)} workers share the cores "
+        f"at real speed. The {len(workers)} workers share the cores "
         f"of {'one machine' if machines == 1 else f'{machines} machines'}, so these curves and "
         "the model understate what separate machines would do"
     )

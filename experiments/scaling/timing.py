@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...common.errors import CounterchainError
 from ...common.modes.plan import MAX_PROCESSES
 from ..lab import Case, Lab, Trial
 from .jobs import Jobs
@@ -67,10 +66,6 @@ def trials(lab: Lab) -> Iterator[Trial]:
 
     if lab.where.shared is None:
         return
-    if workload.slowed:
-        raise CounterchainError(
-            "shared storage is timed only at real speed", "use --set speed=real"
-        )
     for hosts in counts:
         stored = case(STORED, hosts, size)
         measure = partial(stopwatch.on_hosts, jobs.on_storage(stored), hosts, shared=True)

@@ -1,13 +1,15 @@
 """The job whose scaling is studied, as the user's options and the cluster decide it."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.modes.plan import BLOCK_BYTES
 from ...common.modes.registry import MODES
+from ...coordinator.where import Where
 from ..lab import Lab, Option
-from ..profiles import TUNED
+from ..profiles import TUNED, Profile, load_profile
 
 MB = 10**6
 LARGEST = 1000 * MB
@@ -33,6 +35,33 @@ OPTIONS = (
 )
 
 
+def settle(options: Mapping[str, str], profile: Profile, where: Where) -> Profile:
+    """The machines that the job really gets, which are the ones that the report must name."""
+    cipher, backend, speed = _cipher(options), options["backend"], options["speed"]
+    if speed == "real" or (speed == _AUTO and where.cluster is not None):
+        profile = replace(load_profile("today"), link=profile.link)
+    if where.shared is not None and profile.share(cipher) < 1:
+        raise CounterchainError(
+            "shared storage is timed only at real speed", "use --set speed=real"
+        )
+    if backend == _AUTO:
+        backend = profile.backend if cipher in BLOCK_BYTES else TUNED
+    try:
+        _native.resolve(cipher, None if backend == TUNED else backend)
+    except ValueError as error:
+        raise CounterchainError(str(error), "leave out --set backend") from None
+    return replace(profile, backend=backend)
+
+
+def _cipher(options: Mapping[str, str]) -> str:
+    mode, cipher = options["mode"], options["cipher"]
+    if cipher == _AUTO:
+        return next(iter(MODES[mode].keys))
+    if cipher not in MODES[mode].keys:
+        raise CounterchainError(f"{mode} does not run over {cipher}", "leave out --set cipher")
+    return cipher
+
+
 @dataclass(frozen=True)
 class Workload:
     mode: str
@@ -43,19 +72,11 @@ class Workload:
 
     @classmethod
     def of(cls, lab: Lab) -> "Workload":
-        mode, cipher, backend, size, speed = (lab.options[option.name] for option in OPTIONS)
-        ciphers = list(MODES[mode].keys)
-        if cipher == _AUTO:
-            cipher = ciphers[0]
-        elif cipher not in ciphers:
-            raise CounterchainError(f"{mode} does not run over {cipher}", "leave out --set cipher")
-        real = speed == "real" or (speed == _AUTO and lab.where.cluster is not None)
-        if backend == _AUTO:
-            backend = TUNED if real or cipher not in BLOCK_BYTES else lab.profile.backend
-        share = 1.0 if real else lab.profile.share(cipher)
+        cipher = _cipher(lab.options)
+        share = lab.profile.share(cipher)
         usual = (4 if lab.quick else 16) * MB if share == 1 else (MB // 2 if lab.quick else 2 * MB)
-        chosen = None if backend == TUNED else backend
-        return cls(mode, cipher, chosen, _SIZES.get(size, usual), share)
+        size = _SIZES.get(lab.options["size"], usual)
+        return cls(lab.options["mode"], cipher, lab.backend, size, share)
 
     @property
     def slowed(self) -> bool:
