@@ -149,13 +149,15 @@ def test_list_names_it():
         (["counter-chain", "--set", "size=1"], "no option 'size'"),
         (["scaling", "--set", "mode"], "gives no value"),
         (["scaling", "--set", "mode=cfb8"], "mode cannot be 'cfb8'"),
+        (["all", "--set", "mode=ccm", "--set", "cipher=des"], "ccm does not run over des"),
+        (["all", "--cluster", "absent.toml"], "cannot read .*absent.toml"),
         (["all", "--dask", "tcp://127.0.0.1:1"], "pin each task"),
     ],
 )
 def test_a_mistaken_command_is_refused_before_any_work(tmp_path, arguments, cause):
     with pytest.raises(CounterchainError, match=cause):
-        invoke("run", *arguments, "--out", tmp_path)
-    assert not list(tmp_path.glob("[!.]*"))
+        invoke("run", *arguments, "--out", tmp_path / "new/results")
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_empty_folder_has_no_report(tmp_path):

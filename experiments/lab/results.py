@@ -1,8 +1,9 @@
 """The folder given to `--out`. Runs never mix in it, and none is ever deleted."""
 
 import fcntl
+import os
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
@@ -11,14 +12,16 @@ from .conditions import Run
 from .store import RUN, Store
 
 EARLIER = "earlier"
+_LOCK = ".lock"
 
 
 @contextmanager
 def claimed(results: Path) -> Iterator[None]:
-    """Make the folder, and keep other runs out of it meanwhile."""
+    """Make the folder, and keep other runs out of it. A run that saves nothing leaves nothing."""
     with trying_to(f"write in {results}"):
+        made = [folder for folder in (results, *results.parents) if not folder.exists()]
         results.mkdir(parents=True, exist_ok=True)
-        lock = (results / ".lock").open("a")
+        lock = (results / _LOCK).open("a")
     with lock:
         try:
             fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -26,7 +29,14 @@ def claimed(results: Path) -> Iterator[None]:
             raise CounterchainError(
                 f"another run is writing to {results}", "wait for it, or give --out another folder"
             ) from None
-        yield
+        try:
+            yield
+        finally:
+            with suppress(OSError):
+                if os.listdir(results) == [_LOCK]:
+                    (results / _LOCK).unlink()
+                    for folder in made:
+                        folder.rmdir()
 
 
 def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) -> None:
