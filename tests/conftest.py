@@ -1,11 +1,19 @@
 import pytest
 from counterchain.common import keys
 from counterchain.coordinator import Coordinator
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from support.dask_hosts import DaskHosts
 from support.hosts import Hosts
+from support.patience import be_patient
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+    database=None,
+    max_examples=60,
+)
 settings.load_profile("seeded")
 
 
@@ -51,6 +59,11 @@ def dask(dask_hosts):
 def anywhere(request):
     """A coordinator on each kind of executor in turn."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def patient(monkeypatch):
+    be_patient(monkeypatch.setattr)
 
 
 @pytest.fixture

@@ -106,7 +106,8 @@ def test_inspect_needs_no_key():
 def test_verbose_shows_each_process_then_the_mac():
     case = next(case for case in KNOWN_ANSWERS if case.get("t") == 4)
     options = ["--mode", "cc", "--key-hex", case["key"], "--iv-hex", case["iv"], "--processes", 4]
-    result = run("raw", "encrypt", *options, "--workers", 4, "-v", input=message(case["length"]))
+    options += ["--workers", 4, "-v"]
+    result = run("raw", "encrypt", *options, input=message(case["length"]), patient=True)
     shown = re.findall(r"process +\d+ +(local-\d) +\w+ +tail (\w+)", result.stderr.decode())
     assert [tail for _, tail in shown] == case["tails"]
     assert len({worker for worker, _ in shown}) == 4

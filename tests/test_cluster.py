@@ -67,6 +67,7 @@ def test_a_task_that_no_worker_can_do_fails_in_their_words(hosts):
         check_job(cluster)
 
 
+@pytest.mark.usefixtures("patient")
 def test_a_lost_worker_is_reported_once_and_its_pinned_tasks_fail(hosts):
     record = Record()
     with (

@@ -5,24 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
-from counterchain.experiments.cli import experiment
 from counterchain.experiments.counter_chain import EXPERIMENT, properties, security
 from counterchain.experiments.counter_chain.counting import Count, count_blocks
 from counterchain.experiments.lab import Sample, Samples, Verdict
 from counterchain.experiments.lab.conditions import Network
 from counterchain.experiments.lab.store import Store
+from support.experiments import fixed_seed, invoke
 
 FROZEN = Path(__file__).parent / "fixtures/results-v1"
 """The first repeat of each case of a real quick run."""
 KEY = bytes(range(16))
-
-
-def invoke(*arguments):
-    result = CliRunner().invoke(experiment, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 def verdict(data, words):
@@ -120,7 +113,8 @@ def test_frozen_results_still_make_a_whole_report(tmp_path):
 
 def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path, monkeypatch):
     monkeypatch.setattr("counterchain.experiments.counter_chain.timing.REAL_CORES_BYTES", 1000)
-    invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
+    with fixed_seed():
+        invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
     data = Store(tmp_path, EXPERIMENT).data()
     found, modes = data.observed(security.ATTACKS), data.observed(properties.PROPERTIES)
     assert found.accepted_by_mac > 190

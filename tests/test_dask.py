@@ -139,6 +139,7 @@ def test_a_scheduler_without_counterchain(tmp_path):
 
 def test_workers_that_are_absent_unfit_frozen_or_killed(tmp_path, monkeypatch):
     """One cluster's life, since each of its processes takes a second to start."""
+    monkeypatch.setattr(dask_executor, "_VETTING", 60)
     with DaskHosts(tmp_path) as hosts:
         with monkeypatch.context() as patch, pytest.raises(ClusterError, match="no workers"):
             patch.setattr(dask_executor, "FIRST_WORKER", 0.1)
@@ -164,6 +165,7 @@ def test_workers_that_are_absent_unfit_frozen_or_killed(tmp_path, monkeypatch):
             assert coordinator.decrypt_raw(EXPECTED, **CTR) == DATA
 
             hosts.scheduler.kill()
+            monkeypatch.setattr(dask_link, "SILENCE", 0.3)
             with pytest.raises(ClusterError, match="lost the Dask scheduler"):
                 coordinator.encrypt_raw(DATA, **CTR)
         assert KEY.decode() not in hosts.logs()

@@ -4,6 +4,7 @@ import csv
 import json
 from dataclasses import dataclass, replace
 from functools import partial
+from math import inf
 
 import pytest
 from counterchain.common.errors import CounterchainError
@@ -257,11 +258,11 @@ def test_calibration_sees_through_a_wandering_host(monkeypatch, power, ratio):
     small, middle, large, late = (Task(kernel, b"", (data(size),)) for size in (16, 64, 128, 256))
     known = calibration.Calibration({})
     assert [known.alone(task) for task in (small, middle, large)] == [None] * 3
-    known.measure(data, budget=5)
+    known.measure(data, budget=inf)
     assert known.alone(small) == pytest.approx(16**power)
     assert known.alone(large) / known.alone(small) == pytest.approx(ratio)
     assert known.alone(late) is None
-    known.measure(data, budget=5)
+    known.measure(data, budget=inf)
     assert known.alone(late) == pytest.approx(256**power)
 
 
@@ -320,9 +321,11 @@ def test_a_killed_worker_costs_no_sample_and_taints_none(tmp_path, hosts, monkey
     def measure(lab, case, count):
         if count == 3 and not lab.warming_up and victims and (victim := victims.pop(0)) is not None:
             hosts.kill(victim)
-            if returns:
-                hosts.start(victim)
-        return lab.time_raw(case, workers=count)
+        try:
+            return lab.time_raw(case, workers=count)
+        finally:
+            if returns and 0 not in hosts.processes:  # Any sooner, and it might not be missed.
+                hosts.start(0)
 
     experiment = on_workers([2, 3], measure)
     assert run(tmp_path, experiment, where=where) is returns

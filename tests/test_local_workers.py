@@ -34,7 +34,7 @@ def on_start(): pass
 def die(): os.kill(os.getpid(), signal.SIGKILL)
 def job(c): assert len(c.encrypt_raw(bytes(1 << 20), mode="ctr", key=bytes(16), iv=bytes(16)))
 
-import counterchain.coordinator.executors.local
+from counterchain.coordinator.executors import local
 subprocess.Popen = Popen
 """
 FORK = """
@@ -57,8 +57,7 @@ ENDINGS = {
     "killed while starting": (-9, "on_start = die; Coordinator(workers=2)"),
     "interrupted while starting": (
         3,
-        "on_start = lambda: signal.setitimer(signal.ITIMER_REAL, 0.02)\n"
-        "signal.signal(signal.SIGALRM, lambda *_: sys.exit(3)); Coordinator(workers=2)",
+        "local.LocalWorkers.advance = lambda *_, **__: sys.exit(3); Coordinator(workers=2)",
     ),
     "killed after a worker": (-9, "c = Coordinator(workers=2); os.kill(started[0], 9); die()"),
     "killed, with a fork alive": (

@@ -15,7 +15,7 @@ from counterchain.experiments.profiles import load_profile
 from counterchain.experiments.scaling import EXPERIMENT, checks, exhibits, jobs, stopwatch
 from counterchain.experiments.scaling.model import Model, Point
 from counterchain.experiments.scaling.timing import host_counts
-from support.commands import run
+from support.experiments import invoke
 from support.hosts import Hosts
 
 GIGABIT = Link(round_trip=0.001, up=1e9, down=1e9)
@@ -82,9 +82,10 @@ def test_the_fit_never_beats_the_link():
     assert fitted.error > 1
 
 
+@pytest.mark.usefixtures("patient")
 def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     where = "--cluster", hosts.cluster_file, "--shared", root
-    run("experiment", "run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *where)
+    invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *where)
     with open(tmp_path / "scaling/samples.csv") as file:
         rows = list(csv.DictReader(file))
     assert {row["basis"] for row in rows} == {"measured"}
@@ -112,6 +113,7 @@ def test_local_workers_are_slowed(tmp_path):
     assert exhibits.projection(data).basis == (Basis.MODELLED,)
 
 
+@pytest.mark.usefixtures("patient")
 def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
     def noisily(self, case, in_memory=jobs.Jobs.in_memory):
         job = in_memory(self, case)

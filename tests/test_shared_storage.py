@@ -138,6 +138,7 @@ def test_the_commands(hosts, root, folder, key_file, group):
 
 
 @pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="needs Linux's I/O counters")
+@pytest.mark.usefixtures("patient")
 def test_the_data_stays_off_the_coordinator(shared, one_thread, folder, monkeypatch):
     def file_bytes():
         counters = dict(line.split(": ") for line in Path("/proc/self/io").read_text().splitlines())
@@ -158,14 +159,14 @@ def test_the_data_stays_off_the_coordinator(shared, one_thread, folder, monkeypa
         messages.append(len(wire.encode(result)) + len(output or b""))
         check(task, result, output)
 
-    messages = []
+    messages, little = [], len(PLAINTEXT) / 100  # A longer job also counts more heartbeats.
     monkeypatch.setattr(shipping, "pack", pack)
     monkeypatch.setattr(shipping, "check", check)
     shared.encrypt_file(folder / "plain", folder / "warm", key=KEY)  # Imports read files too.
     assert crossing(one_thread.verify_file, folder / "warm") > len(PLAINTEXT)
-    assert crossing(shared.encrypt_file, folder / "plain", folder / "secret") < 20_000
-    assert crossing(shared.verify_file, folder / "secret") < 20_000
-    assert crossing(shared.decrypt_file, folder / "secret", folder / "back") < 20_000
+    assert crossing(shared.encrypt_file, folder / "plain", folder / "secret") < little
+    assert crossing(shared.verify_file, folder / "secret") < little
+    assert crossing(shared.decrypt_file, folder / "secret", folder / "back") < little
     assert messages
 
 
@@ -315,6 +316,7 @@ def test_a_worker_that_wakes_late_cannot_alter_the_output(
 ):
     freezing.start(1)
     with Coordinator(cluster=freezing.cluster_file, shared=root) as coordinator:
+        assert coordinator._engine.start().wait_for(2, 30)
         coordinator.encrypt_file(folder / "plain", folder / "secret", key=KEY)
     freezing.processes[0].send_signal(signal.SIGCONT)
     wait_until((tmp_path / "scribbled").exists)

@@ -95,14 +95,14 @@ def two_workers():
 
 
 @pytest.mark.parametrize("size", [1, 100, 200_000, 2 * WINDOW_BYTES])
+@pytest.mark.usefixtures("patient")
 def test_two_workers_take_a_chain_each(two_workers, one_thread, size):
     relay = Relay()
     ciphertext = Coordinator._over(two_workers, relay).encrypt_raw(bytes(size), **XEX)
     assert ciphertext == one_thread.encrypt_raw(bytes(size), **XEX)
     assert relay.most_between <= WINDOW_BYTES + (1 << 20)
     assert len(relay.first | relay.second) == 2
-    if size < WINDOW_BYTES:  # On a busy machine, a long job's idle worker may repeat a late task.
-        assert len(relay.first) == len(relay.second) == 1
+    assert len(relay.first) == len(relay.second) == 1
 
 
 def test_a_chain_keeps_its_worker_until_that_is_lost():

@@ -6,15 +6,18 @@ import time
 from pathlib import Path
 
 SCRIPTS = Path(sys.executable).parent
+PATIENT = [sys.executable, "-P", Path(__file__).with_name("patience.py")]
 
 
-def command(*arguments):
-    return [str(SCRIPTS / "counterchain"), *map(str, arguments)]
+def command(*arguments, patient=False):
+    program = PATIENT if patient else [SCRIPTS / "counterchain"]
+    return list(map(str, [*program, *arguments]))
 
 
-def run(*arguments, input=b"", **options):
+def run(*arguments, input=b"", patient=False, **options):
     """Run counterchain, and insist that it succeeds."""
-    result = subprocess.run(command(*arguments), input=input, capture_output=True, **options)
+    arguments = command(*arguments, patient=patient)
+    result = subprocess.run(arguments, input=input, capture_output=True, **options)
     assert result.returncode == 0, result.stderr.decode()
     return result
 

@@ -1,18 +1,33 @@
 """Short runs of experiments, and data made up to try their rules on."""
 
 from dataclasses import replace
+from unittest import mock
 
+from click.testing import CliRunner
 from counterchain.coordinator.where import Where
-from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict
+from counterchain.experiments import cli
+from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict, campaign
 from counterchain.experiments.lab.campaign import run_experiments
 from counterchain.experiments.profiles import load_profile
 from counterchain.experiments.report.page import write_report
 
 
+def invoke(*arguments):
+    result = CliRunner().invoke(cli.experiment, list(map(str, arguments)), catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def fixed_seed():
+    """Or a statistical check would fail by chance, as often as its stated false alarms."""
+    return mock.patch.object(campaign, "secrets", mock.Mock(randbits=lambda _: 1))
+
+
 def run_once(folder, *experiments):
     """Time each case of a quick run once, with no workers. Returns the chapters by name."""
     short = list(map(_once, experiments))
-    assert run_experiments(short, folder, Where(threads=1), load_profile("today"), True, {})
+    with fixed_seed():
+        assert run_experiments(short, folder, Where(threads=1), load_profile("today"), True, {})
     return {chapter.experiment.name: chapter for chapter in write_report(folder, short)[1]}
 
 

@@ -2,19 +2,21 @@
 
 import socket
 import subprocess
-from contextlib import ExitStack
 
 from counterchain.coordinator.cluster_file import create_cluster
 
 from .commands import SCRIPTS
 
+_reservations = []
+
 
 def free_ports(count):
-    with ExitStack() as stack:
-        servers = [
-            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
-        ]
-        return [server.getsockname()[1] for server in servers]
+    """Ports that Linux gives to nobody else, yet on which a server that names one can listen."""
+    for _ in range(count):
+        _reservations.append(holder := socket.socket())
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
+        holder.bind(("127.0.0.1", 0))
+    return [holder.getsockname()[1] for holder in _reservations[-count:]]
 
 
 class Hosts:

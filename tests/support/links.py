@@ -12,6 +12,8 @@ import zmq
 from counterchain.common import wire
 from counterchain.common.identity import public_of, read_worker_key
 
+from .hosts import free_ports
+
 
 def listing(hosts, ports):
     """A cluster file with the keys of `hosts`, which lists these ports."""
@@ -139,7 +141,8 @@ class Tamperer:
         self._near.linger = 0
         self._near.curve_secretkey = read_worker_key(hosts.cluster.worker_key_path).secret
         self._near.curve_server = True
-        self.port = self._near.bind_to_random_port("tcp://127.0.0.1")
+        (self.port,) = free_ports(1)
+        self._near.bind(f"tcp://127.0.0.1:{self.port}")
 
     def __enter__(self):
         threading.Thread(target=self._relay, daemon=True).start()

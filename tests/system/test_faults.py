@@ -117,12 +117,13 @@ def encrypting(hosts, folder):
 
 
 def lose_every_worker(folder, number, seconds, words):
+    """A busy machine may take longer. tests/test_scheduler.py has the times, on a fake clock."""
     with Hosts(folder, 2, *ONE_CORE) as hosts, encrypting(hosts, folder) as process:
+        started = time.monotonic()
         for worker in hosts.processes.values():
             worker.send_signal(number)
-        started = time.monotonic()
         said = process.communicate(bytes(5 << 20), timeout=90)[1].decode()
-        assert seconds - 5 < time.monotonic() - started < seconds + 5
+        assert time.monotonic() - started > seconds - 5
     assert process.returncode == 1
     assert "error: no worker can do the job" in said
     assert said.partition("error:")[2].count(words) == 2
@@ -133,7 +134,7 @@ def no_worker_at_the_start(folder):
     started = time.monotonic()
     with encrypting(Hosts(folder, 1), folder) as process:
         assert b"does not answer" in process.communicate(timeout=90)[1]
-    assert 10 < time.monotonic() - started < 30  # With its start-up, on a crowded machine.
+    assert time.monotonic() - started > 10
     assert not list((folder / "out").iterdir())
 
 
@@ -229,6 +230,7 @@ def test_a_killed_coordinators_memory_is_freed_and_the_next_job_is_served(tmp_pa
     assert not list((tmp_path / "out").iterdir())
 
 
+@pytest.mark.usefixtures("patient")
 def test_four_coordinators_at_once(tmp_path):
     def jobs(seed):
         with connect(hosts.cluster_file, record := Record()) as cluster:
@@ -247,7 +249,7 @@ def test_sixty_four_workers_serve_one_job_from_a_low_limit_on_open_files():
 
     data = random.Random(0).randbytes(32 << 20)
     arguments = "raw", "encrypt", "--mode", "ctr", "--key-hex", KEY.hex(), "--iv-hex", "00" * 16
-    result = run(*arguments, "--workers", 64, "-v", input=data, preexec_fn=limit)
+    result = run(*arguments, "--workers", 64, "-v", input=data, preexec_fn=limit, patient=True)
     right = result.stdout == run(*arguments, "--threads", 1, input=data).stdout
     assert right, "wrong bytes"
     assert len(set(re.findall(rb"local-\d+", result.stderr))) == 64, result.stderr

@@ -72,7 +72,7 @@ def test_eight_bare_hosts_from_nothing_to_a_job_and_back(init, key_file):
     assert [(w["name"], w["state"]) for w in checked] == [(host, "up") for host in hosts]
 
     plaintext = os.urandom(40 << 20)
-    sealed = run("encrypt", "-k", key_file, "-v", cluster, input=plaintext)
+    sealed = run("encrypt", "-k", key_file, "-v", cluster, input=plaintext, patient=True)
     assert all(f"{host} did".encode() in sealed.stderr for host in hosts)
     assert run("decrypt", "-k", key_file, input=sealed.stdout).stdout == plaintext
 

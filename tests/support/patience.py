@@ -1,0 +1,21 @@
+"""A coordinator that waits for a stalled worker, where a user's would go on without it.
+
+A test that counts who did what needs this, or a pause on a busy machine would change the count.
+Run as a program, this is the `counterchain` command with that patience.
+"""
+
+from functools import partialmethod
+
+from counterchain.coordinator.cli import main
+from counterchain.coordinator.executors.cluster import Cluster
+from counterchain.coordinator.scheduling import placement
+
+
+def be_patient(patch):
+    patch(placement, "overdue", lambda *_: False)
+    patch(Cluster, "ready", partialmethod(Cluster.ready, grace=60))
+
+
+if __name__ == "__main__":
+    be_patient(setattr)
+    main()
