@@ -1,14 +1,17 @@
 """A coordinator and real workers on loopback. tests/system has the faults that take long."""
 
+import errno
 import socket
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+import zmq
 from counterchain.common.errors import ClusterError
 from counterchain.common.identity import new_secret, public_of
 from counterchain.common.modes.plan import Watcher
 from counterchain.common.tasks import Kernel
+from counterchain.coordinator.executors import connection
 from counterchain.coordinator.executors.cluster import Cluster
 from support.commands import fail, wait_until
 from support.hosts import Hosts, free_ports
@@ -86,7 +89,8 @@ def test_a_lost_worker_is_reported_once_and_its_pinned_tasks_fail(hosts):
         assert len({outcome.worker for outcome in check_job(cluster)}) == 2
 
 
-def test_each_reason_for_not_connecting_is_told_from_the_others(hosts):
+def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypatch):
+    monkeypatch.setattr(connection, "_HANDSHAKE", 1.0)
     good = hosts.cluster.addresses()[0]
 
     def at(port):
@@ -114,6 +118,16 @@ def test_each_reason_for_not_connecting_is_told_from_the_others(hosts):
             return [member.trouble.reason if member.trouble else "" for member in cluster.members()]
 
         wait_until(lambda: reasons() == list(cases))
+
+
+@pytest.mark.parametrize(("now", "trouble"), [(0.1, connection.DROPPED), (5, connection.STUCK)])
+def test_a_timeout_is_told_from_a_hang_up_whatever_its_errno(hosts, now, trouble):
+    with closing(Cluster(hosts.cluster.addresses(), Watcher())) as cluster:
+        first = cluster._connections[0]
+        first.monitor.events = lambda: [(zmq.EVENT_CONNECTED, 0)]
+        assert list(first.news(0)) == []
+        first.monitor.events = lambda: [(zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL, errno.EPIPE)]
+        assert [event.trouble for event in first.news(now)] == [trouble]
 
 
 def test_the_wrong_clusters_file_fails_with_a_hint_and_no_output(hosts, tmp_path, key_file):

@@ -3,6 +3,7 @@
 import errno
 from collections.abc import Iterator
 from contextlib import suppress
+from math import inf
 from typing import NamedTuple
 
 import zmq
@@ -22,6 +23,7 @@ KEY_UNKNOWN = Trouble(
 STUCK = Trouble("accepts connections but says nothing", "it is frozen, or is another program")
 DROPPED = Trouble("dropped its connection", "check that its worker still runs")
 
+_HANDSHAKE = 5.0
 _REDIAL_AFTER = 2.0
 _HANG_UPS = 3
 _HANDSHAKE_FAILED = (
@@ -47,6 +49,7 @@ class Connection:
         self._tasks_sent = 0
         self._established = False
         self._hang_ups = 0
+        self._connected_at = inf
         self._redial_at: float | None = None
 
         socket = self.socket = context.socket(zmq.DEALER)
@@ -55,7 +58,7 @@ class Connection:
         socket.maxmsgsize = wire.MAX_FRAME_BYTES
         socket.reconnect_ivl = 200 if address.key else 10
         socket.connect_timeout = 3000
-        socket.handshake_ivl = 5000
+        socket.handshake_ivl = round(1000 * _HANDSHAKE)
         socket.tcp_maxrt = 15_000  # Dial afresh after a cut, rather than sit out TCP's back-off.
         socket.ipv6 = "[" in address.endpoint
         if address.key:
@@ -64,7 +67,7 @@ class Connection:
             socket.curve_serverkey = address.key.worker_public
 
         watched = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILED
-        self.monitor = Monitor(socket, watched)
+        self.monitor = Monitor(socket, zmq.EVENT_CONNECTED | watched)
         try:
             socket.connect(address.endpoint)
         except zmq.ZMQError:
@@ -86,11 +89,13 @@ class Connection:
 
     def news(self, now: float) -> Iterator[Hailed | Disconnected]:
         for event, value in self.monitor.events():
-            if event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
+            if event == zmq.EVENT_CONNECTED:
+                self._connected_at = now
+            elif event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self._established, self._hang_ups, self._redial_at = True, 0, None
                 yield Hailed(self.index)
             elif self._established or event & _HANDSHAKE_FAILED:
-                verdict = self._diagnose(event, value)
+                verdict = self._diagnose(event, value, now)
                 self._established, self._redial_at = False, now + _REDIAL_AFTER
                 yield verdict
 
@@ -102,12 +107,13 @@ class Connection:
                 self.socket.disconnect(self.address.endpoint)
             self.socket.connect(self.address.endpoint)
 
-    def _diagnose(self, event: int, value: int) -> Disconnected:
+    def _diagnose(self, event: int, value: int, now: float) -> Disconnected:
         if self._established:
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, lasting=True)
-        if value == errno.EAGAIN:
+        # On a timeout libzmq reports whatever errno another socket on its thread last left.
+        if value == errno.EAGAIN or now - self._connected_at > 0.8 * _HANDSHAKE:
             return Disconnected(self.index, STUCK)
         # A worker with another key hangs up on the first message. So, once, does one that dies,
         # and so does a tunnel while the worker behind it restarts.
