@@ -90,7 +90,8 @@ def _settled_members(cluster: Cluster) -> list[Member]:
     deadline = time.monotonic() + _HANDSHAKE_SECONDS
     while True:
         members = cluster.members()
-        if time.monotonic() > deadline or all(_judge(m).state != State.SILENT for m in members):
+        silent = (member for member in members if _judge(member).state == State.SILENT)
+        if time.monotonic() > deadline or all(m.trouble == connection.STUCK for m in silent):
             return members
         cluster.wait_for(len(members), 0.2)
 
