@@ -67,8 +67,12 @@ def first_event(monitor):
 
 def test_an_unlisted_client_is_refused(hosts, honest, context):
     client = dial(context, hosts, secret=new_secret())
-    client.send_multipart(order(1))
-    assert not client.poll(1000)
+    client.disconnect(endpoint := client.last_endpoint.decode())  # So as to watch from the start.
+    monitor = Monitor(client, zmq.EVENT_HANDSHAKE_FAILED_AUTH | zmq.EVENT_HANDSHAKE_SUCCEEDED)
+    client.connect(endpoint)
+    with suppress(zmq.Again):  # It may have been refused already.
+        client.send_multipart(order(1), zmq.DONTWAIT)
+    assert first_event(monitor) == zmq.EVENT_HANDSHAKE_FAILED_AUTH
     assert status(honest).received == 0
 
 

@@ -13,7 +13,9 @@ from functools import partial
 
 import pytest
 from counterchain.coordinator import Coordinator
+from counterchain.coordinator.executors import connection
 from counterchain.coordinator.executors.cluster import Cluster
+from counterchain.coordinator.scheduling import scheduler
 from support.commands import command, run, wait_until
 from support.hosts import Hosts
 from support.jobs import Record, check_job, connect, finish, megabytes, needs_proc, small_task
@@ -51,7 +53,8 @@ def check_file_job(cluster, folder, one_thread, seed):
 
 @pytest.mark.timeout(600)
 @pytest.mark.usefixtures("waits")
-def test_two_hundred_faults(tmp_path, one_thread):
+def test_two_hundred_faults(tmp_path, one_thread, monkeypatch):
+    monkeypatch.setattr(connection, "_REDIAL_AFTER", 0.3)  # Each oversized reply costs one.
     with ExitStack() as stack:
         hosts = stack.enter_context(Hosts(tmp_path, 3, *ONE_CORE))
         proxy = stack.enter_context(Proxy(hosts.ports[1]))
@@ -191,7 +194,8 @@ WAITS = {
 @pytest.fixture(scope="module")
 def waits(tmp_path_factory):
     """These spend their time waiting, so they do it together, and beside the 200 faults."""
-    with ThreadPoolExecutor(len(WAITS)) as pool:
+    with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(len(WAITS)) as pool:
+        patch.setattr(scheduler, "PATIENCE", 90)  # For a slow restart. Commands keep their own.
         yield {name: pool.submit(WAITS[name], tmp_path_factory.mktemp("wait")) for name in WAITS}
 
 
