@@ -67,7 +67,7 @@ def read_versioned_toml(path: Path, what: str, version: int) -> dict[str, Any]:
     except (ValueError, RecursionError) as error:
         raise CounterchainError(f"{name} is not valid TOML: {error}", hint) from None
     if type(found := table.get("version")) is not int or found < 1:
-        raise CounterchainError(f"{name} has no `version`", hint)
+        raise CounterchainError(f"{name} lacks a line such as `version = {version}`", hint)
     if found > version:
         raise CounterchainError(
             f"{name} has version {found}, newer than this program's {version}",

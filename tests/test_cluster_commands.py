@@ -135,6 +135,7 @@ def test_the_first_format_still_opens(tmp_path, resave):
     ("old", "new", "cause"),
     [
         ("version = 1", "version = 2", "newer than"),
+        ("version = 1", 'version = "1"', "lacks a line such as `version = 1`"),
         ('"lab-1"', '"-oProxyCommand=x"', "is not a host"),
         ('"lab-1"', '"lab-1; true"', "is not a host"),
         ('"lab-1"', '"../lab-1"', "is not a host"),
