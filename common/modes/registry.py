@@ -36,9 +36,8 @@ def prepare(
     **settings: int | None,
 ) -> tuple[Mode, Request]:
     """Check the options of `raw` against the mode that they name."""
-    for name in settings:
-        if name not in SETTINGS:
-            raise CounterchainError(f"there is no option `{name}`", "check its spelling")
+    if settings and (unknown := settings.keys() - SETTINGS.keys()):
+        raise CounterchainError(f"there is no option `{min(unknown)}`", "check its spelling")
     if mode is None:
         raise CounterchainError("`mode` is missing", f"choose {_either(MODES)}")
     if key is None:
