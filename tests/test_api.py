@@ -22,6 +22,10 @@ KEY = bytes(range(32))
         (lambda c: c.encrypt_disk("plain", None, key=KEY), "`output` must be a path"),
         (lambda c: c.decrypt_disk("plain", "out", key=KEY, side_file=7), "`side_file`"),
         (lambda c: c.encrypt_raw(b"", mode="cc", key=KEY, process=4), "no option `process`"),
+        (lambda c: c.encrypt_raw(b"", key=KEY), "`mode` is missing.*choose cc, cbc"),
+        (lambda c: c.decrypt_raw(b"", mode="cc"), "`key` is missing"),
+        (lambda c: c.decrypt_raw(b"", mode="cc", key_hex=KEY.hex()), "no option `key_hex`"),
+        (lambda c: c.encrypt_raw(b"", mode="ctr", key=KEY, nonce=KEY), "no option `nonce`"),
         (lambda _: open_disk(None, key=KEY), "`path` must be a path"),
         (lambda _: Coordinator(threads=2.0), "cannot run 2.0 threads"),
     ],
@@ -34,3 +38,12 @@ def test_a_mistake_is_named_and_shows_no_secret(one_thread, tmp_path, monkeypatc
     assert "private" not in str(caught.value)
     assert KEY.hex() not in str(caught.value)
     assert os.listdir() == ["plain"]
+
+
+@pytest.mark.parametrize("call", ["encrypt_file", "decrypt_file"])
+def test_the_key_file_is_never_replaced(one_thread, key_file, call):
+    before, sealed = key_file.read_text(), key_file.with_name("sealed")
+    one_thread.encrypt_file(os.devnull, sealed, key=key_file)
+    with pytest.raises(CounterchainError, match=r"the key and the output .* same file"):
+        getattr(one_thread, call)(sealed, key_file, key=key_file)
+    assert key_file.read_text() == before

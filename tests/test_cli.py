@@ -7,6 +7,7 @@ import re
 import resource
 import signal
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,6 +62,18 @@ def test_a_job_needs_no_standard_error():
     assert run("decrypt", "-k", "my.key", "sealed").stdout == DATA
 
 
+@pytest.mark.parametrize(
+    ("fd", "arguments", "stream"),
+    [(0, "-o out", "input"), (1, "plain", "output"), (1, "plain -o /dev/stdout", "output")],
+)
+def test_a_closed_stream_is_named_if_it_is_needed(fd, arguments, stream):
+    closed = {"preexec_fn": lambda: os.close(fd)}
+    said = fail("encrypt", "-k", "my.key", *arguments.split(), **closed)
+    assert (said.splitlines()[0], files()) == (f"error: standard {stream} is closed", [])
+    run("encrypt", "-k", "my.key", "plain", "-o", "sealed", **closed)
+    assert run("decrypt", "-k", "my.key", "sealed").stdout == DATA
+
+
 def test_progress_stops_when_its_terminal_is_closed(monkeypatch):
     primary, secondary = pty.openpty()
     with open(secondary, "w") as terminal, monkeypatch.context() as patch:
@@ -93,7 +106,8 @@ def test_inspect_needs_no_key():
 def test_verbose_shows_each_process_then_the_mac():
     case = next(case for case in KNOWN_ANSWERS if case.get("t") == 4)
     options = ["--mode", "cc", "--key-hex", case["key"], "--iv-hex", case["iv"], "--processes", 4]
-    result = run("raw", "encrypt", *options, "--workers", 4, "-v", input=message(case["length"]))
+    options += ["--workers", 4, "-v"]
+    result = run("raw", "encrypt", *options, input=message(case["length"]), patient=True)
     shown = re.findall(r"process +\d+ +(local-\d) +\w+ +tail (\w+)", result.stderr.decode())
     assert [tail for _, tail in shown] == case["tails"]
     assert len({worker for worker, _ in shown}) == 4
@@ -269,6 +283,49 @@ def test_a_passphrase_is_typed_twice_and_never_shown():
     assert "sesame" not in screen
     assert on_a_terminal("decrypt -p sealed -o out", [b"sesame"])[0] == 0
     assert Path("out").read_bytes() == DATA
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"),
+    [
+        ("encrypt absent -o out", "cannot read absent"),
+        ("encrypt plain -o absent/out", "cannot write absent/out"),
+        ("encrypt plain -o plain", "same file"),
+        ("encrypt plain", "garble the terminal"),
+        ("decrypt plain -o .", "cannot write ."),
+        ("verify .", "cannot read ."),
+        ("disk encrypt absent -o out", "cannot read absent"),
+        ("disk encrypt plain -o image", "never overwritten"),
+        ("disk decrypt image -o absent/out", "cannot write absent/out"),
+        ("disk read plain", "plain.ccdisk is not there"),
+        ("disk write image absent --offset 0", "cannot read absent"),
+    ],
+)
+def test_bad_files_are_named_before_a_passphrase_is_asked_for(one_thread, arguments, complaint):
+    one_thread.encrypt_disk(os.devnull, "image", key="my.key")
+    status, screen = on_a_terminal(f"{arguments} -p", [b"sesame"] * 2)
+    assert (status, files()) == (1, ["image", "image.ccdisk"])
+    assert screen.startswith(click.style("error:", fg="red", bold=True))
+    assert complaint in screen
+
+
+def test_named_pipes_are_opened_only_after_the_passphrase():
+    os.mkfifo("in")
+    os.mkfifo("out")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(Path("in").write_bytes, DATA)
+        sealed = pool.submit(Path("out").read_bytes)
+        assert on_a_terminal("encrypt -p in -o out", [b"sesame"] * 2)[0] == 0
+    Path("words").write_text("sesame")
+    assert run("decrypt", "--passphrase-file", "words", input=sealed.result()).stdout == DATA
+
+
+def test_an_image_opens_with_a_typed_passphrase():
+    Path("plain").write_bytes(bytes(512))
+    Path("patch").write_bytes(b"patch")
+    for line in "encrypt plain -o image", "write image patch --offset 0", "read image -o out":
+        assert on_a_terminal(f"disk {line} -p", [b"sesame"] * 2)[0] == 0
+    assert Path("out").read_bytes() == b"patch".ljust(512, b"\0")
 
 
 def test_every_command_shows_an_example():

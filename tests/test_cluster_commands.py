@@ -14,6 +14,7 @@ from counterchain.common import wire
 from counterchain.common.errors import CounterchainError
 from counterchain.common.version import VERSION
 from counterchain.coordinator.cluster_file import Host, create_cluster, read_cluster_file
+from counterchain.coordinator.lan.preflight import State, examine
 from support.commands import command, fail, run
 from support.hosts import Hosts
 
@@ -74,6 +75,14 @@ def test_status_tells_every_kind_of_trouble_apart(tmp_path):
     assert "0.0.1" in workers[3]["problem"]
 
 
+def test_a_wrong_version_is_known_however_it_is_worded(tmp_path, monkeypatch):
+    monkeypatch.setattr(wire.WrongVersion, "__str__", lambda _: "talks funny")
+    hosts = Hosts(tmp_path, 1)
+    with impostor(hosts, 0, lambda _: [msgpack.packb([wire.VERSION + 1, "pong"])]):
+        (health,) = examine(hosts.cluster, thorough=False)
+    assert (health.state, health.trouble.reason) == (State.WRONG_VERSION, "talks funny")
+
+
 def test_check_catches_a_wrong_answer_and_measures_the_rest(tmp_path):
     def no_cipher(message, payload=b""):
         if isinstance(message, wire.Ping):
@@ -126,6 +135,7 @@ def test_the_first_format_still_opens(tmp_path, resave):
     ("old", "new", "cause"),
     [
         ("version = 1", "version = 2", "newer than"),
+        ("version = 1", 'version = "1"', "lacks a line such as `version = 1`"),
         ('"lab-1"', '"-oProxyCommand=x"', "is not a host"),
         ('"lab-1"', '"lab-1; true"', "is not a host"),
         ('"lab-1"', '"../lab-1"', "is not a host"),

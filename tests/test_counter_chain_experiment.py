@@ -5,24 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
-from counterchain.experiments.cli import experiment
 from counterchain.experiments.counter_chain import EXPERIMENT, properties, security
 from counterchain.experiments.counter_chain.counting import Count, count_blocks
 from counterchain.experiments.lab import Sample, Samples, Verdict
 from counterchain.experiments.lab.conditions import Network
 from counterchain.experiments.lab.store import Store
+from support.experiments import fixed_seed, invoke
 
 FROZEN = Path(__file__).parent / "fixtures/results-v1"
 """The first repeat of each case of a real quick run."""
 KEY = bytes(range(16))
-
-
-def invoke(*arguments):
-    result = CliRunner().invoke(experiment, list(map(str, arguments)), catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 def verdict(data, words):
@@ -120,7 +113,8 @@ def test_frozen_results_still_make_a_whole_report(tmp_path):
 
 def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path, monkeypatch):
     monkeypatch.setattr("counterchain.experiments.counter_chain.timing.REAL_CORES_BYTES", 1000)
-    invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
+    with fixed_seed():
+        invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
     data = Store(tmp_path, EXPERIMENT).data()
     found, modes = data.observed(security.ATTACKS), data.observed(properties.PROPERTIES)
     assert found.accepted_by_mac > 190
@@ -149,13 +143,15 @@ def test_list_names_it():
         (["counter-chain", "--set", "size=1"], "no option 'size'"),
         (["scaling", "--set", "mode"], "gives no value"),
         (["scaling", "--set", "mode=cfb8"], "mode cannot be 'cfb8'"),
+        (["all", "--set", "mode=ccm", "--set", "cipher=des"], "ccm does not run over des"),
+        (["all", "--cluster", "absent.toml"], "cannot read .*absent.toml"),
         (["all", "--dask", "tcp://127.0.0.1:1"], "pin each task"),
     ],
 )
 def test_a_mistaken_command_is_refused_before_any_work(tmp_path, arguments, cause):
     with pytest.raises(CounterchainError, match=cause):
-        invoke("run", *arguments, "--out", tmp_path)
-    assert not list(tmp_path.glob("[!.]*"))
+        invoke("run", *arguments, "--out", tmp_path / "new/results")
+    assert not list(tmp_path.iterdir())
 
 
 def test_an_empty_folder_has_no_report(tmp_path):

@@ -15,7 +15,7 @@ from counterchain.experiments.profiles import load_profile
 from counterchain.experiments.scaling import EXPERIMENT, checks, exhibits, jobs, stopwatch
 from counterchain.experiments.scaling.model import Model, Point
 from counterchain.experiments.scaling.timing import host_counts
-from support.commands import run
+from support.experiments import invoke
 from support.hosts import Hosts
 
 GIGABIT = Link(round_trip=0.001, up=1e9, down=1e9)
@@ -82,9 +82,10 @@ def test_the_fit_never_beats_the_link():
     assert fitted.error > 1
 
 
+@pytest.mark.usefixtures("patient")
 def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     where = "--cluster", hosts.cluster_file, "--shared", root
-    run("experiment", "run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *where)
+    invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *where)
     with open(tmp_path / "scaling/samples.csv") as file:
         rows = list(csv.DictReader(file))
     assert {row["basis"] for row in rows} == {"measured"}
@@ -97,6 +98,7 @@ def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     page = (tmp_path / "report.html").read_text()
     assert "1,000 workers" in page and "share the cores of one machine" in page
     assert "is left out" not in page
+    assert "quick run, profile today" in page and "profile paper" not in page
     assert not list(root.iterdir())
     data = Store(tmp_path, EXPERIMENT).data()
     assert checks.own_cores(data).verdict is Verdict.NOT_REPRODUCED
@@ -111,6 +113,7 @@ def test_local_workers_are_slowed(tmp_path):
     assert exhibits.projection(data).basis == (Basis.MODELLED,)
 
 
+@pytest.mark.usefixtures("patient")
 def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
     def noisily(self, case, in_memory=jobs.Jobs.in_memory):
         job = in_memory(self, case)
@@ -131,10 +134,20 @@ def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
 
 def test_wrong_bytes_stop_the_run(hosts, tmp_path, monkeypatch):
     monkeypatch.setattr("counterchain.common.shipping.scatter", lambda data, parts: None)
-    with pytest.raises(CounterchainError, match="wrong bytes"):
+    with pytest.raises(CounterchainError, match=r"wrong bytes for .*strong.*cluster check"):
         measure(tmp_path, Where(cluster=hosts.cluster_file))
 
 
-def test_a_cipher_that_the_mode_lacks(hosts, tmp_path):
-    with pytest.raises(CounterchainError, match="ccm does not run over des"):
-        measure(tmp_path, Where(cluster=hosts.cluster_file), mode="ccm", cipher="des")
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"mode": "ccm", "cipher": "des"}, "ccm does not run over des"),
+        ({"cipher": "des", "backend": "masked"}, "DES has no back end 'masked'"),
+        ({"mode": "ecsc", "backend": "masked"}, "no back end 'masked'"),
+        ({"speed": "profile"}, "only at real speed"),
+    ],
+)
+def test_options_that_clash_are_refused_before_the_cluster_is_opened(tmp_path, settings, cause):
+    with pytest.raises(CounterchainError, match=cause):
+        measure(tmp_path, Where(cluster="absent.toml", shared=str(tmp_path)), **settings)
+    assert not list(tmp_path.iterdir())

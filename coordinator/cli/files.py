@@ -1,16 +1,17 @@
 """The everyday commands, for keys and encrypted files."""
 
+from functools import partial
+
 import click
 
 from ...common import keys
 from ...common.console import printable
 from ...common.errors import CounterchainError
 from ...common.modes.registry import check_processes
-from ..fileformat import segments
+from ..fileformat import convert
 from ..fileformat.frames import read_frames, read_header
 from ..fileformat.header import VERSION
 from ..secret import Secret
-from ..sinks import refuse_to_replace
 from ..sources import Location, label_of, open_source
 from ..where import Where
 from .options import (
@@ -21,6 +22,7 @@ from .options import (
     verbose_option,
     where_options,
 )
+from .rehearsal import try_files
 
 
 @click.command()
@@ -43,7 +45,7 @@ def keygen(output: str) -> None:
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=True)
+@secret_options(confirm=True, rehearse=partial(try_files, ciphertext=True))
 @click.option("--processes", type=int, metavar="N", help="Chains in a segment, 1 to 16 (default).")
 @verbose_option
 @where_options
@@ -66,17 +68,14 @@ def encrypt(
       counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
     """
     count = check_processes(processes)
-    refuse_to_replace(output, secret.path, secret.kind)
     with engine_for(where, "encrypting", verbose) as engine:
-        engine.on_files(
-            lambda job: segments.encrypt(job, secret, count), source, output, encrypting=True
-        )
+        convert.encrypt(engine, source, output, secret, count)
 
 
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=try_files)
 @verbose_option
 @where_options
 def decrypt(
@@ -92,14 +91,13 @@ def decrypt(
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain decrypt -p photos.tar.cc | tar x
     """
-    refuse_to_replace(output, secret.path, secret.kind)
     with engine_for(where, "decrypting", verbose) as engine:
-        engine.on_files(lambda job: segments.decrypt(job, secret), source, output, encrypting=False)
+        convert.decrypt(engine, source, output, secret)
 
 
 @click.command()
 @input_argument
-@secret_options(confirm=False)
+@secret_options(confirm=False, rehearse=try_files)
 @verbose_option
 @where_options
 def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> None:
@@ -110,9 +108,7 @@ def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> Non
       counterchain verify -k my.key video.mkv.cc
     """
     with engine_for(where, "verifying", verbose) as engine:
-        engine.on_files(
-            lambda job: segments.decrypt(job, secret, keep=False), source, None, encrypting=False
-        )
+        convert.decrypt(engine, source, None, secret)
     click.echo(f"OK: {printable(label_of(source))} is whole and authentic.", err=True)
 
 

@@ -1,6 +1,7 @@
 """Groups of options that several commands share. Each reaches its command as one argument."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -11,12 +12,14 @@ from ...common import keys
 from ...common.errors import CounterchainError
 from ..engine import Engine
 from ..secret import Secret
-from ..sources import Location
+from ..sources import Location, label_of
 from ..where import Where
 from .terminal import Terminal
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
+
+_DEVICES = "/dev/stdin", "/dev/stdout"
 
 
 def stacked(*decorators: Decorator) -> Decorator:
@@ -25,7 +28,15 @@ def stacked(*decorators: Decorator) -> Decorator:
 
 
 def _stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str], Location]:
-    return lambda _context, _parameter, value: fd if value == "-" else value
+    def locate(_context: click.Context, _parameter: click.Parameter, value: str) -> Location:
+        # The next file to be opened would take a closed stream's number, and pass for it.
+        if value in ("-", _DEVICES[fd]) and (sys.stdin, sys.stdout)[fd] is None:
+            raise CounterchainError(
+                f"{label_of(fd)} is closed", f"name a file{' with -o' if fd else ''}, or use a pipe"
+            )
+        return fd if value == "-" else value
+
+    return locate
 
 
 input_argument = click.argument(
@@ -66,8 +77,11 @@ def where_options(command: Command) -> Command:
     )(with_where)
 
 
-def secret_options(*, confirm: bool) -> Decorator:
-    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice."""
+def secret_options(*, confirm: bool, rehearse: Callable[..., object]) -> Decorator:
+    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice.
+
+    Before it is asked for, `rehearse` gets the command's other arguments, to refuse bad files.
+    """
 
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
@@ -82,9 +96,10 @@ def secret_options(*, confirm: bool) -> Decorator:
             if passphrase_file is not None:
                 secret = Secret.of(None, keys.read_passphrase(passphrase_file))
                 return command(secret=secret._replace(path=passphrase_file), **arguments)
-            return command(
-                secret=Secret.of(key, _ask(confirm) if passphrase else None), **arguments
-            )
+            if passphrase:
+                rehearse(**arguments)
+                return command(secret=Secret.of(None, _ask(confirm)), **arguments)
+            return command(secret=Secret.of(key, None), **arguments)
 
         return stacked(
             click.option("-k", "--key", metavar="KEY", help="Use a key file from `keygen`."),

@@ -16,7 +16,7 @@ from ...common.wire import Pong
 from ..cluster_file import ClusterFile, Host
 from ..executors import connection
 from ..executors.cluster import Cluster, Member
-from ..scheduling.events import Trouble
+from ..scheduling.events import OtherProtocol, Trouble
 from .bandwidth import Link, measure_link
 
 _CONNECT_SECONDS = 3
@@ -90,7 +90,8 @@ def _settled_members(cluster: Cluster) -> list[Member]:
     deadline = time.monotonic() + _HANDSHAKE_SECONDS
     while True:
         members = cluster.members()
-        if time.monotonic() > deadline or all(_judge(m).state != State.SILENT for m in members):
+        silent = (member for member in members if _judge(member).state == State.SILENT)
+        if time.monotonic() > deadline or all(m.trouble == connection.STUCK for m in silent):
             return members
         cluster.wait_for(len(members), 0.2)
 
@@ -99,7 +100,7 @@ def _judge(member: Member) -> Health:
     name, trouble, status = member.name, member.trouble, member.status
     if trouble in (connection.KEY_REFUSED, connection.KEY_UNKNOWN):
         return Health(name, State.WRONG_KEY, trouble)
-    if trouble and "protocol version" in trouble.reason:
+    if isinstance(trouble, OtherProtocol):
         return Health(name, State.WRONG_VERSION, trouble)
     if trouble or not status:
         return Health(name, State.SILENT, connection.STUCK)
