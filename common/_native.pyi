@@ -45,6 +45,12 @@ def decrypt_cc(
     A sound message's plaintext goes to `out`, if there is one, which must have that length.
     """
 
+def answer_plain_run(header: bytes, payload: Buffer, /) -> tuple[bytes, bytes] | None:
+    """The header and payload of the `result` for a `run` without hold, tags or shared storage.
+
+    None leaves the message to `shipping.answer`: it is anything else, or it fails.
+    """
+
 def backends() -> list[str]:
     """The back ends that this CPU can run, fastest first."""
 

@@ -3,13 +3,11 @@
 from collections.abc import Sequence
 from time import perf_counter
 
-from . import _native, share
+from . import share
 from .errors import CounterchainError
 from .payloads import FileRange, OpenFile, Payload, gather, scatter
-from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task
+from .tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task, execute
 from .wire import Malformed, Refusal, Result, Run
-
-_NOTHING = memoryview(b"")
 
 
 def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
@@ -43,27 +41,26 @@ def answer(
 def _perform(
     run: Run, payload: memoryview | None, folder: str | None
 ) -> tuple[Result, memoryview | None]:
-    """As `tasks.execute`, without the records: a worker's caches are cold when a task arrives."""
-    id, name, cipher, backend, key, states, stride, first, lanes, keep_output = run[:10]
-    begun, data = perf_counter(), payload or _NOTHING
+    begun = perf_counter()
     if run.source:
-        data = share.read(folder, run.source, run.source_stamp, run.source_spans)
-    out = _native.scratch(len(data)) if keep_output or run.tag_output else None
+        payload = share.read(folder, run.source, run.source_stamp, run.source_spans)
+    states, tags, output, backend, compute, *_ = execute(_unpack(run, payload))
+    if run.target and output is not None:
+        share.write(folder, run.target, run.target_spans, output)
+        output = None
+    return Result(run.id, states, tags, backend, compute, perf_counter() - begun, 0.0), output
 
-    started, tags = perf_counter(), b""
-    states = Kernel(name, cipher, key, backend or None).run(states, data, out, stride)
-    if run.tag_key:
-        tagging = Tagging(run.tag_key, run.tag_segment, run.tag_output)
-        tags = tagging.tags(data, out, stride, range(first, first + lanes))
-    compute = perf_counter() - started
 
-    if not keep_output:
-        out = None
-    elif run.target and out is not None:
-        share.write(folder, run.target, run.target_spans, out)
-        out = None
-    backend = _native.resolve(cipher, backend or None)
-    return Result(id, states, tags, backend, compute, perf_counter() - begun, 0.0), out
+def _unpack(run: Run, payload: memoryview | None) -> Task:
+    return Task(
+        Kernel(run.kernel, run.cipher, run.key, run.backend or None),
+        run.states,
+        () if payload is None else (payload,),
+        run.stride,
+        () if run.keep_output else None,
+        range(run.first_lane, run.first_lane + run.lanes),
+        Tagging(run.tag_key, run.tag_segment, run.tag_output) if run.tag_key else None,
+    )
 
 
 def check(task: Task, result: Result, output: memoryview | None) -> None:

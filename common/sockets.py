@@ -15,7 +15,7 @@ _send = zmq.backend.Socket.send
 
 
 def send(
-    socket: zmq.Socket[bytes], message: wire.Message, payload: memoryview | None, to: bytes = b""
+    socket: zmq.Socket[bytes], header: bytes, payload: bytes | memoryview | None, to: bytes = b""
 ) -> None:
     """Queue a message, or raise `zmq.Again`. libzmq holds a large payload until it has left.
 
@@ -23,27 +23,24 @@ def send(
     """
     if to:
         _send(socket, to, _MORE)
-    if payload is None:
-        _send(socket, wire.encode(message), _LAST)
-    else:
-        _send(socket, wire.encode(message), _MORE)
-        if len(payload) < zmq.COPY_THRESHOLD:
-            _send(socket, payload, _LAST)
-        else:
-            _send(socket, payload, _LAST, False)
+    _send(socket, header, _LAST if payload is None else _MORE)
+    if payload is not None and len(payload) < zmq.COPY_THRESHOLD:
+        _send(socket, payload, _LAST)
+    elif payload is not None:
+        _send(socket, payload, _LAST, False)
 
 
-def receive(socket: zmq.Socket[bytes]) -> tuple[memoryview, memoryview | None]:
+def receive(socket: zmq.Socket[bytes]) -> tuple[bytes, memoryview | None]:
     """The header and payload of the message that waits. With surplus frames, both are empty."""
     header = socket.recv(_LAST, False)
     if not header.more:
-        return header.buffer, None
+        return header.bytes, None
     frame = socket.recv(_LAST, False)
     if not frame.more:
-        return header.buffer, frame.buffer
+        return header.bytes, frame.buffer
     while frame.more:
         frame = socket.recv(_LAST, False)
-    return memoryview(b""), None
+    return b"", None
 
 
 def recycle_frames() -> None:

@@ -54,8 +54,7 @@ class Tagging(NamedTuple):
     def __repr__(self) -> str:
         return f"<tags for segment {self.segment}>"
 
-    def tags(self, data: memoryview, out: memoryview | None, stride: int, lanes: range) -> bytes:
-        ciphertext = out if self.of_output and out is not None else data
+    def tags(self, ciphertext: memoryview, stride: int, lanes: range) -> bytes:
         gmac = AESGCM(self.key).encrypt
         return b"".join(
             gmac(struct.pack(">QI", self.segment, lane + 1), b"", ciphertext[at : at + stride])
@@ -125,7 +124,10 @@ def execute(task: Task) -> Outcome:
 
     started = time.perf_counter()
     states = kernel.run(task.states, data, out, task.stride)
-    tags = tagging.tags(data, out, task.stride, task.lanes) if tagging else b""
+    tags = b""
+    if tagging:
+        ciphertext = out if tagging.of_output and out is not None else data
+        tags = tagging.tags(ciphertext, task.stride, task.lanes)
     compute = time.perf_counter() - started
 
     if target and out is not None and in_place is None:

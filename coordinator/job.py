@@ -19,16 +19,18 @@ _ROUNDS = 64
 """Pieces for each slot. A link idles one way during the first round, and the other in the last."""
 
 
-def _piece_bytes(executor: Executor, source: Source) -> int:
+def _piece_bytes(executor: Executor, slots: int, source: Source) -> int:
     if source.shared:  # The data crosses no link of ours, and takes no room here.
         return Executor.piece_bytes
     # Two pieces for each slot fit in the window: one running, and one on its way.
-    fitting = max(WINDOW_BYTES // (2 * executor.slots), executor.grain, _SMALLEST_PIECE)
+    fitting = max(WINDOW_BYTES // (2 * slots), executor.grain, _SMALLEST_PIECE)
     if source.size is not None:
-        fitting = min(
-            fitting, max(source.size // (_ROUNDS * executor.slots), executor.finest_piece)
-        )
+        fitting = min(fitting, max(source.size // (_ROUNDS * slots), executor.finest_piece))
     return min(executor.piece_bytes, fitting)
+
+
+def _stays_on_storage(step: Step) -> bool:
+    return all(isinstance(part, FileRange) for part in step.data) and step.offsets != ()
 
 
 class _Entry:
@@ -54,7 +56,7 @@ class Job:
         self.in_place = executor.local and isinstance(sink, Memory)
         self._executor, self._sink, self._slots = executor, sink, executor.slots
         self._grain = ceil_div(executor.grain, weight)
-        self.piece_bytes = _piece_bytes(executor, source)
+        self.piece_bytes = _piece_bytes(executor, self._slots, source)
         # A file takes one write at a time, and threads would spin on its lock: `deliver` writes it.
         filled_by_tasks = self.remote or self.in_place
         self._target = sink if isinstance(sink, Staged) and filled_by_tasks else None
@@ -121,8 +123,7 @@ class Job:
         size = sum(map(len, step.data))
         if self.in_place and size > self.piece_bytes:
             return 0
-        stored = all(isinstance(part, FileRange) for part in step.data) and step.offsets != ()
-        if self.source.shared and stored:
+        if self.source.shared and _stays_on_storage(step):
             size = min(size, WINDOW_BYTES // (4 * self._slots))
         return max(size, 4096)
 

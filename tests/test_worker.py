@@ -97,3 +97,38 @@ def test_an_unforeseen_failure_is_answered_without_its_text(desk, monkeypatch):
 def test_a_request_in_another_version_gets_a_reply_in_this_one(desk):
     reply = desk.service.handle(b"a", b"\x92\x02\xa0", None)
     assert reply.message == wire.Refusal(0, "the client speaks protocol version 2, not 1", "")
+
+
+@pytest.mark.parametrize("backend", ["", "textbook"])
+@pytest.mark.parametrize("id", [0, 127, 300, 1 << 40])
+def test_the_shortcut_answers_a_plain_task_as_the_long_way_does(desk, id, backend):
+    run, payload = shipping.pack(small_task(), id)
+    run = run._replace(backend=backend)
+    header, output = desk.service.at_once(wire.encode(run), payload)
+    desk.go.set()
+    expected, expected_output = shipping.answer(run, payload, None)
+    assert (wire.decode(header)[:4], output) == (expected[:4], expected_output)
+    assert desk.ask(b"a", wire.Ping(1)).received == 1
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"hold": 0.5},
+        {"keep_output": False},
+        {"tag_key": bytes(32), "stride": 16},
+        {"source": "in"},
+        {"target": "out"},
+        {"id": -1},
+        {"lanes": 0},
+        {"first_lane": 256},
+        {"stride": 1 << 30},
+        {"key": b"short"},
+        {"kernel": "none"},
+    ],
+    ids=lambda fields: next(iter(fields)),
+)
+def test_the_shortcut_leaves_all_else_alone(desk, fields):
+    run, payload = shipping.pack(small_task(), 1)
+    assert desk.service.at_once(wire.encode(run._replace(**fields)), payload) is None
+    assert desk.ask(b"a", wire.Ping(1)).received == 0

@@ -90,9 +90,11 @@ class Server:
         if not self._clients or self._clients.note(client, int(sender.get(zmq.SRCFD))):
             self._answer(client, *request)
 
-    def _answer(self, client: bytes, header: memoryview, payload: memoryview | None) -> None:
-        if reply := self._service.handle(client, header, payload):
-            send(self._socket, reply.message, reply.payload, to=client)
+    def _answer(self, client: bytes, header: bytes, payload: memoryview | None) -> None:
+        if frames := self._service.at_once(header, payload):
+            send(self._socket, frames[0], frames[1], client)
+        elif reply := self._service.handle(client, header, payload):
+            self._send(reply)
 
     def _finished(self, reply: Reply) -> None:
         self._replies.append(reply)
@@ -100,6 +102,9 @@ class Server:
 
     def _pass_on_replies(self) -> None:
         for _ in os.read(self._wake, 4096):
-            client, message, payload = self._replies.popleft()
-            self._service.release(client, message[0])
-            send(self._socket, message, payload, to=client)
+            reply = self._replies.popleft()
+            self._service.release(reply.client, reply.message[0])
+            self._send(reply)
+
+    def _send(self, reply: Reply) -> None:
+        send(self._socket, wire.encode(reply.message), reply.payload, reply.client)

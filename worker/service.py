@@ -56,7 +56,15 @@ class Service:
     def tasks(self) -> int:
         return sum(map(len, self._held.values()))
 
-    def handle(self, client: bytes, header: memoryview, payload: memoryview | None) -> Reply | None:
+    def at_once(self, header: bytes, payload: memoryview | None) -> tuple[bytes, bytes] | None:
+        """The encoded reply to a short, plain task, if that is what came. Else use `handle`."""
+        if self._held or payload is None or len(payload) > INLINE_BYTES:
+            return None
+        if frames := _native.answer_plain_run(header, payload):
+            self._received += 1
+        return frames
+
+    def handle(self, client: bytes, header: bytes, payload: memoryview | None) -> Reply | None:
         """The reply, unless it will come through `finished`."""
         try:
             message = wire.decode(header)

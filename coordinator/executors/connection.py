@@ -82,7 +82,7 @@ class Connection:
 
     def send(self, message: wire.Message, payload: memoryview | None) -> None:
         try:
-            send(self.socket, message, payload)
+            send(self.socket, wire.encode(message), payload)
         except zmq.Again:
             return  # Not connected. The monitor or the next pong tells the scheduler.
         self._tasks_sent += isinstance(message, wire.Run)

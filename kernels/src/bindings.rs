@@ -1,5 +1,6 @@
 //! The Python module. `common/_native.pyi` documents it.
 
+mod plain_run;
 mod study;
 
 use pyo3::exceptions::{PyMemoryError, PyValueError};
@@ -22,6 +23,8 @@ mod _native {
     use pyo3::prelude::*;
     use pyo3::types::{PyBytes, PyInt, PyMemoryView};
 
+    #[pymodule_export]
+    use super::plain_run::answer_plain_run;
     #[pymodule_export]
     use super::study::{ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces};
     use crate::low::python::{Operands, Scratch, View};

@@ -115,7 +115,8 @@ def check(data):
             stamp = STAMP if message.source_stamp == "=" else ""
             header = wire.encode(message._replace(hold=0.0, source_stamp=stamp))
 
-    if not (reply := SERVICE.handle(b"client", memoryview(header), payload)):
+    shortcut = SERVICE.at_once(header, payload)
+    if not (reply := SERVICE.handle(b"client", header, payload)):
         reply = REPLIES.get(timeout=50)
         SERVICE.release(reply.client, reply.message.id)
         assert INPUT.read_bytes() == OUTSIDE.read_bytes() == CONTENTS
@@ -123,3 +124,5 @@ def check(data):
     assert SERVICE.tasks == 0
     answer = wire.decode(wire.encode(reply.message))
     assert "failed with" not in getattr(answer, "reason", "")[:11], answer
+    if shortcut:
+        assert (wire.decode(shortcut[0])[:4], shortcut[1]) == (answer[:4], reply.payload)
