@@ -4,9 +4,13 @@
 //! instruction set. Everything that a job calls must be `#[inline(always)]`, or it is compiled
 //! without that instruction set.
 
+use std::hint::black_box;
+
 /// A vector whose every 16 bytes are laid out like an AES block: a lane is a column.
 pub trait Word: Copy {
     const BYTES: usize;
+    /// Whether [`Word::opaque`] costs no instruction.
+    const FREE_BARRIER: bool = false;
     fn splat(lane: u32) -> Self;
     /// Reads the first `BYTES` of `bytes`, as little-endian lanes.
     fn load(bytes: &[u8]) -> Self;
@@ -19,6 +23,8 @@ pub trait Word: Copy {
     fn rotate_left(self, bits: u32) -> Self;
     /// AES's ShiftRows on every 16 bytes.
     fn shift_rows(self) -> Self;
+    /// The same word, of which the optimiser knows nothing.
+    fn opaque(self) -> Self;
 }
 
 /// The largest [`Word::BYTES`].
@@ -26,6 +32,25 @@ pub const MAX_WORD_BYTES: usize = 64;
 
 /// Where each byte of a block comes from in ShiftRows.
 pub const SHIFT_ROWS: [u8; 16] = [0, 5, 10, 15, 4, 9, 14, 3, 8, 13, 2, 7, 12, 1, 6, 11];
+
+/// A `for` loop that is sure to be unrolled, so that its constants fold away.
+macro_rules! unrolled {
+    ($item:pat in [$($value:expr),*] => $body:expr) => {
+        $({
+            let $item = $value;
+            $body
+        })*
+    };
+}
+pub(super) use unrolled;
+
+/// Aligns the caller's stack frame as for a `T`. The compiler does not do so for spilled registers
+/// alone, and one that straddles two cache lines takes twice as long to store and to load.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+pub fn align_stack<T>() {
+    black_box(&mut std::mem::MaybeUninit::<T>::uninit());
+}
 
 /// Work that can be done on words of any width.
 pub trait Job {
@@ -108,15 +133,16 @@ impl Width {
     }
 }
 
-/// Four plain lanes, which the compiler may keep in one SSE2 or NEON register.
+/// Four lanes in one integer. As an array they would take the compiler several times as long.
 #[derive(Clone, Copy)]
-#[repr(align(16))]
-struct Portable([u32; 4]);
+struct Portable(u128);
 
 impl Portable {
+    /// Takes the bits of `mask` in each lane from `other`.
     #[inline(always)]
-    fn zip(self, other: Self, operation: impl Fn(u32, u32) -> u32) -> Self {
-        Self(std::array::from_fn(|i| operation(self.0[i], other.0[i])))
+    fn blend(self, other: u128, mask: u32) -> Self {
+        let mask = Self::splat(mask).0;
+        Self(self.0 & !mask | other & mask)
     }
 }
 
@@ -125,71 +151,77 @@ impl Word for Portable {
 
     #[inline(always)]
     fn splat(lane: u32) -> Self {
-        Self([lane; 4])
+        Self(u128::from(lane) * 0x1_0000_0001_0000_0001_0000_0001)
     }
 
     #[inline(always)]
     fn load(bytes: &[u8]) -> Self {
-        let (lanes, _) = bytes[..16].as_chunks();
-        Self(std::array::from_fn(|i| u32::from_le_bytes(lanes[i])))
+        Self(u128::from_le_bytes(bytes.as_chunks().0[0]))
     }
 
     #[inline(always)]
     fn store(self, bytes: &mut [u8]) {
-        bytes[..16].copy_from_slice(self.0.map(u32::to_le_bytes).as_flattened());
+        bytes.as_chunks_mut().0[0] = self.0.to_le_bytes();
     }
 
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
-        self.zip(other, |a, b| a ^ b)
+        Self(self.0 ^ other.0)
     }
 
     #[inline(always)]
     fn and(self, other: Self) -> Self {
-        self.zip(other, |a, b| a & b)
+        Self(self.0 & other.0)
     }
 
     #[inline(always)]
     fn wrapping_add(self, other: Self) -> Self {
-        self.zip(other, u32::wrapping_add)
+        // The top bits are added apart, so that no carry leaves its lane.
+        let top = Self::splat(1 << 31).0;
+        Self(((self.0 & !top) + (other.0 & !top)) ^ ((self.0 ^ other.0) & top))
     }
 
     #[inline(always)]
     fn rotate_left(self, bits: u32) -> Self {
-        self.zip(Self::splat(bits), u32::rotate_left)
+        Self(self.0 << bits).blend(self.0 >> (32 - bits), (1 << bits) - 1)
     }
 
     #[inline(always)]
     fn shift_rows(self) -> Self {
-        let [a, b, c, d] = self.0;
-        let select = |mask: u32| move |stay: u32, moved: u32| stay & !mask | moved & mask;
-        let half = self.zip(Self([c, d, a, b]), select(0xffff_0000));
-        let [a, b, c, d] = half.0;
-        half.zip(Self([b, c, d, a]), select(0xff00_ff00))
+        let half = self.blend(self.0.rotate_right(64), 0xffff_0000);
+        half.blend(half.0.rotate_right(32), 0xff00_ff00)
+    }
+
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        black_box(self)
     }
 }
 
 #[cfg(target_arch = "x86_64")]
 mod x86 {
+    use std::arch::asm;
     use std::arch::x86_64::*;
 
-    use super::{Job, SHIFT_ROWS, Word};
+    use super::{Job, SHIFT_ROWS, Word, align_stack};
 
     /// Defines a word over one register type. Outside this file the type has no name, so its
     /// methods are reached only through `$run`, which needs the CPU feature.
     macro_rules! word {
-        ($name:ident($register:ty), $run:ident, $feature:literal, $splat:ident, $xor:ident,
+        ($name:ident($register:ty, $class:ident), $run:ident, $feature:literal, $splat:ident, $xor:ident,
          $and:ident, $add:ident, $left:ident, $right:ident, $shuffle:ident) => {
             #[derive(Clone, Copy)]
             pub(super) struct $name($register);
 
             #[target_feature(enable = $feature)]
             pub(super) fn $run(job: impl Job) {
+                align_stack::<$register>();
                 job.run::<$name>();
             }
 
             impl Word for $name {
                 const BYTES: usize = size_of::<$register>();
+                const FREE_BARRIER: bool = true;
 
                 #[inline(always)]
                 fn splat(lane: u32) -> Self {
@@ -243,22 +275,39 @@ mod x86 {
                     // SAFETY: the CPU has the feature; see the macro.
                     Self(unsafe { $shuffle(self.0, order.0) })
                 }
+
+                /// Unlike `black_box`, this leaves the word in its register.
+                #[inline(always)]
+                fn opaque(self) -> Self {
+                    #[inline]
+                    #[target_feature(enable = $feature)]
+                    fn hide(mut word: $register) -> $register {
+                        // SAFETY: there is no instruction, only a comment.
+                        unsafe {
+                            asm!("/* {} */", inout($class) word,
+                                 options(pure, nomem, nostack, preserves_flags));
+                        }
+                        word
+                    }
+                    // SAFETY: the CPU has the feature; see the macro.
+                    Self(unsafe { hide(self.0) })
+                }
             }
         };
     }
 
     word! {
-        HalfAvx2(__m128i), run_half_avx2, "avx2", _mm_set1_epi32, _mm_xor_si128,
+        HalfAvx2(__m128i, xmm_reg), run_half_avx2, "avx2", _mm_set1_epi32, _mm_xor_si128,
         _mm_and_si128, _mm_add_epi32, _mm_sllv_epi32, _mm_srlv_epi32,
         _mm_shuffle_epi8
     }
     word! {
-        Avx2(__m256i), run_avx2, "avx2", _mm256_set1_epi32, _mm256_xor_si256,
+        Avx2(__m256i, ymm_reg), run_avx2, "avx2", _mm256_set1_epi32, _mm256_xor_si256,
         _mm256_and_si256, _mm256_add_epi32, _mm256_sllv_epi32, _mm256_srlv_epi32,
         _mm256_shuffle_epi8
     }
     word! {
-        Avx512(__m512i), run_avx512, "avx512bw", _mm512_set1_epi32, _mm512_xor_si512,
+        Avx512(__m512i, zmm_reg), run_avx512, "avx512bw", _mm512_set1_epi32, _mm512_xor_si512,
         _mm512_and_si512, _mm512_add_epi32, _mm512_sllv_epi32, _mm512_srlv_epi32,
         _mm512_shuffle_epi8
     }

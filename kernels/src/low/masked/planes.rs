@@ -4,7 +4,7 @@
 //! byte of a word is one byte of the state, in eight blocks. So ShiftRows is a byte shuffle.
 
 use super::shares::{Element, State, Value};
-use crate::low::words::{MAX_WORD_BYTES, Word};
+use crate::low::words::{MAX_WORD_BYTES, Word, unrolled};
 
 #[derive(Clone, Copy)]
 pub struct Planes<W, const N: usize>(pub [W; N]);
@@ -24,16 +24,6 @@ macro_rules! planes {
         })*
         planes
     }};
-}
-
-/// A `for` loop that is sure to be unrolled, so that its constants fold away.
-macro_rules! unrolled {
-    ($item:pat in [$($value:expr),*] => $body:expr) => {
-        $({
-            let $item = $value;
-            $body
-        })*
-    };
 }
 
 impl<W: Word, const N: usize> Planes<W, N> {
@@ -96,6 +86,7 @@ impl<W: Word> Planes<W, 8> {
 
 impl<W: Word, const N: usize> Value for Planes<W, N> {
     const BYTES: usize = N * W::BYTES;
+    const FREE_BARRIER: bool = W::FREE_BARRIER;
 
     #[inline(always)]
     fn from_bytes(bytes: &[u8]) -> Self {
@@ -105,6 +96,11 @@ impl<W: Word, const N: usize> Value for Planes<W, N> {
     #[inline(always)]
     fn xor(self, other: Self) -> Self {
         planes!(N, i => self.0[i].xor(other.0[i]))
+    }
+
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        planes!(N, i => self.0[i].opaque())
     }
 
     /// Weighs each block's values apart from the others', which in a real register would be noise.

@@ -11,8 +11,15 @@ pub type Shares<T> = [T; 2];
 pub trait Value: Copy {
     /// How many random bytes make one.
     const BYTES: usize;
+    /// Whether [`Value::opaque`] costs no instruction.
+    const FREE_BARRIER: bool = false;
     fn from_bytes(bytes: &[u8]) -> Self;
     fn xor(self, other: Self) -> Self;
+    /// The same value, of which the optimiser knows nothing.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        black_box(self)
+    }
     /// Reports the Hamming weight of each part, with the block and state byte that it belongs to.
     /// A lone byte does not know its place, and is told.
     fn weigh(self, place: usize, report: impl FnMut(usize, usize, u8));
@@ -53,10 +60,13 @@ impl<'a, P: Probe> Masking<'a, P> {
     }
 
     /// Shows two intermediate values to the probe, and passes them on.
+    ///
+    /// Where barriers are free, each step gets one. The optimiser then cannot regroup the XORs of
+    /// different steps, which would keep more values alive than there are registers.
     #[inline(always)]
     pub fn see<T: Value>(&mut self, pair: Shares<T>) -> Shares<T> {
         self.probe.see(pair);
-        pair
+        if T::FREE_BARRIER { opaque(pair) } else { pair }
     }
 
     #[inline(always)]
@@ -69,7 +79,7 @@ impl<'a, P: Probe> Masking<'a, P> {
     pub fn refresh<T: Value>(&mut self, shares: Shares<T>) -> Shares<T> {
         let mask = self.fresh(Mask::Renewal);
         // Opaque, or the optimiser would notice that the mask cancels in the end.
-        self.add(shares, [mask, black_box(mask)])
+        self.add(shares, [mask, mask.opaque()])
     }
 
     /// The secure multiplication of Ishai, Sahai and Wagner. The masks of `a` and `b` must be
@@ -79,7 +89,7 @@ impl<'a, P: Probe> Masking<'a, P> {
         let crossed = self.see([a[0].mul(b[1]), a[1].mul(b[0])]);
         let mask = self.fresh(Mask::Renewal);
         // Opaque, or the optimiser could factor out `a[0]` and so compute `b[0] ^ b[1]`.
-        let blinded = black_box(self.add(crossed, [mask, mask]));
+        let blinded = opaque(self.add(crossed, [mask, mask]));
         let straight = self.see([a[0].mul(b[0]), a[1].mul(b[1])]);
         self.add(straight, blinded)
     }
@@ -94,7 +104,7 @@ impl<'a, P: Probe> Masking<'a, P> {
         mut sub_bytes: impl FnMut(&mut Self, Shares<S>) -> Shares<S>,
     ) -> S {
         let mask = self.fresh(Mask::Initial);
-        let mut state = self.see([black_box(plaintext.xor(mask)), mask]);
+        let mut state = self.see([plaintext.xor(mask).opaque(), mask]);
         for round in 1..=rounds {
             state = self.see([state[0].xor(round_key(round - 1)), state[1]]);
             state = sub_bytes(self, state);
@@ -104,7 +114,7 @@ impl<'a, P: Probe> Masking<'a, P> {
                 state = self.refresh(state);
             }
         }
-        state = black_box(self.see([state[0].xor(round_key(rounds)), state[1]]));
+        state = opaque(self.see([state[0].xor(round_key(rounds)), state[1]]));
         state[0].xor(state[1])
     }
 
@@ -116,6 +126,11 @@ impl<'a, P: Probe> Masking<'a, P> {
         let others = self.add(next, [sums[0].rotate_columns(2), sums[1].rotate_columns(2)]);
         self.add(doubled, others)
     }
+}
+
+#[inline(always)]
+fn opaque<T: Value>([a, b]: Shares<T>) -> Shares<T> {
+    [a.opaque(), b.opaque()]
 }
 
 /// How many random bytes [`Masking::encrypt`] takes, if each SubBytes takes `sub_bytes`.
