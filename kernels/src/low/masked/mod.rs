@@ -3,6 +3,7 @@
 #![forbid(unsafe_code)]
 
 mod bytewise;
+mod chacha;
 mod generator;
 pub mod parallel;
 mod planes;
