@@ -45,6 +45,8 @@ pub fn des(name: Option<&str>) -> Result<&'static Backend<8>> {
         Some("portable") => &portable::DES,
         #[cfg(target_arch = "x86_64")]
         None | Some("vaes512" | "des-avx512") if (des::AVX512.available)() => &des::AVX512,
+        #[cfg(target_arch = "x86_64")]
+        None | Some("vaes512" | "vaes256" | "des-avx2") if (des::AVX2.available)() => &des::AVX2,
         None | Some("vaes512" | "vaes256" | "aesni" | "des-interleaved") => &des::INTERLEAVED,
         Some(name) => refuse!("DES has no back end '{name:.40}': try portable or textbook"),
     })

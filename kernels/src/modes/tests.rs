@@ -62,7 +62,7 @@ fn compare(request: Request, mut states: Vec<Vec<u8>>, data: &[u8]) {
     let expected: Vec<_> =
         lanes.flat_map(|(state, data)| twins::run(kernel, key, state, data)).collect();
     let names = match cipher {
-        "des" => vec!["vaes512", "aesni", "portable", "textbook"],
+        "des" => vec!["vaes512", "vaes256", "aesni", "portable", "textbook"],
         _ => backends::available().collect(),
     };
     for name in names {

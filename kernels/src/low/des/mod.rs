@@ -1,11 +1,19 @@
 //! DES from tables: one block at a time (`textbook`), or several at once (`des-interleaved`).
+//!
+//! The vector back ends share its key schedule, and leave it the blocks too few to fill a vector.
 
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod nibbles;
 mod tables;
 
 use zeroize::Zeroizing;
 
+#[cfg(target_arch = "x86_64")]
+pub use self::avx2::BACKEND as AVX2;
 #[cfg(target_arch = "x86_64")]
 pub use self::avx512::BACKEND as AVX512;
 use self::tables::{KEY_SHIFTS, PC1, ROUND_KEY, SP, TWIST, permute};

@@ -56,7 +56,7 @@ const S: [[[u8; 16]; 4]; 8] = [
     ],
 ];
 
-const P: [u8; 32] = [
+pub const P: [u8; 32] = [
     16, 7, 20, 21, 29, 12, 28, 17, 1, 15, 23, 26, 5, 18, 31, 10, 2, 8, 24, 14, 32, 27, 3, 9, 19,
     13, 30, 6, 22, 11, 4, 25,
 ];
@@ -85,6 +85,11 @@ pub const fn permute(value: u64, width: u8, table: &[u8]) -> u64 {
     result
 }
 
+/// What an S-box makes of the low six bits of `input`.
+pub const fn substitute(sbox: usize, input: usize) -> u8 {
+    S[sbox][(input >> 4 & 2) | (input & 1)][input >> 1 & 15]
+}
+
 /// Half blocks are kept rotated left by this much, which starts each odd box on a byte.
 pub const TWIST: u32 = 1;
 
@@ -98,7 +103,7 @@ pub static SP: [[u32; 256]; 8] = {
     let mut i = 0;
     while i < 8 * 256 {
         let (sbox, x) = (i / 256, i % 256);
-        let nibble = S[sbox][(x >> 4 & 2) | (x & 1)][x >> 1 & 15] as u64;
+        let nibble = substitute(sbox, x) as u64;
         tables[sbox][x] = (permute(nibble << (28 - 4 * sbox), 32, &P) as u32).rotate_left(TWIST);
         i += 1;
     }
