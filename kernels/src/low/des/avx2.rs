@@ -30,7 +30,7 @@ struct Avx2(Des<16>);
 const GROUP: usize = 32;
 
 /// With fewer blocks than this, the tables in memory are faster.
-const WORTHWHILE: usize = 7;
+const WORTHWHILE: usize = 6;
 
 impl Avx2 {
     fn apply(&self, keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
