@@ -107,8 +107,11 @@ pub fn wipe<T: Copy + Default>(secrets: &mut [T]) {
 
 #[inline(always)]
 pub fn xor<const B: usize>(mut a: [u8; B], b: &[u8; B]) -> [u8; B] {
-    for (a, b) in a.iter_mut().zip(b) {
-        *a ^= b;
+    // The compiler keeps a DES block in one register, and would take it apart to XOR its bytes.
+    if let (([a], []), ([b], [])) = (a.as_chunks_mut(), b.as_chunks()) {
+        *a = (u64::from_ne_bytes(*a) ^ u64::from_ne_bytes(*b)).to_ne_bytes();
+    } else {
+        a.iter_mut().zip(b).for_each(|(a, b)| *a ^= b);
     }
     a
 }
