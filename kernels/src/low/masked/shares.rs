@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use super::probe::{Mask, Probe};
+use crate::low::words::unrolled;
 
 /// A value whose XOR is the secret. Either half alone is uniformly random.
 pub type Shares<T> = [T; 2];
@@ -60,13 +61,10 @@ impl<'a, P: Probe> Masking<'a, P> {
     }
 
     /// Shows two intermediate values to the probe, and passes them on.
-    ///
-    /// Where barriers are free, each step gets one. The optimiser then cannot regroup the XORs of
-    /// different steps, which would keep more values alive than there are registers.
     #[inline(always)]
     pub fn see<T: Value>(&mut self, pair: Shares<T>) -> Shares<T> {
         self.probe.see(pair);
-        if T::FREE_BARRIER { opaque(pair) } else { pair }
+        [settle(pair[0]), settle(pair[1])]
     }
 
     #[inline(always)]
@@ -86,12 +84,12 @@ impl<'a, P: Probe> Masking<'a, P> {
     /// independent: otherwise `a[0] * b[1]` depends on the secret.
     #[inline(always)]
     pub fn mul<T: Element>(&mut self, a: Shares<T>, b: Shares<T>) -> Shares<T> {
-        let crossed = self.see([a[0].mul(b[1]), a[1].mul(b[0])]);
         let mask = self.fresh(Mask::Renewal);
-        // Opaque, or the optimiser could factor out `a[0]` and so compute `b[0] ^ b[1]`.
-        let blinded = opaque(self.add(crossed, [mask, mask]));
-        let straight = self.see([a[0].mul(b[0]), a[1].mul(b[1])]);
-        self.add(straight, blinded)
+        // One share is finished before the other is begun, so that it has all the registers.
+        let first = product_steps(a[0], b[0], b[1], mask);
+        let second = product_steps(a[1], b[1], b[0], mask);
+        unrolled!(step in [0, 1, 2, 3] => self.probe.see([first[step], second[step]]));
+        [first[3], second[3]]
     }
 
     /// AES, with the state in shares from before the first key is added until after the last.
@@ -114,8 +112,8 @@ impl<'a, P: Probe> Masking<'a, P> {
                 state = self.refresh(state);
             }
         }
-        state = opaque(self.see([state[0].xor(round_key(rounds)), state[1]]));
-        state[0].xor(state[1])
+        state = self.see([state[0].xor(round_key(rounds)), state[1]]);
+        state[0].opaque().xor(state[1].opaque())
     }
 
     #[inline(always)]
@@ -128,9 +126,21 @@ impl<'a, P: Probe> Masking<'a, P> {
     }
 }
 
+/// The steps to one share of a product, the last of which is that share.
 #[inline(always)]
-fn opaque<T: Value>([a, b]: Shares<T>) -> Shares<T> {
-    [a.opaque(), b.opaque()]
+fn product_steps<T: Element>(a: T, own_b: T, other_b: T, mask: T) -> [T; 4] {
+    let crossed = a.mul(other_b);
+    // Opaque, or the optimiser could factor out `a` and so compute `own_b ^ other_b`.
+    let blinded = crossed.xor(mask).opaque();
+    let straight = a.mul(own_b);
+    [crossed, blinded, straight, settle(straight.xor(blinded))]
+}
+
+/// Ends a step with a barrier, if that is free. The optimiser then cannot regroup the XORs of
+/// different steps, which would keep more values alive than there are registers.
+#[inline(always)]
+fn settle<T: Value>(value: T) -> T {
+    if T::FREE_BARRIER { value.opaque() } else { value }
 }
 
 /// How many random bytes [`Masking::encrypt`] takes, if each SubBytes takes `sub_bytes`.

@@ -125,7 +125,7 @@ where
     Planes<W, HALF>: Element,
 {
     let [low, high] = halves(x);
-    let (low, high) = (masking.mul(high, factor), masking.mul(low, factor));
+    let (low, high) = (masking.mul(factor, high), masking.mul(factor, low));
     masking.see([Planes::join(low[0], high[0]), Planes::join(low[1], high[1])])
 }
 
