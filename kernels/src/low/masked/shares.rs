@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use super::probe::{Mask, Probe};
+use crate::low::words::unrolled;
 
 /// A value whose XOR is the secret. Either half alone is uniformly random.
 pub type Shares<T> = [T; 2];
@@ -11,8 +12,15 @@ pub type Shares<T> = [T; 2];
 pub trait Value: Copy {
     /// How many random bytes make one.
     const BYTES: usize;
+    /// Whether [`Value::opaque`] costs no instruction.
+    const FREE_BARRIER: bool = false;
     fn from_bytes(bytes: &[u8]) -> Self;
     fn xor(self, other: Self) -> Self;
+    /// The same value, of which the optimiser knows nothing.
+    #[inline(always)]
+    fn opaque(self) -> Self {
+        black_box(self)
+    }
     /// Reports the Hamming weight of each part, with the block and state byte that it belongs to.
     /// A lone byte does not know its place, and is told.
     fn weigh(self, place: usize, report: impl FnMut(usize, usize, u8));
@@ -56,7 +64,7 @@ impl<'a, P: Probe> Masking<'a, P> {
     #[inline(always)]
     pub fn see<T: Value>(&mut self, pair: Shares<T>) -> Shares<T> {
         self.probe.see(pair);
-        pair
+        [settle(pair[0]), settle(pair[1])]
     }
 
     #[inline(always)]
@@ -69,19 +77,19 @@ impl<'a, P: Probe> Masking<'a, P> {
     pub fn refresh<T: Value>(&mut self, shares: Shares<T>) -> Shares<T> {
         let mask = self.fresh(Mask::Renewal);
         // Opaque, or the optimiser would notice that the mask cancels in the end.
-        self.add(shares, [mask, black_box(mask)])
+        self.add(shares, [mask, mask.opaque()])
     }
 
     /// The secure multiplication of Ishai, Sahai and Wagner. The masks of `a` and `b` must be
     /// independent: otherwise `a[0] * b[1]` depends on the secret.
     #[inline(always)]
     pub fn mul<T: Element>(&mut self, a: Shares<T>, b: Shares<T>) -> Shares<T> {
-        let crossed = self.see([a[0].mul(b[1]), a[1].mul(b[0])]);
         let mask = self.fresh(Mask::Renewal);
-        // Opaque, or the optimiser could factor out `a[0]` and so compute `b[0] ^ b[1]`.
-        let blinded = black_box(self.add(crossed, [mask, mask]));
-        let straight = self.see([a[0].mul(b[0]), a[1].mul(b[1])]);
-        self.add(straight, blinded)
+        // One share is finished before the other is begun, so that it has all the registers.
+        let first = product_steps(a[0], b[0], b[1], mask);
+        let second = product_steps(a[1], b[1], b[0], mask);
+        unrolled!(step in [0, 1, 2, 3] => self.probe.see([first[step], second[step]]));
+        [first[3], second[3]]
     }
 
     /// AES, with the state in shares from before the first key is added until after the last.
@@ -94,7 +102,7 @@ impl<'a, P: Probe> Masking<'a, P> {
         mut sub_bytes: impl FnMut(&mut Self, Shares<S>) -> Shares<S>,
     ) -> S {
         let mask = self.fresh(Mask::Initial);
-        let mut state = self.see([black_box(plaintext.xor(mask)), mask]);
+        let mut state = self.see([plaintext.xor(mask).opaque(), mask]);
         for round in 1..=rounds {
             state = self.see([state[0].xor(round_key(round - 1)), state[1]]);
             state = sub_bytes(self, state);
@@ -104,8 +112,8 @@ impl<'a, P: Probe> Masking<'a, P> {
                 state = self.refresh(state);
             }
         }
-        state = black_box(self.see([state[0].xor(round_key(rounds)), state[1]]));
-        state[0].xor(state[1])
+        state = self.see([state[0].xor(round_key(rounds)), state[1]]);
+        state[0].opaque().xor(state[1].opaque())
     }
 
     #[inline(always)]
@@ -116,6 +124,23 @@ impl<'a, P: Probe> Masking<'a, P> {
         let others = self.add(next, [sums[0].rotate_columns(2), sums[1].rotate_columns(2)]);
         self.add(doubled, others)
     }
+}
+
+/// The steps to one share of a product, the last of which is that share.
+#[inline(always)]
+fn product_steps<T: Element>(a: T, own_b: T, other_b: T, mask: T) -> [T; 4] {
+    let crossed = a.mul(other_b);
+    // Opaque, or the optimiser could factor out `a` and so compute `own_b ^ other_b`.
+    let blinded = crossed.xor(mask).opaque();
+    let straight = a.mul(own_b);
+    [crossed, blinded, straight, settle(straight.xor(blinded))]
+}
+
+/// Ends a step with a barrier, if that is free. The optimiser then cannot regroup the XORs of
+/// different steps, which would keep more values alive than there are registers.
+#[inline(always)]
+fn settle<T: Value>(value: T) -> T {
+    if T::FREE_BARRIER { value.opaque() } else { value }
 }
 
 /// How many random bytes [`Masking::encrypt`] takes, if each SubBytes takes `sub_bytes`.
