@@ -10,7 +10,11 @@ from .base import Executor, Ticket
 
 
 class Threads(Executor):
-    """A bare pool: `concurrent.futures` alone would add a tenth to the command's start-up."""
+    """A bare pool: `concurrent.futures` alone would add a tenth to the command's start-up.
+
+    The job's own thread is one of them, and runs a task whenever it would wait. With a thread more
+    than there are cores, the system would often put two tasks on one core and leave another idle.
+    """
 
     local = True
     grain = 256 << 10
@@ -30,7 +34,7 @@ class Threads(Executor):
     def submit(self, task: Task) -> Ticket:
         if self._count == 1 or task.size < self.grain // 8:
             return Ticket(task, execute(task))
-        if len(self._threads) < min(self._count, self._unfinished + 1):
+        if len(self._threads) < min(self._count - 1, self._unfinished + 1):
             self._threads.append(threading.Thread(target=self._serve, daemon=True))
             self._threads[-1].start()
         ticket = Ticket(task)
@@ -39,6 +43,9 @@ class Threads(Executor):
         return ticket
 
     def advance(self, wait: bool) -> None:
+        if wait and self._finished.empty():
+            with suppress(Empty):
+                self._run(self._todo.get_nowait())
         while self._unfinished and (wait or not self._finished.empty()):
             error = self._finished.get()
             self._unfinished -= 1
@@ -63,11 +70,18 @@ class Threads(Executor):
         self._threads, self._finished, self._unfinished = [], SimpleQueue(), 0
 
     def _serve(self) -> None:
-        while ticket := self._todo.get():
-            try:
-                ticket.outcome = execute(ticket.task)
-            except Exception as error:
-                self._finished.put(error)
-            else:
-                del ticket  # Or its buffers would stay pinned while this thread idles.
-                self._finished.put(None)
+        while self._run(self._todo.get()):
+            pass
+
+    def _run(self, ticket: Ticket | None) -> bool:
+        """Do a task, unless this is the word to stop."""
+        if ticket is None:
+            return False
+        try:
+            ticket.outcome = execute(ticket.task)
+        except Exception as error:
+            self._finished.put(error)
+        else:
+            del ticket  # The caller may resize its buffers as soon as it hears.
+            self._finished.put(None)
+        return True
