@@ -19,8 +19,8 @@ def run(
 
     `states` holds the lanes' states end to end; a kernel without state has one lane. Lane `j` takes
     `data[j * stride : (j + 1) * stride]`, so the last lanes may be short or empty. A stride of 0
-    gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it. With
-    `None` the output is dropped.
+    gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it, except
+    that `cbc-encrypt` can be given one object for both. With `None` the output is dropped.
 
     docs/kernels.md lists the kernels with their keys and states.
     """

@@ -27,7 +27,7 @@ def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
 def answer(
     run: Run, payload: memoryview | None, folder: str | None
 ) -> tuple[Result | Refusal, memoryview | None]:
-    """Do what a message asks, in a process that may use the shared `folder`."""
+    """Do what a message asks, with the shared `folder` if any. This may overwrite the payload."""
     try:
         return _perform(run, payload, folder)
     except CounterchainError as error:
@@ -44,7 +44,7 @@ def _perform(
     begun = perf_counter()
     if run.source:
         payload = share.read(folder, run.source, run.source_stamp, run.source_spans)
-    states, tags, output, backend, compute, *_ = execute(_unpack(run, payload))
+    states, tags, output, backend, compute, *_ = execute(_unpack(run, payload), expendable=True)
     if run.target and output is not None:
         share.write(folder, run.target, run.target_spans, output)
         output = None

@@ -112,13 +112,20 @@ class Outcome(NamedTuple):
         return f"<outcome from {self.worker}>"
 
 
-def execute(task: Task) -> Outcome:
-    """Run a task on this thread. Its input is read once, so tags and kernel see the same bytes."""
+def execute(task: Task, expendable: bool = False) -> Outcome:
+    """Run a task on this thread. Its input is read once, so tags and kernel see the same bytes.
+
+    Input that is `expendable`, or was copied to get here, may be overwritten.
+    """
     kernel, target, tagging = task.kernel, task.target, task.tagging
     data = gather(task.data)
-    out = in_place = None
+    expendable = expendable or all(data is not part for part in task.data)
+    tags_input = tagging and not tagging.of_output
+    out = direct = None
     if target and len(target) == 1 and isinstance(target[0], memoryview):
-        out = in_place = target[0]
+        out = direct = target[0]
+    elif expendable and kernel.name == "cbc-encrypt" and not (data.readonly or tags_input):
+        out = data
     elif target is not None or (tagging and tagging.of_output):
         out = _native.scratch(len(data))
 
@@ -126,11 +133,10 @@ def execute(task: Task) -> Outcome:
     states = kernel.run(task.states, data, out, task.stride)
     tags = b""
     if tagging:
-        ciphertext = out if tagging.of_output and out is not None else data
-        tags = tagging.tags(ciphertext, task.stride, task.lanes)
+        tags = tagging.tags(data if tags_input or out is None else out, task.stride, task.lanes)
     compute = time.perf_counter() - started
 
-    if target and out is not None and in_place is None:
+    if target and out is not None and direct is None:
         scatter(out, target)
     backend = _native.resolve(kernel.cipher, kernel.backend)
     return Outcome(states, tags, out if target == () else None, backend, compute)

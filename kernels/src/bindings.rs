@@ -32,8 +32,14 @@ mod _native {
     use crate::modes::counter_chain::CounterChain;
     use crate::modes::{self, Request};
 
-    /// Below this many bytes the work is shorter than the wait to get the GIL back.
-    const RELEASE_GIL_FROM: usize = 1024;
+    /// Do `work` on some bytes without the GIL, unless getting that back would take longer.
+    fn detached<T: Send>(
+        py: Python<'_>,
+        bytes: usize,
+        work: impl FnOnce() -> crate::Result<T> + Send,
+    ) -> PyResult<T> {
+        Ok(if bytes < 1024 { work() } else { py.detach(work) }?)
+    }
 
     fn byte_count(name: &str, value: &Bound<'_, PyInt>) -> PyResult<usize> {
         let refuse = |_| PyValueError::new_err(format!("the {name} is negative or too large"));
@@ -56,12 +62,16 @@ mod _native {
         let py = data.py();
         let stride = byte_count("stride", stride)?;
         let request = Request { kernel, cipher, backend, key, stride };
-        let mut operands = Operands::new(data, out)?;
-        let (data, out) = operands.slices();
         PyBytes::new_with(py, states.len(), |new_states| {
             new_states.copy_from_slice(states);
-            let work = || request.run(new_states, data, out);
-            Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
+            if out.is_some_and(|out| out.is(data)) {
+                let mut view = View::new(data)?;
+                let buffer = view.writable()?;
+                return detached(py, buffer.len(), || request.run_in_place(new_states, buffer));
+            }
+            let mut operands = Operands::new(data, out)?;
+            let (data, out) = operands.slices();
+            detached(py, data.len(), || request.run(new_states, data, out))
         })
     }
 
@@ -79,8 +89,7 @@ mod _native {
         let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
         let mut operands = Operands::new(data, Some(out))?;
         let (data, out) = operands.slices();
-        let work = || mode.encrypt(iv, processes, data, out.unwrap_or_default());
-        Ok(if data.len() < RELEASE_GIL_FROM { work() } else { py.detach(work) }?)
+        detached(py, data.len(), || mode.encrypt(iv, processes, data, out.unwrap_or_default()))
     }
 
     #[pyfunction]
@@ -95,9 +104,7 @@ mod _native {
         let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
         let mut operands = Operands::new(data, out)?;
         let (data, out) = operands.slices();
-        let brief = out.is_none() || data.len() < RELEASE_GIL_FROM;
-        let work = || mode.decrypt(data, out);
-        Ok(if brief { work() } else { py.detach(work) }?)
+        detached(py, out.as_ref().map_or(0, |out| out.len()), || mode.decrypt(data, out))
     }
 
     #[pyfunction]

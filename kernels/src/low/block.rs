@@ -80,6 +80,8 @@ pub fn check_key<const B: usize>(key: &[u8]) -> Result<()> {
 }
 
 /// One independent chain of work: its state, its input, and room for as much output.
+///
+/// CBC encryption can also work in place. Then `data` is empty, and the input lies in `out`.
 pub struct Lane<'a> {
     pub state: &'a mut [u8],
     pub data: &'a [u8],
@@ -92,9 +94,17 @@ impl Lane<'_> {
         self.state.try_into().expect("lanes are cut to the kernel's state size")
     }
 
+    pub fn in_place(&self) -> bool {
+        self.data.len() < self.out.len()
+    }
+
+    pub fn input(&self) -> &[u8] {
+        if self.in_place() { self.out } else { self.data }
+    }
+
     /// Leave behind `bytes` that are done.
     pub fn advance(&mut self, bytes: usize) {
-        self.data = &self.data[bytes..];
+        self.data = self.data.get(bytes..).unwrap_or_default();
         self.out = &mut take(&mut self.out)[bytes..];
     }
 }

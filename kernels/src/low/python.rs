@@ -42,6 +42,20 @@ impl<'py> View<'py> {
         self.raw.buf.addr()..self.raw.buf.addr() + self.bytes().len()
     }
 
+    /// As for [`Operands::slices`], other threads must leave these bytes alone meanwhile.
+    pub fn writable(&mut self) -> PyResult<&mut [u8]> {
+        self.check_writable()?;
+        // SAFETY: the view keeps the bytes alive for as long as it is borrowed.
+        Ok(unsafe { self.bytes().as_mut() })
+    }
+
+    fn check_writable(&self) -> PyResult<()> {
+        match self.raw.readonly {
+            0 => Ok(()),
+            _ => Err(PyValueError::new_err("the output buffer is read-only")),
+        }
+    }
+
     pub fn overlaps(&self, other: &Self) -> bool {
         let (a, b) = (self.addresses(), other.addresses());
         a.start.max(b.start) < a.end.min(b.end)
@@ -64,15 +78,13 @@ pub struct Operands<'py> {
 impl<'py> Operands<'py> {
     pub fn new(data: &Bound<'py, PyAny>, out: Option<&Bound<'py, PyAny>>) -> PyResult<Self> {
         let (data, out) = (View::new(data)?, out.map(View::new).transpose()?);
-        match &out {
-            Some(out) if out.raw.readonly != 0 => {
-                Err(PyValueError::new_err("the output buffer is read-only"))
+        if let Some(out) = &out {
+            out.check_writable()?;
+            if out.overlaps(&data) {
+                return Err(PyValueError::new_err("the output buffer overlaps the input"));
             }
-            Some(out) if out.overlaps(&data) => {
-                Err(PyValueError::new_err("the output buffer overlaps the input"))
-            }
-            _ => Ok(Self { data, out }),
         }
+        Ok(Self { data, out })
     }
 
     /// As with any call that releases the GIL, other threads must leave these bytes alone meanwhile.

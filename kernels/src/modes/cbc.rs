@@ -47,7 +47,7 @@ fn encrypt_group<const B: usize>(
         let span = start..blocks.min(start + ROWS);
         for (column, lane) in lanes.iter_mut().enumerate() {
             table[column] = *lane.state();
-            for (row, block) in lane.data.as_chunks().0[span.clone()].iter().enumerate() {
+            for (row, block) in lane.input().as_chunks().0[span.clone()].iter().enumerate() {
                 table[(1 + row) * columns + column] = *block;
             }
         }

@@ -11,7 +11,7 @@ const LEAD: usize = 256;
 pub fn crowded(lanes: &[Lane]) -> bool {
     const PERIOD: usize = 2048;
     const LINE: usize = 64;
-    let stride = lanes[0].data.len();
+    let stride = lanes[0].out.len();
     lanes.len() > 4 && stride >= PERIOD && !(LINE..=PERIOD - LINE).contains(&(stride % PERIOD))
 }
 
@@ -31,13 +31,13 @@ pub fn side_by_side(
         begun = if stagger { full.min(begun + LOT) } else { full };
         let group = ended..begun;
         let longest_step = if begun < full { LEAD } else { usize::MAX };
-        let lengths = lanes[group.clone()].iter().map(|lane| lane.data.len());
+        let lengths = lanes[group.clone()].iter().map(|lane| lane.out.len());
         let bytes = lengths.fold(longest_step, usize::min);
         if bytes > 0 {
             step(&mut lanes[group.clone()], bytes);
         }
         for i in group {
-            if lanes[i].data.len() > bytes {
+            if lanes[i].out.len() > bytes {
                 lanes[i].advance(bytes);
             } else {
                 lanes[ended..=i].rotate_right(1);

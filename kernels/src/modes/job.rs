@@ -10,7 +10,8 @@ const MAX_LANES: usize = 4096;
 /// How many bytes a kernel prepares at once: enough for a bitsliced cipher, and well inside L1.
 pub const BATCH_BYTES: usize = 8192;
 
-/// A kernel's arguments. `out` is as long as `data`; nothing else has been checked.
+/// A kernel's arguments. `out` is as long as `data`, unless it is worked on in place, as a
+/// [`Lane`] can be. Nothing else has been checked.
 pub struct Job<'a> {
     pub key: &'a [u8],
     pub states: &'a mut [u8],
@@ -25,18 +26,18 @@ impl<'a> Job<'a> {
     pub fn lanes(self, state_size: usize, unit: usize) -> Result<Vec<Lane<'a>>> {
         let count = self.count_lanes(state_size)?;
         let Self { mut states, mut data, mut out, stride, .. } = self;
-        let stride = if stride == 0 { data.len() } else { stride };
-        if stride.saturating_mul(count) < data.len() {
-            refuse!("{count} lanes of {stride} bytes do not cover the input's {}", data.len());
+        let stride = if stride == 0 { out.len() } else { stride };
+        if stride.saturating_mul(count) < out.len() {
+            refuse!("{count} lanes of {stride} bytes do not cover the input's {}", out.len());
         }
         let mut lanes = Vec::with_capacity(count);
         for _ in 0..count {
-            let length = stride.min(data.len());
+            let length = stride.min(out.len());
             if length % unit != 0 {
                 refuse!("the input must be whole blocks of {unit} bytes");
             }
             let lane;
-            (lane, data) = data.split_at(length);
+            (lane, data) = data.split_at(length.min(data.len()));
             let (state, room) = (cut(&mut states, state_size), cut(&mut out, length));
             lanes.push(Lane { state, data: lane, out: room });
         }
@@ -52,7 +53,7 @@ impl<'a> Job<'a> {
         if count > MAX_LANES {
             refuse!("one call takes at most {MAX_LANES} lanes, not {count}");
         }
-        if count > 1 && self.stride == 0 && !self.data.is_empty() {
+        if count > 1 && self.stride == 0 && !self.out.is_empty() {
             refuse!("{count} lanes need a stride");
         }
         Ok(count)

@@ -88,6 +88,18 @@ impl Request<'_> {
         if out.len() != data.len() {
             refuse!("the output has {} bytes but the input has {}", out.len(), data.len());
         }
+        self.dispatch(states, data, out)
+    }
+
+    /// As `run`, with the output in the input's place. That halves the traffic to memory.
+    pub fn run_in_place(self, states: &mut [u8], buffer: &mut [u8]) -> Result<()> {
+        match self.kernel {
+            "cbc-encrypt" => self.dispatch(states, &[], buffer),
+            _ => refuse!("the output buffer overlaps the input"),
+        }
+    }
+
+    fn dispatch(self, states: &mut [u8], data: &[u8], out: &mut [u8]) -> Result<()> {
         let job = Job { key: self.key, states, data, out, stride: self.stride };
         match self.cipher {
             "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, job),

@@ -71,10 +71,16 @@ fn compare(request: Request, mut states: Vec<Vec<u8>>, data: &[u8]) {
             continue;
         }
         let (mut after, mut out) = (before.clone(), vec![0xaa; data.len()]);
-        Request { backend: Some(name), ..request }.run(&mut after, data, Some(&mut out)).unwrap();
+        let request = Request { backend: Some(name), ..request };
+        request.run(&mut after, data, Some(&mut out)).unwrap();
         let case = (kernel, name, key.len(), states.len(), stride, data.len());
         assert!(out == expected, "wrong bytes from {case:?}");
         assert!(after == states.concat(), "wrong states from {case:?}");
+        if kernel == "cbc-encrypt" {
+            let (mut again, mut buffer) = (before.clone(), data.to_vec());
+            request.run_in_place(&mut again, &mut buffer).unwrap();
+            assert!((again, buffer) == (after, out), "{case:?} differs in place");
+        }
     }
 }
 

@@ -40,7 +40,7 @@ fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane
         for_each_vector!(n, {
             let lane = |place: usize| &lanes[(n * S::BLOCKS + place).min(lanes.len() - 1)];
             let states = cpu.gather(|place| lane(place).state.as_chunks().0[0]);
-            let blocks = cpu.gather(|place| lane(place).data.as_chunks().0[0]);
+            let blocks = cpu.gather(|place| lane(place).input().as_chunks().0[0]);
             chains[n] = cpu.xor(keys.first, cpu.xor(states, blocks));
         });
         let mut columns = Columns::<S, N>::new(cpu, lanes, count);

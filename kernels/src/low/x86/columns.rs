@@ -29,8 +29,10 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
         for n in 0..N {
             for place in 0..S::BLOCKS {
                 if let Some(lane) = lanes.next() {
-                    source = lane.data.as_chunks().0[..rows].as_ptr();
+                    let in_place = lane.in_place();
                     target = lane.out.as_chunks_mut().0[..rows].as_mut_ptr();
+                    source =
+                        if in_place { target } else { lane.data.as_chunks().0[..rows].as_ptr() };
                 }
                 (data[n][place], out[n][place]) = (source, target);
             }
@@ -68,6 +70,6 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 /// How far ahead in each lane to ask for memory. Short lanes, such as sectors, lie end to end and
 /// are over too soon, so there it is the same place in the next group.
 fn lookahead(lanes: &[Lane]) -> usize {
-    let length = lanes.last().expect("a group has a lane").data.len();
+    let length = lanes.last().expect("a group has a lane").out.len();
     if length <= 1024 { lanes.len() * length } else { 192 }
 }
