@@ -81,7 +81,8 @@ def compare(
 ) -> Comparison:
     size = len(message.data)
     pairs = race(contender, peer.contender, bench.seconds)
-    limit = limits.tightest(limit, limits.copying(message.data, message.out))
+    copying = limits.copying(message.data, message.out, peer.contender, bench.seconds / 2)
+    limit = limits.tightest(limit, copying)
     return Comparison(f"{work}, {size_text(size)}", size, peer.name, pairs, goals, limit)
 
 

@@ -1,14 +1,16 @@
-"""The speeds that this machine's AES unit and memory allow. Each is the best of several tries."""
+"""The speeds that this machine's AES unit and memory allow."""
+
+from statistics import median
 
 from ...common import _native
-from .pairing import timed
+from .pairing import Contender, race, timed
 from .rows import Limit
 
 _PARALLEL = 1 << 10
 
 
 def aes(rounds: int, chains: int = _PARALLEL, cores: int = 1) -> Limit | None:
-    """For a block that takes `rounds` instructions, with `chains` blocks independent at a time."""
+    """At best, for a block of `rounds` instructions, with `chains` blocks independent at a time."""
     try:
         probes = [_native.aes_rounds_per_second(None) for _ in range(3)]
     except ValueError:
@@ -18,13 +20,19 @@ def aes(rounds: int, chains: int = _PARALLEL, cores: int = 1) -> Limit | None:
     return Limit(name, cores * rate * 16 / rounds)
 
 
-def copying(data: bytes, out: bytearray) -> Limit:
+def copying(data: bytes, out: bytearray, peer: Contender, seconds: float) -> Limit:
+    """A plain copy takes our place in the race, and so finds the caches as the peer left them.
+
+    On a shared host, other tenants can empty a cache in the milliseconds that a slow peer takes.
+    """
     source, target = memoryview(data), memoryview(out)[: len(data)]
 
     def copy() -> None:
         target[:] = source
 
-    return Limit("memory", len(data) / min(timed(copy)() for _ in range(5)))
+    return Limit(
+        "memory", len(data) / median(pair.ours for pair in race(timed(copy), peer, seconds))
+    )
 
 
 def tightest(*limits: Limit | None) -> Limit | None:

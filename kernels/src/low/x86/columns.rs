@@ -6,6 +6,9 @@ use std::ptr::{null, null_mut};
 use super::simd::{Simd, prefetch};
 use crate::low::{Block, Lane};
 
+/// Each lane prefetches once in this many rows.
+const TURN: usize = 16;
+
 /// `N` vectors of lanes. The spare places of the last repeat the last lane, to the same effect.
 ///
 /// It holds pointers and one length: checking each lane's own would take as long as the rounds.
@@ -54,14 +57,18 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
         self.cpu.scatter(vector, |place, block| unsafe { *self.out[n][place].add(row) = block });
     }
 
-    /// A cache line lasts four rows, so each row asks for the next lines of a quarter of the lanes.
+    /// The lanes take turns to ask for their next few cache lines: memory serves a run of lines
+    /// faster than one here and one there.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
-        let ahead = row * size_of::<Block>() + self.ahead;
-        for n in [row % 4, row % 4 + 4] {
-            for place in 0..if n < N { S::BLOCKS } else { 0 } {
-                prefetch(self.data[n][place], ahead);
-                prefetch(self.out[n][place], ahead);
+        let ahead = row / TURN * TURN * size_of::<Block>() + self.ahead;
+        for lane in [row % TURN, row % TURN + TURN] {
+            if lane < N * S::BLOCKS {
+                let (n, place) = (lane / S::BLOCKS, lane % S::BLOCKS);
+                for line in 0..TURN / 4 {
+                    prefetch(self.data[n][place], ahead + 64 * line);
+                    prefetch(self.out[n][place], ahead + 64 * line);
+                }
             }
         }
     }
@@ -71,5 +78,5 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
 /// are over too soon, so there it is the same place in the next group.
 fn lookahead(lanes: &[Lane]) -> usize {
     let length = lanes.last().expect("a group has a lane").out.len();
-    if length <= 1024 { lanes.len() * length } else { 192 }
+    if length <= 1024 { lanes.len() * length } else { 384 }
 }
