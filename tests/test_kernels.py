@@ -121,6 +121,8 @@ SECTORS = {"kernel": "sector-cbc-encrypt", "data": bytes(1024), "out": None}
         ({"out": bytearray(65)}, "output has 65 bytes"),
         ({"out": bytes(64)}, "read-only"),
         ({"data": SHARED[:64], "out": SHARED[63:127]}, "overlaps"),
+        ({"data": SHARED, "out": SHARED, "kernel": "cbc-decrypt"}, "overlaps"),
+        ({"data": KEY, "out": KEY}, "read-only"),
         ({"data": SHARED[::2]}, "not contiguous"),
         ({"kernel": "ctr-threads", "states": IV + bytes(8)}, "buffer size"),
         ({**SECTORS, "states": struct.pack("<QI", 0, 513)}, "not 513"),

@@ -3,7 +3,6 @@
 import errno
 from collections.abc import Iterator
 from contextlib import suppress
-from math import inf
 from typing import NamedTuple
 
 import zmq
@@ -13,6 +12,7 @@ from ...common.errors import CounterchainError
 from ...common.identity import ClientKey, public_of
 from ...common.sockets import Monitor, send
 from ..scheduling.events import Disconnected, Hailed, Trouble
+from ..scheduling.scheduler import LONGEST_TICK
 
 _COPY_KEY = "it was started with another cluster's keys; copy worker.key to it again"
 KEY_REFUSED = Trouble("answered, but refused this coordinator's key", _COPY_KEY)
@@ -49,7 +49,7 @@ class Connection:
         self._tasks_sent = 0
         self._established = False
         self._hang_ups = 0
-        self._connected_at = inf
+        self._last_news = self._handshaking = 0.0
         self._redial_at: float | None = None
 
         socket = self.socket = context.socket(zmq.DEALER)
@@ -88,14 +88,17 @@ class Connection:
         self._tasks_sent += isinstance(message, wire.Run)
 
     def news(self, now: float) -> Iterator[Hailed | Disconnected]:
+        # Events bear no time, so count only the seconds for which someone was listening.
+        self._handshaking += min(now - self._last_news, LONGEST_TICK)
+        self._last_news = now
         for event, value in self.monitor.events():
             if event == zmq.EVENT_CONNECTED:
-                self._connected_at = now
+                self._handshaking = 0.0
             elif event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self._established, self._hang_ups, self._redial_at = True, 0, None
                 yield Hailed(self.index)
             elif self._established or event & _HANDSHAKE_FAILED:
-                verdict = self._diagnose(event, value, now)
+                verdict = self._diagnose(event, value)
                 self._established, self._redial_at = False, now + _REDIAL_AFTER
                 yield verdict
 
@@ -107,13 +110,13 @@ class Connection:
                 self.socket.disconnect(self.address.endpoint)
             self.socket.connect(self.address.endpoint)
 
-    def _diagnose(self, event: int, value: int, now: float) -> Disconnected:
+    def _diagnose(self, event: int, value: int) -> Disconnected:
         if self._established:
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, lasting=True)
         # On a timeout libzmq reports whatever errno another socket on its thread last left.
-        if value == errno.EAGAIN or now - self._connected_at > 0.8 * _HANDSHAKE:
+        if value == errno.EAGAIN or self._handshaking > 0.8 * _HANDSHAKE:
             return Disconnected(self.index, STUCK)
         # A worker with another key hangs up on the first message. So, once, does one that dies,
         # and so does a tunnel while the worker behind it restarts.

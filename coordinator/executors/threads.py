@@ -12,8 +12,8 @@ from .base import Executor, Ticket
 class Threads(Executor):
     """A bare pool: `concurrent.futures` alone would add a tenth to the command's start-up.
 
-    The job's own thread is one of them, and runs a task whenever it would wait. With a thread more
-    than there are cores, the system would often put two tasks on one core and leave another idle.
+    Of two threads, one is the job's own, which runs a task whenever it would wait: given three, the
+    system often puts both tasks on one core. More threads need the job's free, to keep them fed.
     """
 
     local = True
@@ -21,10 +21,10 @@ class Threads(Executor):
 
     def __init__(self, count: int) -> None:
         self.unshared_bytes = 2 * self.grain if count > 1 else sys.maxsize
-        self._count = count
+        self._count, self._job_helps = count, count == 2
         self._threads: list[threading.Thread] = []
         self._todo: SimpleQueue[Ticket | None] = SimpleQueue()
-        self._finished: SimpleQueue[Exception | None] = SimpleQueue()
+        self._finished: SimpleQueue[BaseException | None] = SimpleQueue()
         self._unfinished = 0
 
     @property
@@ -34,7 +34,7 @@ class Threads(Executor):
     def submit(self, task: Task) -> Ticket:
         if self._count == 1 or task.size < self.grain // 8:
             return Ticket(task, execute(task))
-        if len(self._threads) < min(self._count - 1, self._unfinished + 1):
+        if len(self._threads) < min(self._count - self._job_helps, self._unfinished + 1):
             self._threads.append(threading.Thread(target=self._serve, daemon=True))
             self._threads[-1].start()
         ticket = Ticket(task)
@@ -43,7 +43,7 @@ class Threads(Executor):
         return ticket
 
     def advance(self, wait: bool) -> None:
-        if wait and self._finished.empty():
+        if wait and self._job_helps and self._finished.empty():
             with suppress(Empty):
                 self._run(self._todo.get_nowait())
         while self._unfinished and (wait or not self._finished.empty()):
@@ -79,7 +79,7 @@ class Threads(Executor):
             return False
         try:
             ticket.outcome = execute(ticket.task)
-        except Exception as error:
+        except BaseException as error:  # A kernel's panic is no `Exception`.
             self._finished.put(error)
         else:
             del ticket  # The caller may resize its buffers as soon as it hears.

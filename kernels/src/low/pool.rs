@@ -35,11 +35,16 @@ fn size_class(size: usize) -> Option<usize> {
     least.checked_next_multiple_of(1 << (least.ilog2() - 3))?.checked_add(alignment(size))
 }
 
+/// What a buffer holds of memory: the room to align on a huge page is never touched.
+fn weight(buffer: &[u8]) -> usize {
+    if buffer.len() < 2 * HUGE_PAGE { buffer.len() } else { buffer.len() - HUGE_PAGE }
+}
+
 fn reuse(size: usize) -> Option<Vec<u8>> {
     let mut idle = idle();
     // The newest is the likeliest to be in a cache still.
     let newest = idle.buffers.iter().rposition(|buffer| buffer.len() == size)?;
-    idle.bytes -= size;
+    idle.bytes -= weight(&idle.buffers[newest]);
     idle.buffers.remove(newest)
 }
 
@@ -91,14 +96,14 @@ impl Lease {
 
 impl Drop for Lease {
     fn drop(&mut self) {
-        if self.buffer.len() > IDLE_BYTES {
+        if weight(&self.buffer) > IDLE_BYTES {
             return;
         }
         let mut idle = idle();
-        idle.bytes += self.buffer.len();
+        idle.bytes += weight(&self.buffer);
         idle.buffers.push_back(take(&mut self.buffer));
         while idle.bytes > IDLE_BYTES {
-            idle.bytes -= idle.buffers.pop_front().map_or(0, |oldest| oldest.len());
+            idle.bytes -= idle.buffers.pop_front().map_or(0, |oldest| weight(&oldest));
         }
     }
 }

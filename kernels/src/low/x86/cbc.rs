@@ -11,10 +11,12 @@ use crate::low::{Block, Lane};
 /// Up to this many vectors wait on the rounds' latency, and more on the AES unit.
 const LATENCY_BOUND: usize = 4;
 
+type Kernel<S> = fn(S, &[Block], &mut [Lane], usize);
+
 /// Encrypt `count` blocks, one or more, of each of the lanes, which fit in `DEPTH` vectors.
 pub fn encrypt<S: Simd>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize) {
     use in_vectors as f;
-    let by_depth: [fn(S, &[Block], &mut [Lane], usize); DEPTH] =
+    let by_depth: [Kernel<S>; DEPTH] =
         [f::<S, 1>, f::<S, 2>, f::<S, 3>, f::<S, 4>, f::<S, 5>, f::<S, 6>, f::<S, 7>, f::<S, 8>];
     by_depth[(lanes.len() - 1) / S::BLOCKS](cpu, keys, lanes, count);
     for lane in lanes {
