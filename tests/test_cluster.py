@@ -120,14 +120,22 @@ def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypat
         wait_until(lambda: reasons() == list(cases))
 
 
-@pytest.mark.parametrize(("now", "trouble"), [(0.1, connection.DROPPED), (5, connection.STUCK)])
-def test_a_timeout_is_told_from_a_hang_up_whatever_its_errno(hosts, now, trouble):
+@pytest.mark.parametrize(
+    ("looks", "trouble"),
+    [
+        ([0, 0.1], connection.DROPPED),
+        ([0, 1, 2, 3, 4, 5], connection.STUCK),
+        ([0, 60], connection.DROPPED),
+    ],
+)
+def test_a_timeout_is_told_from_a_hang_up_whatever_its_errno(hosts, looks, trouble):
     with closing(Cluster(hosts.cluster.addresses(), Watcher())) as cluster:
         first = cluster._connections[0]
-        first.monitor.events = lambda: [(zmq.EVENT_CONNECTED, 0)]
-        assert list(first.news(0)) == []
+        for now in looks[:-1]:
+            first.monitor.events = lambda now=now: [] if now else [(zmq.EVENT_CONNECTED, 0)]
+            assert list(first.news(now)) == []
         first.monitor.events = lambda: [(zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL, errno.EPIPE)]
-        assert [event.trouble for event in first.news(now)] == [trouble]
+        assert [event.trouble for event in first.news(looks[-1])] == [trouble]
 
 
 def test_the_wrong_clusters_file_fails_with_a_hint_and_no_output(hosts, tmp_path, key_file):
