@@ -97,3 +97,22 @@ def test_a_short_message_is_shared_if_its_kernel_is_slow(one_thread, threads, mo
     assert tasks == []
     assert threads.encrypt_raw(data, backend="textbook", **options) == expected
     assert len(tasks) == 3
+
+
+@pytest.mark.parametrize("size", [0, 15, 16, 512, 1024, 1040, 5000, 8192])
+@pytest.mark.parametrize("first_sector", [7, (1 << 64) - 2])
+@pytest.mark.parametrize("call", [Coordinator.encrypt_raw, Coordinator.decrypt_raw])
+def test_sectors_come_out_or_are_refused_as_by_the_plan(one_thread, call, first_sector, size):
+    def result(coordinator):
+        try:
+            return call(
+                coordinator,
+                bytes(size),
+                mode="sector-cbc",
+                key=bytes(range(64)),
+                first_sector=first_sector,
+            )
+        except CounterchainError as error:
+            return error.message
+
+    assert result(one_thread) == result(Coordinator._over(Shuffling()))

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..errors import CounterchainError
 from ..tasks import Kernel
-from .plan import Job, Lanes, Mode, Piece, Request, Setting, Step, ceil_div
+from .plan import Job, Lanes, Mode, Piece, Request, Room, Setting, Step, ceil_div
 
 BLOCK = 16
 SECTORS = 1 << 64
@@ -58,6 +58,13 @@ def crypt(kernel_name: str, job: Job, request: Request) -> None:
     job.transform(step(kernel, checked(piece), sector_size, first) for piece in pieces)
 
 
+def at_once(kernel_name: str, request: Request, data: memoryview, room: Room) -> bool:
+    sector_size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
+    if sound := len(data) % BLOCK == 0 and first + ceil_div(len(data), sector_size) <= SECTORS:
+        request.kernel(kernel_name).run(state_at(first, sector_size), data, room(len(data)))
+    return sound
+
+
 SECTOR_CBC = Mode(
     "sector-cbc",
     partial(crypt, ENCRYPT),
@@ -65,4 +72,6 @@ SECTOR_CBC = Mode(
     keys={"aes": (32, 48, 64)},
     iv_bytes=(0,),
     settings=(SECTOR_SIZE, FIRST_SECTOR),
+    encrypt_at_once=partial(at_once, ENCRYPT),
+    decrypt_at_once=partial(at_once, DECRYPT),
 )
