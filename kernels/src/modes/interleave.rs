@@ -2,9 +2,8 @@
 
 use crate::low::Lane;
 
-/// Staggered lanes start this many at a time, each lot this many bytes behind the one before.
+/// Staggered lanes start this many at a time.
 const LOT: usize = 2;
-const LEAD: usize = 256;
 
 /// Whether these lanes, in step, would keep evicting each other. A first-level cache has room for
 /// about eight lines that lie a multiple of 4 KiB apart, and each lane reads one and writes one.
@@ -25,12 +24,17 @@ pub fn side_by_side(
 ) {
     // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
     let width = lanes.len().div_ceil(lanes.len().div_ceil(width));
+    // Short lanes are spread over their whole length, so that they end, and begin, at an even pace.
+    let lead = match lanes[0].out.len() {
+        length @ ..=4096 => (length * LOT / width).next_multiple_of(64),
+        _ => 256,
+    };
     let (mut ended, mut begun) = (0, 0);
     while ended < lanes.len() {
         let full = lanes.len().min(ended + width);
         begun = if stagger { full.min(begun + LOT) } else { full };
         let group = ended..begun;
-        let longest_step = if begun < full { LEAD } else { usize::MAX };
+        let longest_step = if begun < full { lead } else { usize::MAX };
         let lengths = lanes[group.clone()].iter().map(|lane| lane.out.len());
         let bytes = lengths.fold(longest_step, usize::min);
         if bytes > 0 {

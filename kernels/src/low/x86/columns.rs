@@ -6,8 +6,11 @@ use std::ptr::{null, null_mut};
 use super::simd::{Simd, prefetch};
 use crate::low::{Block, Lane};
 
-/// Each lane prefetches once in this many rows.
+const LINE: usize = 64;
+/// Long lanes take turns to prefetch: each once in this many rows, and so many bytes ahead.
 const TURN: usize = 16;
+const AHEAD: usize = 384;
+const LONGEST_SECTOR: usize = 4096;
 
 /// `N` vectors of lanes. The spare places of the last repeat the last lane, to the same effect.
 ///
@@ -17,7 +20,8 @@ pub struct Columns<'a, S, const N: usize> {
     data: [[*const Block; 4]; N],
     out: [[*mut Block; 4]; N],
     rows: usize,
-    ahead: usize,
+    /// Short lanes, such as sectors, are over too soon for that. But the next ones begin here.
+    sequel: Option<(*const u8, *const u8)>,
     lanes: PhantomData<&'a mut [u8]>,
 }
 
@@ -25,7 +29,9 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
     /// The first `rows` blocks of each lane.
     #[inline(always)]
     pub fn new(cpu: S, lanes: &'a mut [Lane], rows: usize) -> Self {
-        let ahead = lookahead(lanes);
+        let last = lanes.last().expect("a group has a lane");
+        let ends = (last.input().as_ptr_range().end, last.out.as_ptr_range().end);
+        let sequel = Some(ends).filter(|_| last.out.len() <= LONGEST_SECTOR);
         let (mut data, mut out) = ([[null(); 4]; N], [[null_mut(); 4]; N]);
         let mut lanes = lanes.iter_mut();
         let (mut source, mut target) = (null(), null_mut());
@@ -40,7 +46,7 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
                 (data[n][place], out[n][place]) = (source, target);
             }
         }
-        Self { cpu, data, out, rows, ahead, lanes: PhantomData }
+        Self { cpu, data, out, rows, sequel, lanes: PhantomData }
     }
 
     #[inline(always)]
@@ -57,26 +63,25 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
         self.cpu.scatter(vector, |place, block| unsafe { *self.out[n][place].add(row) = block });
     }
 
-    /// The lanes take turns to ask for their next few cache lines: memory serves a run of lines
-    /// faster than one here and one there.
+    /// Ask for as much memory as a row uses. It comes faster in runs than a line here and there.
     #[inline(always)]
     pub fn prefetch(&self, row: usize) {
-        let ahead = row / TURN * TURN * size_of::<Block>() + self.ahead;
+        let run = |data: *const u8, out: *const u8, at: usize, lines: usize| {
+            for line in 0..lines {
+                prefetch(data, at + LINE * line);
+                prefetch(out, at + LINE * line);
+            }
+        };
+        let width = N * S::BLOCKS;
+        if let Some((data, out)) = self.sequel {
+            return run(data, out, row * width * size_of::<Block>(), width.div_ceil(4));
+        }
         for lane in [row % TURN, row % TURN + TURN] {
-            if lane < N * S::BLOCKS {
+            if lane < width {
                 let (n, place) = (lane / S::BLOCKS, lane % S::BLOCKS);
-                for line in 0..TURN / 4 {
-                    prefetch(self.data[n][place], ahead + 64 * line);
-                    prefetch(self.out[n][place], ahead + 64 * line);
-                }
+                let at = row / TURN * TURN * size_of::<Block>() + AHEAD;
+                run(self.data[n][place].cast(), self.out[n][place].cast(), at, TURN / 4);
             }
         }
     }
-}
-
-/// How far ahead in each lane to ask for memory. Short lanes, such as sectors, lie end to end and
-/// are over too soon, so there it is the same place in the next group.
-fn lookahead(lanes: &[Lane]) -> usize {
-    let length = lanes.last().expect("a group has a lane").out.len();
-    if length <= 1024 { lanes.len() * length } else { 384 }
 }
