@@ -20,7 +20,7 @@ pub struct Columns<'a, S, const N: usize> {
     data: [[*const Block; 4]; N],
     out: [[*mut Block; 4]; N],
     rows: usize,
-    /// Short lanes, such as sectors, are over too soon for that. But the next ones begin here.
+    /// Where the next lanes begin, if these are sectors or as short: too short to prefetch within.
     sequel: Option<(*const u8, *const u8)>,
     lanes: PhantomData<&'a mut [u8]>,
 }
