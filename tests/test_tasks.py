@@ -8,7 +8,7 @@ from counterchain.common.tasks import Kernel, Tagging, Task, execute
 from counterchain.coordinator.executors import threads
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from support.jobs import small_task
+from support.jobs import finish, small_task
 
 KEY, IV, PLAINTEXT = bytes(range(32)), bytes(16), bytes(range(256))
 CIPHERTEXT = Cipher(algorithms.AES(KEY), modes.CBC(IV)).encryptor().update(PLAINTEXT)
@@ -76,3 +76,15 @@ def test_a_panic_on_another_thread_ends_the_job(monkeypatch):
 
     with pytest.raises(Panic):
         run_together(3, panic, monkeypatch)
+
+
+def test_ctrl_c_while_a_thread_starts_leaves_the_pool_usable(monkeypatch):
+    def interrupt(_):
+        raise KeyboardInterrupt
+
+    with closing(threads.Threads(3)) as pool:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(threading.Thread, "start", interrupt)
+            pool.submit(small_task(pool.grain))
+        pool.end_job()
+        assert len(finish(pool, small_task(pool.grain)).output) == pool.grain

@@ -34,11 +34,12 @@ class Threads(Executor):
     def submit(self, task: Task) -> Ticket:
         if self._count == 1 or task.size < self.grain // 8:
             return Ticket(task, execute(task))
-        if len(self._threads) < min(self._count - self._job_helps, self._unfinished + 1):
-            self._threads.append(threading.Thread(target=self._serve, daemon=True))
-            self._threads[-1].start()
         ticket = Ticket(task)
         self._unfinished += 1
+        if len(self._threads) < min(self._count - self._job_helps, self._unfinished):
+            thread = threading.Thread(target=self._serve, args=[self._todo], daemon=True)
+            self._threads.append(thread)
+            thread.start()
         self._todo.put(ticket)
         return ticket
 
@@ -66,11 +67,13 @@ class Threads(Executor):
         for _ in self._threads:
             self._todo.put(None)
         for thread in self._threads:
-            thread.join()
-        self._threads, self._finished, self._unfinished = [], SimpleQueue(), 0
+            if thread.is_alive():  # One whose start Ctrl-C cut short can find no task now.
+                thread.join()
+        self._threads, self._unfinished = [], 0
+        self._todo, self._finished = SimpleQueue(), SimpleQueue()
 
-    def _serve(self) -> None:
-        while self._run(self._todo.get()):
+    def _serve(self, todo: SimpleQueue[Ticket | None]) -> None:
+        while self._run(todo.get()):
             pass
 
     def _run(self, ticket: Ticket | None) -> bool:
