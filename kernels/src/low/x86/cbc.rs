@@ -6,6 +6,7 @@ use super::columns::Columns;
 use super::on;
 use super::rounds::{DEPTH, Keys, rounds};
 use super::simd::Simd;
+use crate::low::words::unrolled;
 use crate::low::{Block, Lane};
 
 /// Up to this many vectors wait on the rounds' latency, and more on the AES unit.
@@ -24,22 +25,13 @@ pub fn encrypt<S: Simd>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize
     }
 }
 
-/// `for $n in 0..N`, which the compiler would not unroll, and so would keep the chains in memory.
-macro_rules! for_each_vector {
-    ($n:ident, $body:block) => {
-        for_each_vector!($n, $body, 0 1 2 3 4 5 6 7)
-    };
-    ($n:ident, $body:block, $($index:literal)+) => {
-        $(if let Some($n) = (0..N).nth($index) $body)+
-    };
-}
-
-/// The same for lanes that fill `N` vectors, the last perhaps partly.
+/// The same for lanes that fill `N` vectors, the last perhaps partly. The loops over them are
+/// unrolled, or the chains would live in memory.
 fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize) {
     on!(cpu, {
         let keys = Keys::new(cpu, keys);
         let mut chains = [keys.first; N];
-        for_each_vector!(n, {
+        unrolled!(n in [0, 1, 2, 3, 4, 5, 6, 7] => if n < N {
             let lane = |place: usize| &lanes[(n * S::BLOCKS + place).min(lanes.len() - 1)];
             let states = cpu.gather(|place| lane(place).state.as_chunks().0[0]);
             let blocks = cpu.gather(|place| lane(place).input().as_chunks().0[0]);
@@ -50,7 +42,7 @@ fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane
             columns.prefetch(row);
             rounds::<S, false, N>(cpu, keys.middle, &mut chains);
             let following = (row + 1).min(count - 1); // After the last block any will do.
-            for_each_vector!(n, {
+            unrolled!(n in [0, 1, 2, 3, 4, 5, 6, 7] => if n < N {
                 let next = cpu.xor(keys.first, columns.read(n, following));
                 if N <= LATENCY_BOUND {
                     // One XOR more, but none on the chain's path: the last key brings the block in.
