@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from . import shipping, wire
+from .protocol import exchange, wire
 
 SHARE_VARIABLE = "COUNTERCHAIN_SHARE"
 """Where a Dask worker has the shared folder, if not at the same path as the coordinator."""
@@ -39,4 +39,4 @@ def serve(parcel: Parcel, share: str | None) -> Parcel:
     run, payload = parcel.open()
     assert isinstance(run, wire.Run)
     folder = share and os.environ.get(SHARE_VARIABLE, share)
-    return Parcel.of(*shipping.answer(run, payload, folder))
+    return Parcel.of(*exchange.answer(run, payload, folder))

@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from . import _native
 from .errors import CounterchainError
-from .payloads import Payload, gather, scatter
+from .ranges import Payload, gather, scatter
 
 MAX_TASK_BYTES = (4 << 20) + 4096
 """The most data in a task that is copied or sent: 4 MiB, and room to round up to whole blocks."""
@@ -79,7 +79,7 @@ class Task(NamedTuple):
     """The index of the worker that must run it."""
     hold: float = 0.0
     """The seconds for which a worker must appear busy with it, to emulate a slower machine."""
-    seat: int | None = None
+    affinity: int | None = None
     """A job's tasks with one seat keep to one worker, and other seats avoid it if they can."""
 
     def __repr__(self) -> str:
@@ -112,19 +112,19 @@ class Outcome(NamedTuple):
         return f"<outcome from {self.worker}>"
 
 
-def execute(task: Task, expendable: bool = False) -> Outcome:
+def execute(task: Task, may_overwrite: bool = False) -> Outcome:
     """Run a task on this thread. Its input is read once, so tags and kernel see the same bytes.
 
-    Input that is `expendable`, or was copied to get here, may be overwritten.
+    Input that is `may_overwrite`, or was copied to get here, may be overwritten.
     """
     kernel, target, tagging = task.kernel, task.target, task.tagging
     data = gather(task.data)
-    expendable = expendable or all(data is not part for part in task.data)
+    may_overwrite = may_overwrite or all(data is not part for part in task.data)
     tags_input = tagging and not tagging.of_output
     out = direct = None
     if target and len(target) == 1 and isinstance(target[0], memoryview):
         out = direct = target[0]
-    elif expendable and kernel.name == "cbc-encrypt" and not (data.readonly or tags_input):
+    elif may_overwrite and kernel.name == "cbc-encrypt" and not (data.readonly or tags_input):
         out = data
     elif target is not None or (tagging and tagging.of_output):
         out = _native.scratch(len(data))

@@ -4,15 +4,15 @@ import io
 import warnings
 from typing import TYPE_CHECKING, Any, Self
 
-from ..common.keys import Path, checked_path
-from ..common.modes.plan import Watcher
+from ..common.formats.keys import Path, checked_path
+from ..common.formats.secret import Secret
+from ..common.modes.base import Watcher
 from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
-from .engine import Engine
-from .executors.base import Executor
 from .fileformat import convert as files
-from .secret import Secret
-from .where import Where
+from .runtime.config import ExecutorConfig
+from .runtime.engine import Engine
+from .runtime.executor import Executor
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -45,7 +45,7 @@ class Coordinator:
         dask_plaintext: bool = False,
     ) -> None:
         cluster, shared = _optional_path(cluster, "cluster"), _optional_path(shared, "shared")
-        where = Where(threads, workers, cluster, dask, shared, dask_plaintext)
+        where = ExecutorConfig(threads, workers, cluster, dask, shared, dask_plaintext)
         self._engine = where.engine(_Warnings())
         self._engine.start()
 

@@ -15,17 +15,17 @@ from pathlib import Path
 from typing import NoReturn
 
 import click
-from counterchain.common.console import errors_for_people, say
 from counterchain.common.errors import CounterchainError
-from counterchain.common.identity import DEFAULT_PORT
-from counterchain.common.keys import create_private
-from counterchain.coordinator import cli
-from counterchain.coordinator.cluster_file import (
+from counterchain.common.formats.cluster_file import (
     ClusterFile,
     create_cluster,
     parse_hosts,
     read_cluster_file,
 )
+from counterchain.common.formats.keys import create_private
+from counterchain.common.platform.console import errors_for_people, say
+from counterchain.common.protocol.identity import DEFAULT_PORT
+from counterchain.coordinator import cli
 from counterchain.experiments.profiles import load_profile, parse_rate, rate_text
 from shaping import ShapingError, shape
 

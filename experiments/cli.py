@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from ..common.console import say
 from ..common.errors import ClusterError, CounterchainError
-from ..coordinator.cli.options import where_options
-from ..coordinator.where import Where
+from ..common.platform.console import say
+from ..coordinator.cli.options import executor_options
+from ..coordinator.runtime.config import ExecutorConfig
 from .lab.campaign import run_experiments
 from .lab.results import claimed
 from .profiles import load_profile, shipped
@@ -63,14 +63,14 @@ def list_experiments() -> None:
     metavar="DIR",
     help="The folder for the samples and the report.",
 )
-@where_options
+@executor_options
 def run(
     names: tuple[str, ...],
     quick: bool,
     profile: str,
     settings: tuple[str, ...],
     out: Path,
-    where: Where,
+    where: ExecutorConfig,
 ) -> None:
     """Run the named experiments, or `all`, and write DIR/report.html.
 

@@ -14,9 +14,9 @@ import click
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ..common import _native
-from ..common.console import errors_for_people
 from ..common.errors import CounterchainError
-from ..common.machine import core_count
+from ..common.platform.console import errors_for_people
+from ..common.platform.machine import core_count
 from ..coordinator import Coordinator
 
 RUNS = 5

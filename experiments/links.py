@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from ..common.errors import ClusterError
-from ..coordinator.executors.cluster import Cluster
-from ..coordinator.lan.bandwidth import Link, measure_link
+from ..coordinator.deploy.bandwidth import Link, measure_link
+from ..coordinator.runtime.cluster import Cluster
 
 
 @dataclass(frozen=True)

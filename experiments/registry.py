@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 
 from ..common.errors import CounterchainError
-from . import counter_chain, ecsc_threads, masked_aes, scaling, sector_cbc, tweakable_ofb
+from . import scaling
 from .lab import Experiment
+from .papers import counter_chain, ecsc_threads, masked_aes, sector_cbc, tweakable_ofb
 
 EXPERIMENTS: tuple[Experiment, ...] = (
     counter_chain.EXPERIMENT,

@@ -1,5 +1,5 @@
 import pytest
-from counterchain.common import keys
+from counterchain.common.formats import keys
 from counterchain.coordinator import Coordinator
 from hypothesis import HealthCheck, settings
 from support.dask_hosts import DaskHosts

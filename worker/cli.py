@@ -6,12 +6,12 @@ import socket
 
 import click
 
-from ..common.console import errors_for_people
 from ..common.errors import CounterchainError, trying_to
-from ..common.identity import read_worker_key, split_address, tcp_endpoint
-from ..common.machine import core_count
+from ..common.platform.console import errors_for_people
+from ..common.platform.machine import core_count
+from ..common.protocol.identity import read_worker_key, split_address, tcp_endpoint
+from ..common.protocol.wire import MAX_CORES
 from ..common.version import VERSION
-from ..common.wire import MAX_CORES
 from .memory import guard_memory, keep_one_heap, memory_limit
 from .server import Server
 

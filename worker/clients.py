@@ -7,7 +7,7 @@ from itertools import islice
 
 import zmq
 
-from ..common.sockets import Monitor
+from ..common.protocol.sockets import Monitor
 
 MAX_CONNECTIONS = 64
 """Even before its handshake ends, a connection can make libzmq hold one whole frame."""

@@ -7,12 +7,12 @@ from typing import NoReturn
 
 import zmq
 
-from ..common import wire
 from ..common.errors import CounterchainError
-from ..common.identity import WorkerKey
-from ..common.sockets import receive, recycle_frames, send
+from ..common.protocol import wire
+from ..common.protocol.identity import WorkerKey
+from ..common.protocol.sockets import receive, recycle_frames, send
+from .authenticator import Authenticator
 from .clients import Clients
-from .gate import Gate
 from .memory import give_back_memory
 from .service import Reply, Service
 
@@ -49,8 +49,11 @@ class Server:
         }
         self._clients = None
         if key:
-            gate, self._clients = Gate(socket, key), Clients(socket, self._service.forget)
-            self._handlers[gate.socket] = gate.answer
+            authenticator, self._clients = (
+                Authenticator(socket, key),
+                Clients(socket, self._service.forget),
+            )
+            self._handlers[authenticator.socket] = authenticator.answer
             self._handlers[self._clients.monitor.socket] = self._clients.update
         try:
             socket.bind(endpoint)

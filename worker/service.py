@@ -6,8 +6,9 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
-from ..common import _native, shipping, wire
-from ..common.machine import host_id
+from ..common import _native
+from ..common.platform.machine import host_id
+from ..common.protocol import exchange, wire
 from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
 from .governor import holding
@@ -74,7 +75,7 @@ class Service:
             self._received += 1
             if self._held or message.hold or message.source or len(payload or b"") > INLINE_BYTES:
                 return self._queue(_Order(client, message, payload, time.perf_counter()))
-            return Reply(client, *shipping.answer(message, payload, self._share))
+            return Reply(client, *exchange.answer(message, payload, self._share))
         if isinstance(message, wire.Ping):
             return Reply(client, self._pong(client, message.serial))
         if isinstance(message, wire.Probe):
@@ -112,7 +113,7 @@ class Service:
     def _perform(self, order: _Order) -> Reply:
         client, run, payload, arrived = order
         with holding(run.hold, arrived) as started:
-            message, output = shipping.answer(run, payload, self._share)
+            message, output = exchange.answer(run, payload, self._share)
         if isinstance(message, wire.Result):
             message = message._replace(busy=time.perf_counter() - started, queued=started - arrived)
         return Reply(client, message, output)

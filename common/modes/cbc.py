@@ -1,7 +1,7 @@
 """Cipher block chaining (NIST SP 800-38A): one serial lane to encrypt, any number to decrypt."""
 
+from .base import Job, Mode, Request
 from .padding import decrypt_blocks, encrypt_blocks
-from .plan import Job, Mode, Request
 
 
 def encrypt(job: Job, request: Request) -> None:

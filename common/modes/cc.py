@@ -9,11 +9,11 @@ from collections.abc import Iterator
 
 from .. import _native
 from ..errors import AuthenticationError
-from ..keys import same_secret
-from ..payloads import Payload
+from ..formats.keys import same_secret
+from ..ranges import Payload
 from ..tasks import Kernel, Tagging
+from .base import Job, Lanes, Mode, Request, Room, Step, ceil_div
 from .padding import pad, unpad
-from .plan import Job, Lanes, Mode, Request, Room, Step, ceil_div
 
 
 def cut(blocks: int, processes: int) -> tuple[int, int]:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ..errors import AuthenticationError, CounterchainError
-from ..keys import same_secret
-from ..payloads import Payload
+from ..formats.keys import same_secret
+from ..ranges import Payload
+from .base import KEY_BYTES, Job, Lanes, Mode, Request, Step, ceil_div
 from .ctr import lane_at
-from .plan import KEY_BYTES, Job, Lanes, Mode, Request, Step, ceil_div
 
 BLOCK = TAG = 16
 

@@ -1,6 +1,6 @@
 """Counter mode (NIST SP 800-38A): a lane can start at any block."""
 
-from .plan import Job, Lanes, Mode, Request, Room
+from .base import Job, Lanes, Mode, Request, Room
 
 
 def lane_at(request: Request, counter: bytes, offset: int) -> Lanes:

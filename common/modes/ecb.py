@@ -1,7 +1,7 @@
 """Electronic code book (NIST SP 800-38A): every block alone."""
 
+from .base import Job, Mode, Request
 from .padding import decrypt_blocks, encrypt_blocks
-from .plan import Job, Mode, Request
 
 
 def encrypt(job: Job, request: Request) -> None:

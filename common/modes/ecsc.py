@@ -1,7 +1,7 @@
 """ECSC-128, reconstructed from the outline in Suwais and Samsudin's "High Performance
 Multithreaded Model for Stream Cipher". A lane can start anywhere in the keystream."""
 
-from .plan import Job, Lanes, Mode, Request
+from .base import Job, Lanes, Mode, Request
 
 BLOCK = 40
 """The bytes of keystream that one point gives."""

@@ -1,6 +1,6 @@
 """Output feedback (NIST SP 800-38A): one serial lane, the same in both directions."""
 
-from .plan import Job, Lanes, Mode, Request
+from .base import Job, Lanes, Mode, Request
 
 
 def crypt(job: Job, request: Request) -> None:

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from cryptography.hazmat.primitives.padding import PKCS7
 
 from ..errors import AuthenticationError, CounterchainError
-from ..payloads import Payload
+from ..ranges import Payload
 from ..tasks import Kernel
-from .plan import Job, Lanes, Request, Step
+from .base import Job, Lanes, Request, Step
 
 
 def pad(rest: bytes, block: int) -> bytes:

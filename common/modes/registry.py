@@ -5,7 +5,8 @@ from collections.abc import Iterable, Mapping
 
 from .. import _native
 from ..errors import CounterchainError
-from ..keys import checked_bytes
+from ..formats.keys import checked_bytes
+from .base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
 from .cbc import CBC
 from .cc import CC
 from .ccm import CCM
@@ -13,7 +14,6 @@ from .ctr import CTR
 from .ecb import ECB
 from .ecsc import ECSC
 from .ofb import OFB
-from .plan import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
 from .sector_cbc import SECTOR_CBC
 from .tweakable_ofb import XE_OFB, XEX_OFB
 

@@ -4,7 +4,7 @@ from functools import partial
 
 from ..errors import CounterchainError
 from ..tasks import Kernel
-from .plan import Job, Lanes, Mode, Piece, Request, Room, Setting, Step, ceil_div
+from .base import Job, Lanes, Mode, Piece, Request, Room, Setting, Step, ceil_div
 
 BLOCK = 16
 SECTORS = 1 << 64

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from functools import partial
 
 from ..errors import CounterchainError
-from ..keys import same_secret
-from .plan import Job, Lanes, Mode, Request, Setting, Step, ceil_div
+from ..formats.keys import same_secret
+from .base import Job, Lanes, Mode, Request, Setting, Step, ceil_div
 
 BLOCK = HALF_KEY = 16
 
@@ -36,8 +36,8 @@ def crypt(variant: str, job: Job, request: Request) -> None:
         states = one + two + buffer.to_bytes(8, "little")
         _one_lane(job, Lanes(request.kernel(f"{variant}-ofb-threads"), states), buffer)
     elif job.remote and job.shares(job.piece_bytes) > 1:
-        first = Lanes(request.kernel(f"{variant}-chain", k1), one, seat=0)
-        second = Lanes(request.kernel(f"{variant}-chain", k2), two, seat=1)
+        first = Lanes(request.kernel(f"{variant}-chain", k1), one, affinity=0)
+        second = Lanes(request.kernel(f"{variant}-chain", k2), two, affinity=1)
         job.transform(_relay(job, first, second))
     else:
         _one_lane(job, Lanes(request.kernel(f"{variant}-ofb"), one + two), BLOCK)

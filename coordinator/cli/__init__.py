@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...common.console import errors_for_people
+from ...common.platform.console import errors_for_people
 from ...common.version import VERSION
 
 if TYPE_CHECKING:

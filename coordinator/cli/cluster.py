@@ -9,12 +9,17 @@ from pathlib import Path
 
 import click
 
-from ...common.console import printable, say
 from ...common.errors import CounterchainError
-from ...common.wire import MAX_CORES
-from ..cluster_file import ClusterFile, create_cluster, parse_hosts, read_cluster_file
-from ..lan import control
-from ..lan.preflight import Health, examine
+from ...common.formats.cluster_file import (
+    ClusterFile,
+    create_cluster,
+    parse_hosts,
+    read_cluster_file,
+)
+from ...common.platform.console import printable, say
+from ...common.protocol.wire import MAX_CORES
+from ..deploy import control
+from ..deploy.preflight import Health, examine
 
 Problems = dict[str, tuple[str, str]]
 """A message and a hint, by the worker's name."""
@@ -165,7 +170,7 @@ def _record(worker: Health) -> dict[str, object]:
     return {
         "name": worker.name,
         "state": worker.state,
-        "problem": worker.trouble and worker.trouble.reason,
+        "problem": worker.failure and worker.failure.reason,
         "version": status and status.release,
         "cores": status and status.cores,
         "backends": status and status.backends,
@@ -192,7 +197,7 @@ def _cells(worker: Health) -> dict[str, str]:
 
 
 def _problems(workers: Iterable[Health]) -> Problems:
-    return {worker.name: worker.trouble for worker in workers if worker.trouble}
+    return {worker.name: worker.failure for worker in workers if worker.failure}
 
 
 def _conclude(listing: ClusterFile, problems: Problems, goal: str) -> None:

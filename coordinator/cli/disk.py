@@ -2,24 +2,24 @@
 
 import click
 
-from ...common.console import printable
 from ...common.errors import CounterchainError, trying_to
+from ...common.formats.secret import Secret
+from ...common.formats.side_file import path_beside
 from ...common.modes.sector_cbc import SECTOR_SIZE
+from ...common.platform.console import printable
+from ...common.storage.sources import Location
 from ..disk import convert, ranges
-from ..disk.side_file import path_beside
 from ..disk.volume import Volume, find_side_file
-from ..secret import Secret
-from ..sources import Location
-from ..where import Where
+from ..runtime.config import ExecutorConfig
+from .dry_run import is_pipe, try_files
 from .options import (
     engine_for,
+    executor_options,
     input_argument,
     output_option,
     secret_options,
     verbose_option,
-    where_options,
 )
-from .rehearsal import is_pipe, try_files
 
 _BYTES = click.IntRange(min=0)
 
@@ -80,14 +80,19 @@ def disk() -> None:
 @click.option(
     "-o", "--output", metavar="OUT", required=True, callback=_no_pipe, help="The new image."
 )
-@secret_options(confirm=True, rehearse=_try_encrypt)
+@secret_options(confirm=True, dry_run=_try_encrypt)
 @click.option(
     "--sector-size", type=int, metavar="N", default=SECTOR_SIZE.default, help=SECTOR_SIZE.help
 )
 @verbose_option
-@where_options
+@executor_options
 def encrypt(
-    source: Location, output: str, secret: Secret, sector_size: int, verbose: bool, where: Where
+    source: Location,
+    output: str,
+    secret: Secret,
+    sector_size: int,
+    verbose: bool,
+    where: ExecutorConfig,
 ) -> None:
     """Turn an image into an encrypted one of the same size.
 
@@ -112,17 +117,17 @@ def encrypt(
 @disk.command()
 @input_argument
 @output_option
-@secret_options(confirm=False, rehearse=_try_decrypt)
+@secret_options(confirm=False, dry_run=_try_decrypt)
 @_side_file_option
 @verbose_option
-@where_options
+@executor_options
 def decrypt(
     source: Location,
     output: Location,
     secret: Secret,
     side_file: str | None,
     verbose: bool,
-    where: Where,
+    where: ExecutorConfig,
 ) -> None:
     """Turn an encrypted image back into a plain one.
 
@@ -140,7 +145,7 @@ def decrypt(
 @click.option("--offset", type=_BYTES, metavar="N", default=0, help="Start N bytes in.")
 @click.option("--length", type=_BYTES, metavar="N", help="Read N bytes, not all the rest.")
 @output_option
-@secret_options(confirm=False, rehearse=_try_read)
+@secret_options(confirm=False, dry_run=_try_read)
 @_side_file_option
 def read(
     image: str,
@@ -163,7 +168,7 @@ def read(
 @_image_argument
 @input_argument
 @click.option("--offset", type=_BYTES, metavar="N", required=True, help="Start N bytes in.")
-@secret_options(confirm=False, rehearse=_try_write)
+@secret_options(confirm=False, dry_run=_try_write)
 @_side_file_option
 def write(image: str, source: Location, offset: int, secret: Secret, side_file: str | None) -> None:
     """Change part of an image, in place.

@@ -4,25 +4,25 @@ from functools import partial
 
 import click
 
-from ...common import keys
-from ...common.console import printable
 from ...common.errors import CounterchainError
+from ...common.formats import keys
+from ...common.formats.frames import read_frames, read_header
+from ...common.formats.header import VERSION
+from ...common.formats.secret import Secret
 from ...common.modes.registry import check_processes
+from ...common.platform.console import printable
+from ...common.storage.sources import Location, label_of, open_source
 from ..fileformat import convert
-from ..fileformat.frames import read_frames, read_header
-from ..fileformat.header import VERSION
-from ..secret import Secret
-from ..sources import Location, label_of, open_source
-from ..where import Where
+from ..runtime.config import ExecutorConfig
+from .dry_run import try_files
 from .options import (
     engine_for,
+    executor_options,
     input_argument,
     output_option,
     secret_options,
     verbose_option,
-    where_options,
 )
-from .rehearsal import try_files
 
 
 @click.command()
@@ -45,17 +45,17 @@ def keygen(output: str) -> None:
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=True, rehearse=partial(try_files, ciphertext=True))
+@secret_options(confirm=True, dry_run=partial(try_files, ciphertext=True))
 @click.option("--processes", type=int, metavar="N", help="Chains in a segment, 1 to 16 (default).")
 @verbose_option
-@where_options
+@executor_options
 def encrypt(
     source: Location,
     output: Location,
     secret: Secret,
     processes: int | None,
     verbose: bool,
-    where: Where,
+    where: ExecutorConfig,
 ) -> None:
     """Encrypt and authenticate a file or a pipe.
 
@@ -75,11 +75,11 @@ def encrypt(
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=False, rehearse=try_files)
+@secret_options(confirm=False, dry_run=try_files)
 @verbose_option
-@where_options
+@executor_options
 def decrypt(
-    source: Location, output: Location, secret: Secret, verbose: bool, where: Where
+    source: Location, output: Location, secret: Secret, verbose: bool, where: ExecutorConfig
 ) -> None:
     """Check and decrypt what `encrypt` wrote.
 
@@ -97,10 +97,10 @@ def decrypt(
 
 @click.command()
 @input_argument
-@secret_options(confirm=False, rehearse=try_files)
+@secret_options(confirm=False, dry_run=try_files)
 @verbose_option
-@where_options
-def verify(source: Location, secret: Secret, verbose: bool, where: Where) -> None:
+@executor_options
+def verify(source: Location, secret: Secret, verbose: bool, where: ExecutorConfig) -> None:
     """Check an encrypted file without writing its plaintext.
 
     \b
@@ -128,7 +128,7 @@ def inspect(source: Location, as_json: bool) -> None:
         header = read_header(opened)
         size = sum(frame.size for frame, _ in read_frames(opened, header))
     count = size // header.segment_bytes + 1
-    stretch = header.stretch
+    argon2 = header.argon2
     if as_json:
         import json
 
@@ -136,8 +136,8 @@ def inspect(source: Location, as_json: bool) -> None:
             "version": VERSION,
             "mode": "cc",
             "cipher": "aes-256",
-            "secret": "passphrase" if stretch else "key",
-            "argon2id": stretch and stretch._asdict(),
+            "secret": "passphrase" if argon2 else "key",
+            "argon2id": argon2 and argon2._asdict(),
             "processes": header.processes,
             "segment_bytes": header.segment_bytes,
             "segments": count,
@@ -146,8 +146,8 @@ def inspect(source: Location, as_json: bool) -> None:
         click.echo(json.dumps(facts, indent=2))
         return
     secret = "key file"
-    if stretch:
-        secret = f"passphrase (Argon2id, {stretch.memory_kib >> 10} MiB, {stretch.passes} passes)"
+    if argon2:
+        secret = f"passphrase (Argon2id, {argon2.memory_kib >> 10} MiB, {argon2.passes} passes)"
     click.echo(
         f"format     counterchain, version {VERSION}\n"
         f"cipher     Counter Chain over AES-256, {header.processes} processes\n"

@@ -8,12 +8,12 @@ from typing import Any
 
 import click
 
-from ...common import keys
 from ...common.errors import CounterchainError
-from ..engine import Engine
-from ..secret import Secret
-from ..sources import Location, label_of
-from ..where import Where
+from ...common.formats import keys
+from ...common.formats.secret import Secret
+from ...common.storage.sources import Location, label_of
+from ..runtime.config import ExecutorConfig
+from ..runtime.engine import Engine
 from .terminal import Terminal
 
 Command = Callable[..., Any]
@@ -56,12 +56,12 @@ verbose_option = click.option(
 )
 
 
-def where_options(command: Command) -> Command:
-    """Pass `where: Where`."""
+def executor_options(command: Command) -> Command:
+    """Pass `where: ExecutorConfig`."""
 
     @functools.wraps(command)
     def with_where(**arguments: Any) -> Any:
-        where = Where(*(arguments.pop(name) for name in Where._fields))
+        where = ExecutorConfig(*(arguments.pop(name) for name in ExecutorConfig._fields))
         where.check()
         return command(where=where, **arguments)
 
@@ -77,10 +77,10 @@ def where_options(command: Command) -> Command:
     )(with_where)
 
 
-def secret_options(*, confirm: bool, rehearse: Callable[..., object]) -> Decorator:
+def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorator:
     """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice.
 
-    Before it is asked for, `rehearse` gets the command's other arguments, to refuse bad files.
+    Before it is asked for, `dry_run` gets the command's other arguments, to refuse bad files.
     """
 
     def decorate(command: Command) -> Command:
@@ -97,7 +97,7 @@ def secret_options(*, confirm: bool, rehearse: Callable[..., object]) -> Decorat
                 secret = Secret.of(None, keys.read_passphrase(passphrase_file))
                 return command(secret=secret._replace(path=passphrase_file), **arguments)
             if passphrase:
-                rehearse(**arguments)
+                dry_run(**arguments)
                 return command(secret=Secret.of(None, _ask(confirm)), **arguments)
             return command(secret=Secret.of(key, None), **arguments)
 
@@ -111,7 +111,7 @@ def secret_options(*, confirm: bool, rehearse: Callable[..., object]) -> Decorat
 
 
 @contextmanager
-def engine_for(where: Where, verb: str, verbose: bool) -> Iterator[Engine]:
+def engine_for(where: ExecutorConfig, verb: str, verbose: bool) -> Iterator[Engine]:
     """An engine that reports to the terminal."""
     with Terminal(verb, verbose) as terminal, where.engine(terminal) as engine:
         yield engine

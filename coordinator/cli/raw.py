@@ -4,19 +4,19 @@ from typing import Any
 
 import click
 
-from ...common import keys
 from ...common.errors import CounterchainError
+from ...common.formats import keys
 from ...common.modes.registry import MODES, SETTINGS, prepare
-from ..sinks import refuse_to_replace
-from ..sources import Location
-from ..where import Where
+from ...common.storage.sinks import refuse_to_replace
+from ...common.storage.sources import Location
+from ..runtime.config import ExecutorConfig
 from .options import (
     engine_for,
+    executor_options,
     input_argument,
     output_option,
     stacked,
     verbose_option,
-    where_options,
 )
 
 _CIPHERS = list({cipher: None for mode in MODES.values() for cipher in mode.keys})
@@ -42,7 +42,7 @@ _options = stacked(
     click.option("--backend", metavar="NAME", help="Such as aesni, portable, textbook or masked."),
     click.option("--insecure", is_flag=True, help="Allow broken ciphers, modes and back ends."),
     verbose_option,
-    where_options,
+    executor_options,
 )
 
 
@@ -93,7 +93,7 @@ def _run(
     key_file: str | None,
     iv_hex: str | None,
     verbose: bool,
-    where: Where,
+    where: ExecutorConfig,
     **options: Any,
 ) -> None:
     if key_hex is not None and key_file is None:

@@ -9,8 +9,8 @@ from typing import Self
 
 import click
 
-from ...common.console import printable, say
-from ...common.modes.plan import Lanes, Watcher
+from ...common.modes.base import Lanes, Watcher
+from ...common.platform.console import printable, say
 from ...common.tasks import Outcome
 
 _NEVER = float("inf")

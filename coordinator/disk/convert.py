@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterator
 
 from ...common.errors import CounterchainError
-from ...common.keys import Path
+from ...common.formats.keys import Path
+from ...common.formats.secret import SALT_BYTES, Secret
+from ...common.formats.side_file import SideFile
 from ...common.modes import sector_cbc
-from ...common.modes.plan import Job, Step
+from ...common.modes.base import Job, Step
 from ...common.modes.registry import prepare
-from ..engine import Engine
-from ..secret import SALT_BYTES, Secret
-from ..sinks import is_stream, refuse_to_replace
-from ..sources import Location, label_of
-from ..staging import Staging
+from ...common.storage.sinks import is_stream, refuse_to_replace
+from ...common.storage.sources import Location, label_of
+from ...common.storage.staging import Staging
+from ..runtime.engine import Engine
 from . import pairing
-from .side_file import SideFile
 from .volume import Volume
 
 
@@ -33,7 +33,7 @@ def encrypt(
 ) -> None:
     refuse_to_replace(output, secret.path, secret.kind)
     make_way(output)
-    side = SideFile(0, sector_size, secret.new_stretch(), os.urandom(SALT_BYTES))
+    side = SideFile(0, sector_size, secret.new_argon2(), os.urandom(SALT_BYTES))
     key, check_key = side.derive(secret, label_of(output))
     mode, request = prepare(mode=sector_cbc.SECTOR_CBC.name, key=key, sector_size=sector_size)
 

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from ...common import _native
 from ...common.errors import CounterchainError, trying_to
-from ...common.modes.plan import ceil_div
+from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
-from ...common.payloads import FileRange, OpenFile, gather
-from ..engine import readable, writable
+from ...common.ranges import FileRange, OpenFile, gather
+from ..runtime.engine import readable, writable
 from .volume import Volume
 
 if TYPE_CHECKING:

@@ -8,11 +8,11 @@ still waits has never protected anything: nothing opens with it, and the next at
 import os
 from contextlib import suppress
 
-from ...common import keys
 from ...common.errors import CounterchainError
-from ...common.payloads import STAGING_PREFIX
-from ..staging import Staging
-from .side_file import SideFile, path_beside
+from ...common.formats import keys
+from ...common.formats.side_file import SideFile, path_beside
+from ...common.ranges import STAGING_PREFIX
+from ...common.storage.staging import Staging
 
 
 def is_unfinished(side: SideFile, side_path: str) -> bool:

@@ -8,9 +8,9 @@ from tempfile import SpooledTemporaryFile, gettempdir
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ...common.errors import CounterchainError, trying_to
-from ...common.payloads import gather
-from ..sinks import open_sink, refuse_to_replace
-from ..sources import Location, Source, open_source
+from ...common.ranges import gather
+from ...common.storage.sinks import open_sink, refuse_to_replace
+from ...common.storage.sources import Location, Source, open_source
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume
 

@@ -5,14 +5,14 @@ import stat
 from typing import NamedTuple, Self
 
 from ...common.errors import CounterchainError, trying_to
-from ...common.keys import Path
+from ...common.formats.keys import Path
+from ...common.formats.secret import Secret
+from ...common.formats.side_file import SideFile, path_beside
 from ...common.modes.sector_cbc import DECRYPT, ENCRYPT
+from ...common.storage.sinks import refuse_to_replace
+from ...common.storage.sources import Location, label_of
 from ...common.tasks import Kernel
-from ..secret import Secret
-from ..sinks import refuse_to_replace
-from ..sources import Location, label_of
 from .pairing import is_unfinished
-from .side_file import SideFile, path_beside
 
 
 class Volume(NamedTuple):

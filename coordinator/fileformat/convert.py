@@ -1,9 +1,9 @@
 """Whole files, encrypted, decrypted and verified on any executor."""
 
-from ..engine import Engine
-from ..secret import Secret
-from ..sinks import refuse_to_replace
-from ..sources import Location
+from ...common.formats.secret import Secret
+from ...common.storage.sinks import refuse_to_replace
+from ...common.storage.sources import Location
+from ..runtime.engine import Engine
 from . import segments
 
 

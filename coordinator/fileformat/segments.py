@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator
 from itertools import count
 
 from ...common.errors import AuthenticationError
-from ...common.keys import same_secret
+from ...common.formats.frames import BLOCK, LABEL_BYTES, Frame, file_size, read_frames, read_header
+from ...common.formats.header import COPY_HINT, HMAC_BYTES, SEGMENT_SIZES, FileKeys, Header, hmac
+from ...common.formats.keys import same_secret
+from ...common.formats.secret import Secret
+from ...common.modes.base import MAX_PROCESSES, Done, Request, Step, ceil_div
 from ...common.modes.cc import Message
-from ...common.modes.plan import MAX_PROCESSES, Done, Request, Step, ceil_div
-from ...common.payloads import Payload
+from ...common.ranges import Payload
 from ...common.tasks import Tagging
-from ..job import Job
-from ..secret import Secret
-from .frames import BLOCK, LABEL_BYTES, Frame, file_size, read_frames, read_header
-from .header import COPY_HINT, HMAC_BYTES, SEGMENT_SIZES, FileKeys, Header, hmac
+from ..runtime.pipeline import Job
 
 _TRAILER = 2 * BLOCK + HMAC_BYTES
 

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.ciphers.modes import CBC, CTR
 
 from ...common import _native
 from ...common.errors import CounterchainError
-from ...common.machine import core_count
+from ...common.platform.machine import core_count
 from ...coordinator import Coordinator
 from . import limits
 from .pairing import Contender, race, timed

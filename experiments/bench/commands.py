@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from ...common.machine import core_count
+from ...common.platform.machine import core_count
 from . import limits
 from .pairing import Contender, race, timed
 from .rows import Comparison, Limit, Row, Skipped, require, size_text

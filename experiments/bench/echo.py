@@ -6,7 +6,7 @@ import threading
 
 import zmq
 
-from ...common.sockets import recycle_frames
+from ...common.protocol.sockets import recycle_frames
 
 
 def _leave_with_parent() -> None:

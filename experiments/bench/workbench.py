@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from ...common import keys
 from ...common.errors import CounterchainError
+from ...common.formats import keys
 
 Command = Sequence[str | Path]
 

@@ -13,7 +13,7 @@ from .findings import (
     surely_gains,
     untestable,
 )
-from .rig import Lab, wrong_bytes
+from .harness import Lab, wrong_bytes
 from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
 from .statistics import Estimate
 

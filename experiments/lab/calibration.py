@@ -36,20 +36,20 @@ class _Family:
         """A task that is `known` already keeps latecomers in proportion with the rest."""
         by_size = sorted(patterns.values(), key=lambda pattern: pattern.size)
         self._patterns = patterns
-        self._yardstick = known or by_size[len(by_size) // 2]
+        self._reference = known or by_size[len(by_size) // 2]
         self._best = float("inf")
         self._ratios: dict[str, list[float]] = defaultdict(list)
 
     def time_round(self, run: Callable[[_Pattern], float]) -> None:
-        before = run(self._yardstick)
+        before = run(self._reference)
         for kind, pattern in self._patterns.items():
-            seconds, after = run(pattern), run(self._yardstick)
+            seconds, after = run(pattern), run(self._reference)
             self._ratios[kind].append(seconds / min(before, after))
             self._best, before = min(self._best, before, after), after
 
     def seconds(self) -> dict[str, float]:
         """Interruptions only lengthen a task, so its ratio is taken from below the middle."""
-        unit = self._yardstick.seconds or self._best
+        unit = self._reference.seconds or self._best
         alone = {kind: unit * sorted(each)[len(each) // 3] for kind, each in self._ratios.items()}
         paces = defaultdict(list)
         for kind, (_, size, kernel, _) in self._patterns.items():

@@ -6,23 +6,23 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...common.errors import CounterchainError
-from ...coordinator.executors.cluster import Cluster
-from ...coordinator.where import Where
+from ...coordinator.runtime.cluster import Cluster
+from ...coordinator.runtime.config import ExecutorConfig
 from ..links import measure_links
 from ..profiles import Profile
 from .conditions import Conditions, Machine, Network, Run, now
-from .crew import Crew
 from .experiment import Experiment
 from .progress import Progress
 from .results import prepare
 from .runner import Runner
 from .store import Store
+from .worker_pool import WorkerPool
 
 
 def run_experiments(
     experiments: Sequence[Experiment],
     results: Path,
-    where: Where,
+    where: ExecutorConfig,
     profile: Profile,
     quick: bool,
     settings: Mapping[str, str],
@@ -42,15 +42,15 @@ def run_experiments(
     say = Progress("laboratory").say
     with ExitStack() as stack:
         executor = stack.enter_context(closing(where.open()))
-        crew = Crew(executor if isinstance(executor, Cluster) else None)
-        crew.assemble(say)
-        hosts = tuple(crew.names) if where.cluster else ()
-        links = measure_links(crew.cluster) if crew.cluster else None
-        workers, started = crew.describe(), now()
+        pool = WorkerPool(executor if isinstance(executor, Cluster) else None)
+        pool.assemble(say)
+        hosts = tuple(pool.names) if where.cluster else ()
+        links = measure_links(pool.cluster) if pool.cluster else None
+        workers, started = pool.describe(), now()
 
         def planned(experiment: Experiment) -> tuple[Store, Run]:
             chosen, used = options[experiment.name], profiles[experiment.name]
-            asked = Conditions(used, quick, network, len(crew.names), hosts, machine, chosen)
+            asked = Conditions(used, quick, network, len(pool.names), hosts, machine, chosen)
             seed = secrets.randbits(32)
             run = Run(conditions=asked, seed=seed, started=started, workers=workers, links=links)
             return Store(results, experiment), run
@@ -58,7 +58,7 @@ def run_experiments(
         plan = [planned(experiment) for experiment in experiments]
         say(str(plan[0][1].conditions))
         prepare(plan, say)
-        finished = [Runner(store, where, crew).finish() for store, _ in plan]
+        finished = [Runner(store, where, pool).finish() for store, _ in plan]
     return all(finished)
 
 

@@ -13,7 +13,7 @@ import zmq
 
 from ...common import _native
 from ...common.errors import CounterchainError
-from ...common.machine import core_count
+from ...common.platform.machine import core_count
 from ..links import Links
 from ..profiles import Profile, rate_text
 

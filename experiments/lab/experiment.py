@@ -39,10 +39,10 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from .samples import Case, Timing
 
 if TYPE_CHECKING:
-    from ...coordinator.where import Where
+    from ...coordinator.runtime.config import ExecutorConfig
     from ..profiles import Profile
     from .findings import Claim, Exhibits
-    from .rig import Lab
+    from .harness import Lab
 
 T = TypeVar("T")
 
@@ -100,7 +100,7 @@ class Experiment:
     """The keys of `Timing.readings`, each of which becomes a column."""
     observations: Sequence[Observation[Any]] = ()
     options: Sequence[Option] = ()
-    settle: "Callable[[Mapping[str, str], Profile, Where], Profile] | None" = None
+    settle: "Callable[[Mapping[str, str], Profile, ExecutorConfig], Profile] | None" = None
     """Before any work: refuses options that do not go together, and gives the profile that they
     make of the user's."""
     claims: "Sequence[Claim]" = ()
@@ -111,5 +111,5 @@ class Experiment:
 @cache
 def published(paper: str) -> Mapping[str, Any]:
     """What a paper reports: its table in papers.toml."""
-    papers = tomllib.loads((Path(__file__).parents[1] / "papers.toml").read_text("utf-8"))
+    papers = tomllib.loads((Path(__file__).parents[1] / "papers/papers.toml").read_text("utf-8"))
     return dict(papers[paper])

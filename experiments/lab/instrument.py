@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from ...common.tasks import Outcome, Task
-from ...coordinator.executors.base import Executor, Ticket
+from ...coordinator.runtime.executor import Executor, Ticket
 from .calibration import Calibration
 from .samples import Basis, Span, Timing
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import click
 
-from ...common.console import printable
+from ...common.platform.console import printable
 from ...coordinator.cli.terminal import StatusLine
 
 _LOG_SECONDS = 10.0

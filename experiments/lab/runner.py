@@ -12,15 +12,15 @@ from typing import Any, TypeVar
 
 from ...common.errors import ClusterError
 from ...coordinator.cli.terminal import in_time
-from ...coordinator.where import Where
+from ...coordinator.runtime.config import ExecutorConfig
 from .calibration import Calibration
 from .conditions import Run, now
-from .crew import Crew
 from .experiment import Observation, Trial
+from .harness import Lab
 from .progress import Progress
-from .rig import Lab
 from .samples import Case, Sample
 from .store import RUN, Store
+from .worker_pool import WorkerPool
 
 T = TypeVar("T")
 Turn = tuple[Trial, int]
@@ -38,10 +38,10 @@ def shuffled(trials: Sequence[Trial], seed: int) -> list[Turn]:
 
 
 class Runner:
-    def __init__(self, store: Store, where: Where, crew: Crew) -> None:
+    def __init__(self, store: Store, where: ExecutorConfig, pool: WorkerPool) -> None:
         self._store = store
         self._where = where
-        self._crew = crew
+        self._pool = pool
         self._run = store.load(RUN, Run)
         self._progress = Progress(store.experiment.name)
         saved = store.load(_CALIBRATION, dict[str, float]) if store.has(_CALIBRATION) else {}
@@ -55,9 +55,9 @@ class Runner:
             return True
         with ExitStack() as cleanup:
             cleanup.callback(self._progress.clear)
-            lab = Lab(self._run, self._where, self._crew, self._calibration, cleanup)
+            lab = Lab(self._run, self._where, self._pool, self._calibration, cleanup)
             started = time.monotonic()
-            self._crew.look(self._note)
+            self._pool.look(self._note)
             trials, turns = self._plan(lab)
             self._warm_up(lab, trials)
             # A worker that comes back late still gets its turns.
@@ -97,7 +97,7 @@ class Runner:
 
     def _sample(self, turns: list[Turn]) -> list[Turn]:
         """Take each sample that there are workers for, and return the others."""
-        self._crew.look(self._note)
+        self._pool.look(self._note)
         owed = Counter(trial.case for trial, _ in turns)
         left, calibrated = [], 0
         for done, (trial, repeat) in enumerate(turns):
@@ -134,13 +134,13 @@ class Runner:
     def _attempt(self, job: Callable[[], T], workers: int) -> T | None:
         """Run a job from its start until no worker fails it, or too few are left."""
         failures = 0
-        while workers <= len(self._crew.up):
+        while workers <= len(self._pool.up):
             try:
                 return job()
             except ClusterError as error:
-                if (failures := failures + 1) == _ATTEMPTS or not self._crew.cluster:
+                if (failures := failures + 1) == _ATTEMPTS or not self._pool.cluster:
                     raise
-                self._crew.recover(error, self._note)
+                self._pool.recover(error, self._note)
         return None
 
     def _note(self, event: str) -> None:

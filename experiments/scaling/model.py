@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...common.modes.plan import MAX_PROCESSES, ceil_div
-from ...coordinator.executors.base import Executor
-from ...coordinator.executors.cluster import Cluster
-from ...coordinator.lan.bandwidth import Link
-from ..counter_chain.network import wire_seconds
+from ...common.modes.base import MAX_PROCESSES, ceil_div
+from ...coordinator.deploy.bandwidth import Link
+from ...coordinator.runtime.cluster import Cluster
+from ...coordinator.runtime.executor import Executor
 from ..lab import Data, Missing, Samples
+from ..papers.counter_chain.network import wire_seconds
 from .stopwatch import SLOTS, WORK
 from .timing import ALONE, SIZES, STORED, STRONG, WEAK
 

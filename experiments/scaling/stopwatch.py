@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from ...common import _native
 from ...common.errors import ClusterError
-from ...common.modes.plan import Watcher
+from ...common.modes.base import Watcher
 from ...common.tasks import Task
 from ...coordinator import Coordinator
-from ...coordinator.executors.base import Ticket
-from ...coordinator.executors.cluster import Cluster, Member
+from ...coordinator.runtime.cluster import Cluster, Member
+from ...coordinator.runtime.executor import Ticket
 from ..lab import Lab, Timing, wrong_bytes
 from .jobs import Job
 from .workload import Workload
@@ -76,8 +76,8 @@ class Stopwatch:
         lab = self._lab
 
         def members() -> list[Member]:
-            everyone = lab.crew.cluster.members() if lab.crew.cluster else []
-            return [everyone[index] for index in lab.crew.up[:hosts]]
+            everyone = lab.pool.cluster.members() if lab.pool.cluster else []
+            return [everyone[index] for index in lab.pool.up[:hosts]]
 
         before = members()
         timing = lab.time_on_workers(job.run, hosts, cpu_share=self._workload.cpu_share)
@@ -87,7 +87,7 @@ class Stopwatch:
     def _real(
         self, job: Job, hosts: int, shared: bool
     ) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
-        cluster = self._cluster(tuple(self._lab.crew.up[:hosts]))
+        cluster = self._cluster(tuple(self._lab.pool.up[:hosts]))
         coordinator = Coordinator._over(cluster, shared=self._lab.where.shared if shared else None)
         before, cluster.tickets = cluster.members(), []
         started = time.perf_counter()
@@ -108,7 +108,7 @@ class Stopwatch:
 
     def _cluster(self, indexes: tuple[int, ...]) -> _Recorded:
         if indexes not in self._clusters:
-            whole = self._lab.crew.cluster
+            whole = self._lab.pool.cluster
             assert whole
             addresses = [whole.addresses[index] for index in indexes]
             cluster = _Recorded(addresses, Watcher(), self._lab.where.shared is not None).ready()

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
-from ...common.modes.plan import MAX_PROCESSES
+from ...common.modes.base import MAX_PROCESSES
 from ..lab import Case, Lab, Trial
 from .jobs import Jobs
 from .stopwatch import Stopwatch

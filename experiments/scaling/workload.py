@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from ...common import _native
 from ...common.errors import CounterchainError
-from ...common.modes.plan import BLOCK_BYTES
+from ...common.modes.base import BLOCK_BYTES
 from ...common.modes.registry import MODES
-from ...coordinator.where import Where
+from ...coordinator.runtime.config import ExecutorConfig
 from ..lab import Lab, Option
 from ..profiles import TUNED, Profile, load_profile
 
@@ -35,7 +35,7 @@ OPTIONS = (
 )
 
 
-def settle(options: Mapping[str, str], profile: Profile, where: Where) -> Profile:
+def settle(options: Mapping[str, str], profile: Profile, where: ExecutorConfig) -> Profile:
     """The machines that the job really gets, which are the ones that the report must name."""
     cipher, backend, speed = _cipher(options), options["backend"], options["speed"]
     if speed == "real" or (speed == _AUTO and where.cluster is not None):

@@ -4,8 +4,13 @@ import tempfile
 from contextlib import suppress
 
 from counterchain.common.errors import CounterchainError
-from counterchain.common.identity import WorkerKey, public_of, read_worker_key, split_address
-from counterchain.coordinator.cluster_file import read_cluster_file
+from counterchain.common.formats.cluster_file import read_cluster_file
+from counterchain.common.protocol.identity import (
+    WorkerKey,
+    public_of,
+    read_worker_key,
+    split_address,
+)
 
 KEY = bytes(range(32))
 KEYS = f'version = 1\ncoordinator_secret = "{KEY.hex()}"\nworker_public = "{KEY.hex()}"\n'

@@ -3,16 +3,16 @@
 from contextlib import suppress
 
 from counterchain.common.errors import CounterchainError
-from counterchain.coordinator.fileformat.header import HEADER_BYTES, Header, with_checksum
-from counterchain.coordinator.secret import Secret, Stretch
+from counterchain.common.formats.header import HEADER_BYTES, Header, with_checksum
+from counterchain.common.formats.secret import Argon2Parameters, Secret
 
 SECRETS = Secret(bytes(32), False), Secret(b"passphrase", True)
-CHEAP = Stretch(memory_kib=128, passes=1, lanes=2)
+CHEAP = Argon2Parameters(memory_kib=128, passes=1, lanes=2)
 
 
 def seeds():
-    for stretch in None, CHEAP, Stretch():
-        yield bytes(Header(16, 4 << 20, stretch, salt=bytes(32), mac=bytes(32)))
+    for argon2 in None, CHEAP, Argon2Parameters():
+        yield bytes(Header(16, 4 << 20, argon2, salt=bytes(32), mac=bytes(32)))
 
 
 def check(data):
@@ -20,6 +20,6 @@ def check(data):
         with suppress(CounterchainError):
             header = Header.parse(candidate, "the input")
             assert bytes(header) == candidate, "one header has two spellings"
-            if not header.stretch or header.stretch.memory_kib <= CHEAP.memory_kib:
-                header.unlock(SECRETS[bool(header.stretch)], "the input")
+            if not header.argon2 or header.argon2.memory_kib <= CHEAP.memory_kib:
+                header.unlock(SECRETS[bool(header.argon2)], "the input")
                 raise AssertionError("a header was forged")

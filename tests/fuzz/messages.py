@@ -8,8 +8,8 @@ from pathlib import Path
 from queue import SimpleQueue
 
 import msgpack
-from counterchain.common import shipping, wire
-from counterchain.common.payloads import STAGING_PREFIX, stamp_of
+from counterchain.common.protocol import exchange, wire
+from counterchain.common.ranges import STAGING_PREFIX, identity_of
 from counterchain.common.tasks import Kernel, Tagging, Task
 from counterchain.worker.service import Service
 
@@ -22,7 +22,7 @@ for path in INPUT, OUTPUT, OUTSIDE:
     path.write_bytes(CONTENTS)
 (SHARE / "link").symlink_to(_folder.name)
 with INPUT.open() as file:
-    STAMP = stamp_of(file.fileno())
+    STAMP = identity_of(file.fileno())
 
 REPLIES = SimpleQueue()
 SERVICE = Service(1, os.fspath(SHARE), REPLIES.put)
@@ -51,8 +51,8 @@ TASK = Task(Kernel("cbc-encrypt", "aes", bytes(32)), bytes(64), (memoryview(CONT
 
 def seeds():
     tagged = TASK._replace(lanes=range(4), tagging=Tagging(bytes(32), 7, True))
-    run = shipping.pack(tagged, 1)[0]
-    shared = run._replace(source="in", source_stamp="=", source_spans=(0, 128, 128, 128))
+    run = exchange.pack(tagged, 1)[0]
+    shared = run._replace(source="in", source_identity="=", source_spans=(0, 128, 128, 128))
     messages = [
         run,
         run._replace(keep_output=False, backend="textbook"),
@@ -68,7 +68,7 @@ def seeds():
     for name, cipher, key_bytes, states in KERNELS:
         stride = 64 if len(states) >= 32 and name != "xe-ofb" else 0
         task = TASK._replace(kernel=Kernel(name, cipher, bytes(key_bytes)), states=states)
-        messages.append(shipping.pack(task._replace(stride=stride), 1)[0])
+        messages.append(exchange.pack(task._replace(stride=stride), 1)[0])
     return [len(CONTENTS).to_bytes(2) + wire.encode(message) for message in messages]
 
 
@@ -107,13 +107,13 @@ def check(data):
         message = wire.decode(header)
         assert wire.decode(wire.encode(message)) == message
         if isinstance(message, wire.Result):
-            shipping.check(TASK, message, payload)
-            shipping.land(
+            exchange.check(TASK, message, payload)
+            exchange.land(
                 TASK._replace(target=(memoryview(bytearray(256)),)), message, payload, "", (0, 0)
             )
         if isinstance(message, wire.Run):  # Skip the wait, and get past the stamp.
-            stamp = STAMP if message.source_stamp == "=" else ""
-            header = wire.encode(message._replace(hold=0.0, source_stamp=stamp))
+            stamp = STAMP if message.source_identity == "=" else ""
+            header = wire.encode(message._replace(hold=0.0, source_identity=stamp))
 
     shortcut = SERVICE.at_once(header, payload)
     if not (reply := SERVICE.handle(b"client", header, payload)):

@@ -5,14 +5,15 @@ from functools import cache, partial
 from unittest import mock
 
 from counterchain.common.errors import CounterchainError
-from counterchain.common.modes.plan import Watcher
-from counterchain.coordinator.executors.threads import Threads
-from counterchain.coordinator.fileformat import frames, segments
-from counterchain.coordinator.fileformat.header import HEADER_BYTES, with_checksum
-from counterchain.coordinator.job import Job
-from counterchain.coordinator.secret import Secret
-from counterchain.coordinator.sinks import Sink
-from counterchain.coordinator.sources import Sliced
+from counterchain.common.formats import frames
+from counterchain.common.formats.header import HEADER_BYTES, with_checksum
+from counterchain.common.formats.secret import Secret
+from counterchain.common.modes.base import Watcher
+from counterchain.common.storage.sinks import Sink
+from counterchain.common.storage.sources import Sliced
+from counterchain.coordinator.fileformat import segments
+from counterchain.coordinator.runtime.pipeline import Job
+from counterchain.coordinator.runtime.threads import Threads
 
 SECRET = Secret(bytes(32), False)
 SEGMENT_BYTES = 256

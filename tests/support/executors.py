@@ -2,10 +2,10 @@
 
 import random
 
-from counterchain.common.modes.plan import Watcher
+from counterchain.common.modes.base import Watcher
 from counterchain.common.tasks import execute
-from counterchain.coordinator.engine import Engine
-from counterchain.coordinator.executors.base import Executor, Ticket
+from counterchain.coordinator.runtime.engine import Engine
+from counterchain.coordinator.runtime.executor import Executor, Ticket
 
 
 class Shuffling(Executor):

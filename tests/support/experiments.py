@@ -4,7 +4,7 @@ from dataclasses import replace
 from unittest import mock
 
 from click.testing import CliRunner
-from counterchain.coordinator.where import Where
+from counterchain.coordinator.runtime.config import ExecutorConfig
 from counterchain.experiments import cli
 from counterchain.experiments.lab import Data, Sample, Samples, Timing, Verdict, campaign
 from counterchain.experiments.lab.campaign import run_experiments
@@ -27,7 +27,9 @@ def run_once(folder, *experiments):
     """Time each case of a quick run once, with no workers. Returns the chapters by name."""
     short = list(map(_once, experiments))
     with fixed_seed():
-        assert run_experiments(short, folder, Where(threads=1), load_profile("today"), True, {})
+        assert run_experiments(
+            short, folder, ExecutorConfig(threads=1), load_profile("today"), True, {}
+        )
     return {chapter.experiment.name: chapter for chapter in write_report(folder, short)[1]}
 
 

@@ -3,7 +3,7 @@
 import socket
 import subprocess
 
-from counterchain.coordinator.cluster_file import create_cluster
+from counterchain.common.formats.cluster_file import create_cluster
 
 from .commands import SCRIPTS
 

@@ -5,11 +5,11 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from counterchain.common.modes.plan import Watcher
+from counterchain.common.formats.cluster_file import read_cluster_file
+from counterchain.common.modes.base import Watcher
 from counterchain.common.tasks import Kernel, Task
 from counterchain.coordinator import Coordinator
-from counterchain.coordinator.cluster_file import read_cluster_file
-from counterchain.coordinator.executors.cluster import Cluster
+from counterchain.coordinator.runtime.cluster import Cluster
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs Linux")

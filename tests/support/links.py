@@ -9,8 +9,8 @@ from pathlib import Path
 
 import msgpack
 import zmq
-from counterchain.common import wire
-from counterchain.common.identity import public_of, read_worker_key
+from counterchain.common.protocol import wire
+from counterchain.common.protocol.identity import public_of, read_worker_key
 
 from .hosts import free_ports
 

@@ -7,8 +7,8 @@ Run as a program, this is the `counterchain` command with that patience.
 from functools import partialmethod
 
 from counterchain.coordinator.cli import main
-from counterchain.coordinator.executors.cluster import Cluster
-from counterchain.coordinator.scheduling import placement
+from counterchain.coordinator.runtime.cluster import Cluster
+from counterchain.coordinator.runtime.scheduling import placement
 
 
 def be_patient(patch):

@@ -9,15 +9,15 @@ from collections import Counter
 from itertools import count
 from math import ceil, inf
 
-from counterchain.coordinator.scheduling import events
-from counterchain.coordinator.scheduling.scheduler import Scheduler
+from counterchain.coordinator.runtime.scheduling import events
+from counterchain.coordinator.runtime.scheduling.scheduler import Scheduler
 
 SILENCE, PATIENCE = 10, 20
 NOTICED = 5
 """Seconds within which a ping goes out and is answered, even at the coarsest ticks."""
 HANG = 1000
 SIZE = 1 << 20
-TROUBLE = events.Trouble("is in trouble")
+FAILURE = events.Failure("is in trouble")
 
 
 class Worker:
@@ -38,14 +38,14 @@ class Worker:
         if self.connection is None:
             self.connection = object()
             self._take_stock()
-            self.world.tell(events.Hailed(self.index))
+            self.world.tell(events.Connected(self.index))
 
     def kill(self, seconds):
         if self.connection:
             self.connection, self.blameless = None, False
             self.owed, self.held, self.free_at = set(), set(), [0.0] * self.cores
             self._take_stock()
-            self.world.tell(events.Disconnected(self.index, TROUBLE))
+            self.world.tell(events.Disconnected(self.index, FAILURE))
             self.world.after(seconds, self.connect)
 
     def freeze(self, seconds):
@@ -97,7 +97,7 @@ class Worker:
         self.owed.remove(attempt)
         reply = events.Finished(self.index, attempt)
         if self.attitude:
-            reply = self.attitude(self.index, attempt, TROUBLE)
+            reply = self.attitude(self.index, attempt, FAILURE)
         match self.tricks.pop() if self.tricks else None:
             case None:
                 self._reply(reply)
@@ -107,9 +107,9 @@ class Worker:
                 self._reply(reply)
                 self._reply(reply, self.world.random.uniform(0, 4))
             case "noise":
-                self._reply(events.Garbled(self.index, 0, TROUBLE))
+                self._reply(events.Garbled(self.index, 0, FAILURE))
             case "size":
-                self._reply(events.Garbled(self.index, attempt, TROUBLE))
+                self._reply(events.Garbled(self.index, attempt, FAILURE))
 
     def _reply(self, event, delay=0.0):
         """What has left still arrives, even after news of the worker's death."""
@@ -171,7 +171,7 @@ class World:
             self._step()
         return self
 
-    def job(self, tasks, window=32, pinned=False, seats=0, abandon_after=inf):
+    def job(self, tasks, window=32, pinned=False, affinities=0, abandon_after=inf):
         """Run tasks whose results are needed in order. Return the seconds, or None on failure."""
         started = self._last_heard = self.now
         self._gave_up, pending = False, []
@@ -183,7 +183,9 @@ class World:
                 tasks -= 1
                 pending.append(task := next(self._numbers))
                 pin = self._pins[task] = task % len(self.workers) if pinned else None
-                self.tell(events.Submitted(task, SIZE, pin, task % seats if seats else None))
+                self.tell(
+                    events.Submitted(task, SIZE, pin, task % affinities if affinities else None)
+                )
             else:
                 self._step()
         self._pins.clear()
@@ -205,8 +207,8 @@ class World:
                     self._accept(event, task, attempts)
                 case events.Warn(index):
                     assert not self.workers[index].blameless, "a live worker was taken for dead"
-                case events.GiveUp(troubles):
-                    self._give_up(troubles)
+                case events.GiveUp(failures):
+                    self._give_up(failures)
 
     def _step(self):
         self.now, _, action, arguments = heapq.heappop(self._agenda)
@@ -236,11 +238,11 @@ class World:
         self.done_by[event.worker] += 1
         self.tally["retried"] += attempts > 1
 
-    def _give_up(self, troubles):
-        if set(self._pins.values()) & set(troubles):
-            assert not any(self.workers[index].blameless for index in troubles), "for no reason"
+    def _give_up(self, failures):
+        if set(self._pins.values()) & set(failures):
+            assert not any(self.workers[index].blameless for index in failures), "for no reason"
         else:
-            assert len(troubles) == len(self.workers), "it gave up without naming every worker"
+            assert len(failures) == len(self.workers), "it gave up without naming every worker"
             for worker in self.workers:
                 assert self.now - worker.able_since < NOTICED, "it gave up with a worker left"
                 patient = worker.attitude or self.now - worker.able_until > PATIENCE - 1
@@ -272,7 +274,7 @@ def run_schedule(seed):
             tasks=draw.randint(1, 9),
             window=draw.randint(1, 8),
             pinned=draw.random() < 0.15,
-            seats=draw.choice([0, 0, 0, 2]),
+            affinities=draw.choice([0, 0, 0, 2]),
             abandon_after=draw.uniform(0, 2) if draw.random() < 0.1 else inf,
         )
         world.tally["finished"] += finished is not None

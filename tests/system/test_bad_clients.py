@@ -8,9 +8,9 @@ from contextlib import ExitStack, suppress
 
 import pytest
 import zmq
-from counterchain.common import shipping, wire
-from counterchain.common.identity import new_secret
-from counterchain.common.sockets import Monitor
+from counterchain.common.protocol import exchange, wire
+from counterchain.common.protocol.identity import new_secret
+from counterchain.common.protocol.sockets import Monitor
 from counterchain.worker.clients import MAX_CONNECTIONS
 from counterchain.worker.memory import memory_limit
 from support.commands import wait_until
@@ -56,7 +56,7 @@ def status(cluster):
 
 
 def order(id, size=16, **fields):
-    run, payload = shipping.pack(small_task(size, **fields), id)
+    run, payload = exchange.pack(small_task(size, **fields), id)
     return [wire.encode(run), payload]
 
 

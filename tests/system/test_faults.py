@@ -13,9 +13,9 @@ from functools import partial
 
 import pytest
 from counterchain.coordinator import Coordinator
-from counterchain.coordinator.executors import connection
-from counterchain.coordinator.executors.cluster import Cluster
-from counterchain.coordinator.scheduling import scheduler
+from counterchain.coordinator.runtime.cluster import Cluster
+from counterchain.coordinator.runtime.scheduling import scheduler
+from counterchain.coordinator.runtime.transports import connection
 from support.commands import command, run, wait_until
 from support.hosts import Hosts
 from support.jobs import Record, check_job, connect, finish, megabytes, needs_proc, small_task
@@ -120,7 +120,7 @@ def encrypting(hosts, folder):
 
 
 def lose_every_worker(folder, number, seconds, words):
-    """A busy machine may take longer. tests/test_scheduler.py has the times, on a fake clock."""
+    """A busy machine may take longer. The scheduler's tests have the times, on a fake clock."""
     with Hosts(folder, 2, *ONE_CORE) as hosts, encrypting(hosts, folder) as process:
         started = time.monotonic()
         for worker in hosts.processes.values():

@@ -1,0 +1,1 @@
+"""What stored bytes mean: encrypted files, disk images, keys and cluster files."""

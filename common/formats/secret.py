@@ -1,0 +1,104 @@
+"""The user's key or passphrase, and the keys that are derived from it."""
+
+import os
+from typing import NamedTuple, Self
+
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+
+from ..errors import AuthenticationError, CounterchainError
+from . import keys
+
+SALT_BYTES = 32
+
+
+class Argon2Parameters(NamedTuple):
+    """Argon2id's costs. The defaults are the second recommendation of RFC 9106."""
+
+    memory_kib: int = 64 << 10
+    passes: int = 3
+    lanes: int = 4
+
+    def check(self, label: str) -> None:
+        """Refuse costs that a stranger's file could use to exhaust this machine."""
+        hint = "counterchain never writes that; do not trust this file"
+        if self.memory_kib > 1 << 20:
+            raise CounterchainError(
+                f"{label} asks for {self.memory_kib >> 10:,} MiB of memory to check a passphrase, "
+                "and the limit is 1,024 MiB",
+                hint,
+            )
+        if not (1 <= self.passes <= 16 and 1 <= self.lanes <= min(16, self.memory_kib // 8)):
+            raise CounterchainError(
+                f"{label} asks for {self.passes:,} passes and {self.lanes:,} lanes over "
+                f"{self.memory_kib:,} KiB to check a passphrase; each may be 1 to 16",
+                hint,
+            )
+
+
+class Secret(NamedTuple):
+    material: bytes
+    is_passphrase: bool
+    path: keys.Path | None = None
+    """The file that it came from, which no output may replace."""
+
+    def __repr__(self) -> str:
+        return f"<{self.kind}>"
+
+    @classmethod
+    def of(cls, key: keys.Path | bytes | None, passphrase: str | None) -> Self:
+        """From the API's arguments: a key file's path, a key's bytes, or a passphrase."""
+        if key is None and passphrase is not None:
+            if not isinstance(passphrase, str):
+                raise CounterchainError(
+                    f"the passphrase must be text, not {type(passphrase).__name__}", "pass a str"
+                )
+            return cls(keys.passphrase_bytes(passphrase), True)
+        if key is None or passphrase is not None:
+            raise CounterchainError("exactly one secret is needed", "pass `key` or `passphrase`")
+        if isinstance(key, str | os.PathLike):
+            secret = cls(keys.read_key(keys.checked_path(key, "key")), False, key)
+        else:
+            secret = cls(keys.checked_bytes(key, "key"), False)
+        if len(secret.material) != keys.KEY_BYTES:
+            raise CounterchainError(
+                f"the key has {len(secret.material)} bytes, not {keys.KEY_BYTES}",
+                "check that it was copied whole, or make one with `counterchain keygen`",
+            )
+        return secret
+
+    @property
+    def kind(self) -> str:
+        return "passphrase" if self.is_passphrase else "key"
+
+    def new_argon2(self) -> Argon2Parameters | None:
+        return Argon2Parameters() if self.is_passphrase else None
+
+    def derive(
+        self, salt: bytes, argon2: Argon2Parameters | None, purpose: bytes, size: int, label: str
+    ) -> bytes:
+        """`size` bytes of keys for the file `label`, which was made with `salt` and `argon2`."""
+        if self.is_passphrase and argon2 is None:
+            raise AuthenticationError(f"{label} needs a key, not a passphrase", "give it with -k")
+        if argon2 and not self.is_passphrase:
+            raise AuthenticationError(f"{label} needs a passphrase, not a key", "give it with -p")
+        material = self.material
+        if argon2:
+            from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+
+            material = Argon2id(
+                salt=salt,
+                length=32,
+                iterations=argon2.passes,
+                lanes=argon2.lanes,
+                memory_cost=argon2.memory_kib,
+            ).derive(material)
+        return HKDF(SHA256(), size, salt, purpose).derive(material)
+
+    def wrong_for(self, label: str) -> AuthenticationError:
+        hint = (
+            "check its spelling and letter case"
+            if self.is_passphrase
+            else "use the key file that it was encrypted with"
+        )
+        return AuthenticationError(f"wrong {self.kind} for {label}", hint)

@@ -1,0 +1,1 @@
+"""What the system provides: cores, small files, pipes and the terminal."""

@@ -1,0 +1,192 @@
+"""The messages between coordinator and worker, as docs/wire-format.md specifies them.
+
+A message is one msgpack frame, and perhaps a second frame of payload. Whatever arrives is checked
+here, once, so the rest of the program sees only typed values within their limits.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, get_origin
+
+import msgpack
+
+from ..tasks import MAX_TASK_BYTES
+
+VERSION = 1
+MAX_HEADER_BYTES = 64 << 10
+MAX_FRAME_BYTES = MAX_TASK_BYTES + 1024  # CURVE adds to a frame.
+MAX_LANES = 256
+MAX_CORES = 4096
+MAX_HOLD = 600.0
+
+_ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.
+
+
+class Malformed(ValueError):
+    """These bytes are not a message. The text never quotes them: they may hold a key."""
+
+
+class WrongVersion(Malformed):
+    def __init__(self, version: int) -> None:
+        super().__init__(f"speaks protocol version {version}, not {VERSION}")
+
+
+class Ping(NamedTuple):
+    serial: int
+
+
+class Pong(NamedTuple):
+    """Every task sent before the ping has been answered, or is listed in `held`, or is lost."""
+
+    serial: int
+    held: tuple[int, ...]
+    release: str
+    host_id: str
+    cores: int
+    backends: tuple[str, ...]
+    load: float
+    """The host's load average over a minute."""
+    tasks: int
+    """How many it holds, for all clients."""
+    received: int
+    """How many it has ever been sent, by all clients."""
+
+
+class Probe(NamedTuple):
+    """Times a link: any payload is dropped, and an `Echo` returns with `size` bytes."""
+
+    id: int
+    size: int
+
+
+class Echo(NamedTuple):
+    id: int
+
+
+class Run(NamedTuple):
+    """A task. Its data is the payload, unless `source` names a file on shared storage."""
+
+    id: int
+    kernel: str
+    cipher: str
+    backend: str
+    key: bytes
+    states: bytes
+    stride: int
+    first_lane: int
+    lanes: int
+    keep_output: bool
+    hold: float
+    tag_key: bytes = b""
+    tag_segment: int = 0
+    tag_output: bool = False
+    source: str = ""
+    source_identity: str = ""
+    source_spans: tuple[int, ...] = ()
+    """An offset and a length for each part, in one flat list."""
+    target: str = ""
+    target_spans: tuple[int, ...] = ()
+
+    def __repr__(self) -> str:
+        return f"<run {self.id}>"
+
+
+class Result(NamedTuple):
+    """A task's outcome. The payload is its output, unless that was stored or dropped."""
+
+    id: int
+    states: bytes
+    tags: bytes
+    backend: str
+    compute: float
+    busy: float
+    queued: float
+
+    def __repr__(self) -> str:
+        return f"<result {self.id}>"
+
+
+class Busy(NamedTuple):
+    """The worker has no room for this task now."""
+
+    id: int
+
+
+class Refusal(NamedTuple):
+    """The worker cannot do this task. An `id` of 0 answers a message that it could not read."""
+
+    id: int
+    reason: str
+    hint: str
+
+
+Message = Ping | Pong | Probe | Echo | Run | Result | Busy | Refusal
+
+_KINDS: dict[str, type[Message]] = {
+    kind.__name__.lower(): kind for kind in (Ping, Pong, Probe, Echo, Run, Result, Busy, Refusal)
+}
+_NAMES = {kind: name for name, kind in _KINDS.items()}
+_TYPES: dict[type[Message], tuple[object, ...]] = {
+    kind: tuple(get_origin(field) or field for field in kind.__annotations__.values())
+    for kind in _NAMES
+}
+
+
+def encode(message: Message) -> bytes:
+    return msgpack.Packer(unicode_errors=_ANY_NAME).pack((VERSION, _NAMES[type(message)], *message))
+
+
+def decode(frame: bytes | memoryview) -> Message:
+    if len(frame) > MAX_HEADER_BYTES:
+        raise Malformed("sent an oversized header")
+    try:
+        items = msgpack.unpackb(
+            frame, use_list=False, unicode_errors=_ANY_NAME, max_map_len=0, max_ext_len=0
+        )
+    except (ValueError, msgpack.UnpackException):
+        raise Malformed("sent bytes that are not a message") from None
+    if type(items) is not tuple or len(items) < 2 or type(items[0]) is not int:
+        raise Malformed("sent bytes that are not a message")
+    if items[0] != VERSION:
+        raise WrongVersion(items[0])
+    kind, fields = _KINDS.get(items[1]) if type(items[1]) is str else None, items[2:]
+    if kind is None or tuple(map(type, fields)) != _TYPES[kind]:
+        raise Malformed("sent a message of an unknown shape")
+    message = tuple.__new__(kind, fields)
+    if fields[0] < 0 or not _within_limits(message):
+        raise Malformed("sent a message with impossible values")
+    return message
+
+
+def _within_limits(message: Message) -> bool:
+    if isinstance(message, Run):
+        stride, first_lane, lanes, _, hold, tag_key, tag_segment = message[6:13]
+        return (
+            0 <= stride <= MAX_TASK_BYTES
+            and 0 <= first_lane < first_lane + lanes <= MAX_LANES
+            and 0 <= hold <= MAX_HOLD
+            and (not tag_key or (len(tag_key) == 32 and stride > 0))
+            and tag_segment >= 0
+            and (not message.source_spans or _are_spans(message.source_spans))
+            and (not message.target_spans or _are_spans(message.target_spans))
+        )
+    if isinstance(message, Result):
+        compute, busy, queued = message[4:]
+        return 0 <= compute < 1e9 and 0 <= busy < 1e9 and 0 <= queued < 1e9
+    if isinstance(message, Pong):
+        return (
+            1 <= message.cores <= MAX_CORES
+            and 0 <= message.load < 1e9
+            and min(message.tasks, message.received) >= 0
+            and all(type(task) is int for task in message.held)
+            and all(type(name) is str for name in message.backends)
+        )
+    return not isinstance(message, Probe) or 0 <= message.size <= MAX_TASK_BYTES
+
+
+def _are_spans(spans: Sequence[int]) -> bool:
+    return (
+        len(spans) % 2 == 0
+        and len(spans) <= 2 * MAX_LANES
+        and all(type(number) is int and 0 <= number < 1 << 62 for number in spans)
+        and sum(spans[1::2]) <= MAX_TASK_BYTES
+    )

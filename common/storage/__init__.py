@@ -1,0 +1,1 @@
+"""Where bytes lie: memory, files, pipes, file objects and shared folders."""

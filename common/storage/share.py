@@ -1,0 +1,80 @@
+"""The one folder in which a worker may read and write for a coordinator."""
+
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+
+from ..errors import CounterchainError, trying_to
+from ..ranges import STAGING_PREFIX, FileRange, OpenFile, gather, identity_of, scatter
+
+_HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
+
+
+def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> memoryview:
+    """Parts of an input, which must bear the coordinator's stamp before and after.
+
+    The second look opens it anew, because only then does NFS ask the server rather than its cache.
+    """
+    with _opened(root, name, os.O_RDONLY) as fd:
+        if identity_of(fd) != identity:
+            raise CounterchainError(f"sees a different file under the name {name}", _HINT)
+        file = OpenFile(fd, name, identity)
+        data = gather(_ranges(file, spans))
+    with _opened(root, name, os.O_RDONLY) as fd:
+        file._replace(fd=fd).check_unchanged()
+    return data
+
+
+def write(root: str | None, name: str, spans: Sequence[int], data: memoryview) -> None:
+    """Fill parts of an unfinished output, which the coordinator has made and given its size."""
+    if not os.path.basename(name).startswith(STAGING_PREFIX):
+        raise CounterchainError(f"will not write to {name}, which is not an unfinished output")
+    with _opened(root, name, os.O_WRONLY) as fd:
+        parts, size = _ranges(OpenFile(fd, "the output"), spans), os.fstat(fd).st_size
+        if any(len(part) and part.offset + len(part) > size for part in parts):
+            raise CounterchainError("will not write past the end of the output", _HINT)
+        if sum(map(len, parts)) != len(data):
+            raise CounterchainError("was sent a target of the wrong size")
+        scatter(data, parts)
+
+
+def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[FileRange, ...]:
+    return tuple(FileRange(file, *spans[at : at + 2]) for at in range(0, len(spans), 2))
+
+
+@contextmanager
+def _opened(root: str | None, name: str, flags: int) -> Iterator[int]:
+    """Walk down from the root one name at a time, following no link."""
+    if root is None:
+        raise CounterchainError("has no shared folder", "start it with --share DIR")
+    *folders, leaf = parts = name.split("/")
+    if "\0" in name or {"", ".", ".."} & set(parts):
+        raise CounterchainError(f"will not open {name}, which leads out of its shared folder")
+    steps = [(root, os.O_DIRECTORY)]
+    steps += [(folder, os.O_DIRECTORY | os.O_NOFOLLOW) for folder in folders]
+    with ExitStack() as stack:
+        fd = None
+        try:
+            for step, how in [*steps, (leaf, flags | os.O_NOFOLLOW | os.O_NONBLOCK)]:
+                fd = os.open(step, how, dir_fd=fd)
+                stack.callback(_close, fd)
+        except OSError as error:
+            raise CounterchainError(
+                f"cannot open {name} in its shared folder: {error.strerror}", _HINT
+            ) from None
+        assert fd is not None
+        info = os.fstat(fd)
+        if not stat.S_ISREG(info.st_mode):
+            raise CounterchainError(f"will not open {name}, which is not a plain file")
+        if info.st_nlink > 1:
+            raise CounterchainError(
+                f"will not open {name}, a hard link to a file that may lie outside its folder",
+                "work on a copy, or leave out --shared",
+            )
+        yield fd
+
+
+def _close(fd: int) -> None:
+    with trying_to("write the output"):  # NFS reports a failed write only now.
+        os.close(fd)

@@ -1,0 +1,77 @@
+"""Starting and stopping a cluster's workers, on many hosts at once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from pathlib import Path
+from typing import NamedTuple
+
+from ...common.errors import CounterchainError
+from ...common.formats.cluster_file import ClusterFile, Host
+from . import ssh
+from .bundle import Bundler
+from .platforms import Platform
+
+_AT_ONCE = 8  # A jump host's sshd starts to drop connections at ten unfinished logins.
+
+
+class Done(NamedTuple):
+    host: Host
+    result: str | CounterchainError
+    """Such as "started" or "already running", or why not."""
+
+
+def start(
+    cluster: ClusterFile, threads: int | None, share: str | None, spare_wheels: Path | None
+) -> Iterator[Done]:
+    """Leave each worker running this code with this key and these options, whatever ran before."""
+    key, bundler = cluster.read_worker_key().text(), Bundler(spare_wheels)
+
+    def install(destination: str) -> dict[str, object]:
+        bundle = bundler.bundle_for(Platform.from_description(ssh.call(destination, "describe")))
+        if not ssh.call(destination, "has_bundle", bundle=bundle.digest):
+            sizes = [len(wheel.data) for wheel in bundle.wheels]
+            ssh.call(destination, "install", bundle.data, bundle=bundle.digest, sizes=sizes)
+        return {"bundle": bundle.digest, "key": key, "threads": threads, "share": share}
+
+    return _on_each(cluster.hosts, "start", install)
+
+
+def stop(cluster: ClusterFile) -> Iterator[Done]:
+    return _on_each(cluster.hosts, "stop", lambda _: {})
+
+
+def behind_alias(host: Host) -> Host:
+    """ZeroMQ cannot dial a name that only the user's ssh configuration knows."""
+    name = ssh.real_host_name(host.ssh)
+    return host._replace(host=name) if name and name != host.host.lower() else host
+
+
+def _on_each(
+    hosts: Sequence[Host], action: str, prepare: Callable[[str], dict[str, object]]
+) -> Iterator[Done]:
+    """Prepare each machine once, then act on each of its workers. Results come as they finish."""
+    machines: defaultdict[str, list[Host]] = defaultdict(list)
+    for host in hosts:
+        machines[host.ssh].append(host)
+
+    def act(host: Host, arguments: dict[str, object]) -> Done:
+        request = {"host": host.host, "port": host.port, **arguments}
+        try:
+            return Done(host, ssh.call(host.ssh, action, b"", **request))
+        except CounterchainError as error:
+            return Done(host, error)
+
+    def visit(destination: str) -> list[Done]:
+        try:
+            arguments = prepare(destination)
+        except CounterchainError as error:
+            return [Done(host, error) for host in machines[destination]]
+        return [act(host, arguments) for host in machines[destination]]
+
+    pool = ThreadPoolExecutor(_AT_ONCE)
+    try:
+        for visited in as_completed([pool.submit(visit, name) for name in machines]):
+            yield from visited.result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,1 +1,0 @@
-"""Where tasks run: threads, ZeroMQ workers or Dask, behind one interface."""

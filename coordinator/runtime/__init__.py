@@ -1,0 +1,1 @@
+"""Who computes: the pipeline that runs a job, and the executors that run its tasks."""

@@ -1,0 +1,119 @@
+"""What the scheduler is told, and what it asks for in return.
+
+Workers are numbered by their place in the cluster. Each sending of a task is an attempt with a
+number of its own, so a late or doubled reply is never taken for another.
+"""
+
+from typing import NamedTuple
+
+
+class Failure(NamedTuple):
+    """Why a worker is of no use, worded to follow its name, and what to do about it."""
+
+    reason: str
+    hint: str = ""
+
+
+class OtherProtocol(Failure):
+    """It speaks another version of the protocol."""
+
+
+class Submitted(NamedTuple):
+    task: int
+    size: int
+    pin: int | None = None
+    affinity: int | None = None
+
+
+class Finished(NamedTuple):
+    worker: int
+    attempt: int
+
+
+class Deferred(NamedTuple):
+    """The worker has no room just now."""
+
+    worker: int
+    attempt: int
+
+
+class Refused(NamedTuple):
+    """The worker cannot do this job's tasks."""
+
+    worker: int
+    attempt: int
+    failure: Failure
+
+
+class Garbled(NamedTuple):
+    """A reply was malformed. `attempt` is 0 if even that could not be read."""
+
+    worker: int
+    attempt: int
+    failure: Failure
+
+
+class Ponged(NamedTuple):
+    """Of the attempts sent before ping `serial`, the worker has yet to answer only `held`."""
+
+    worker: int
+    serial: int
+    held: tuple[int, ...]
+    cores: int
+
+
+class Connected(NamedTuple):
+    """A ping is wanted now: the worker has just connected, or someone asks how it is."""
+
+    worker: int
+
+
+class Disconnected(NamedTuple):
+    worker: int
+    failure: Failure
+    permanent: bool = False
+    """Whether waiting is unlikely to help, as with a wrong key or a process that has exited."""
+
+
+class Tick(NamedTuple):
+    """Time has passed, and every reply that had arrived has been reported."""
+
+
+Event = (
+    Submitted | Finished | Deferred | Refused | Garbled | Ponged | Connected | Disconnected | Tick
+)
+
+
+class Send(NamedTuple):
+    worker: int
+    attempt: int
+    task: int
+
+
+class SendPing(NamedTuple):
+    worker: int
+    serial: int
+
+
+class Accept(NamedTuple):
+    """Use the reply that was just reported: it is this task's first."""
+
+    task: int
+    sent: float
+    attempts: int
+
+
+class Warn(NamedTuple):
+    """The job goes on without this worker."""
+
+    worker: int
+    failure: Failure
+
+
+class GiveUp(NamedTuple):
+    """The job cannot finish, for these workers' reasons."""
+
+    failures: dict[int, Failure]
+
+
+Instruction = Send | SendPing | Accept | Warn | GiveUp

@@ -1,0 +1,1 @@
+"""How messages reach workers: ZeroMQ, to hosts or to local processes, and Dask."""

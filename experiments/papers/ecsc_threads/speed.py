@@ -1,0 +1,117 @@
+"""The paper's claims about speed and its Eq. 1, each with the rule that decides it."""
+
+from functools import partial
+
+from ....common.modes.ecsc import BLOCK
+from ...lab import (
+    Basis,
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Samples,
+    near,
+    published,
+    speedup,
+    surely_gains,
+)
+from .timing import MODEL, STAGE_BLOCKS, Stage
+
+PAPER = published("ecsc-threads")
+_STAGE_MS, _TWO_ROUNDS_MS = PAPER["stage_ms"], PAPER["two_rounds_ms"]
+_PAPER_GAIN = _TWO_ROUNDS_MS["sequential"] / _TWO_ROUNDS_MS["threaded"]
+_TOLERANCE = 0.15
+_NOTICEABLE = 1.05
+SETUPS = {
+    (1, 1): "1 thread, 1 core",
+    (1, 2): "1 thread, 2 cores",
+    (4, 1): "4 threads, 1 core",
+    (4, 2): "4 threads, 2 cores",
+}
+
+
+def largest(data: Data, threads: int, cores: int) -> Samples:
+    sizes = data.samples.where(series=MODEL, threads=threads, cores=cores).by("size_bytes")
+    return sizes[max(sizes)]
+
+
+def _ms_a_block(samples: Samples) -> Estimate:
+    return samples.median() * (1e3 * BLOCK / samples.size)
+
+
+def stage_ms(data: Data, stage: Stage, cores: int) -> Estimate:
+    return _ms_a_block(data.samples.where(series=stage, cores=cores))
+
+
+def equation_1(data: Data, threads: int, cores: int) -> float:
+    """Milliseconds for two blocks. One thread hands nothing over, so it has no switch."""
+    keystream, xor, switch = (stage_ms(data, stage, cores).value for stage in STAGE_BLOCKS)
+    return 2 * (keystream + xor) if threads == 1 else 2 * (keystream + xor + switch) / cores
+
+
+def two_blocks_ms(data: Data, threads: int, cores: int) -> Estimate:
+    return _ms_a_block(largest(data, threads, cores)) * 2
+
+
+def _sequential(data: Data) -> Finding:
+    rate = largest(data, 1, 1).rate()
+    ratio = rate.value / PAPER["sequential_bytes_per_s"]
+    return Finding.of(1 / 3 <= ratio <= 3, f"{rate * 1e-3:.0f} kB/s")
+
+
+def _stages(data: Data) -> Finding:
+    keystream, xor, switch = (stage_ms(data, stage, 1).value for stage in STAGE_BLOCKS)
+    ours = f"{keystream:.3f}, {xor:.6f} and {switch:.4f} ms"
+    return Finding.of(xor + switch < keystream / 4, ours)
+
+
+def _predicts(threads: int, cores: int, data: Data) -> Finding:
+    measured, predicted = two_blocks_ms(data, threads, cores), equation_1(data, threads, cores)
+    return Finding.of(
+        near(measured.value, predicted, _TOLERANCE),
+        f"{measured:.3f} ms, for {predicted:.3f} predicted",
+        (Basis.MEASURED, Basis.MODELLED),
+    )
+
+
+def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
+    gain = speedup(largest(data, 1, 1), largest(data, threads, cores))
+    return Finding.of(surely_gains(gain, least), f"{gain:.2f} times as fast")
+
+
+def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
+    least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _NOTICEABLE
+    rule = f"Over one thread on one core it gains {least:.2f} or more, with an interval above 1."
+    return Claim(statement, source, paper, rule, partial(_gains, threads, cores, least))
+
+
+CLAIMS = [
+    Claim(
+        "The rate of one thread on one core",
+        "Section 5",
+        f"{PAPER['sequential_bytes_per_s'] / 1e3:.0f} kB/s, though its stage times give "
+        f"{2 * BLOCK / _TWO_ROUNDS_MS['sequential']:.0f}",
+        "Ours is within a factor of 3 of the first figure.",
+        _sequential,
+    ),
+    Claim(
+        "Making a block's keystream dwarfs its XOR and the switch",
+        "Section 5",
+        "{keystream}, {xor} and {switch} ms".format(**_STAGE_MS),
+        "On one core, the other two together take under a quarter of its time.",
+        _stages,
+    ),
+    *(
+        Claim(
+            f"Eq. 1 gives the time of two blocks on {SETUPS[setup]}",
+            "Fig. 12",
+            f"{_TWO_ROUNDS_MS[name]} ms, not measured",
+            f"The measured time is within {_TOLERANCE:.0%} of Eq. 1 with our own stage times.",
+            partial(_predicts, *setup),
+        )
+        for name, setup in (("sequential", (1, 1)), ("threaded", (4, 2)))
+    ),
+    _gain_claim("One thread is faster on two cores", "Fig. 13", "faster, on another machine", 1, 2),
+    _gain_claim("Four threads gain on two cores", "Fig. 14", f"{_PAPER_GAIN:.2f} by Eq. 1", 4, 2),
+    _gain_claim("Four threads gain even on one core", "Fig. 15", "faster", 4, 1),
+]

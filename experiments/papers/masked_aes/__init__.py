@@ -1,0 +1,18 @@
+"""The masked-AES paper: its two parallel schemes, and the leakage tests that it leaves out."""
+
+from ...lab import Experiment
+from . import exhibits, security, speed, timing
+
+EXPERIMENT = Experiment(
+    name="masked-aes",
+    title="Masked AES",
+    paper="Alhumyani, “AES Overhead Mitigation Using OpenMP”, 2019",
+    summary="First-order masked AES on 1 to 8 threads, sharing out either blocks or S-boxes. "
+    "It adds what the masking costs, and whether it hides anything.",
+    case=timing.Threaded,
+    trials=timing.trials,
+    options=[timing.SIZES],
+    observations=[security.LEAKAGE],
+    claims=[*speed.CLAIMS, *security.CLAIMS],
+    exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
+)

@@ -1,0 +1,145 @@
+"""The paper's claims about speed, each with the rule that decides it."""
+
+from functools import partial
+
+from ...lab import Claim, Data, Estimate, Finding, Missing, Samples, published, speedup
+from ...profiles import TEXTBOOK
+from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
+
+PAPER = published("masked-aes")
+_PAPER_RATE = PAPER["size_mb"] * 1e6 / PAPER["sequential_s"]
+_ENOUGH = 0.85
+"""The share of a paper's speed-up that counts as reaching it."""
+
+
+def paper_speedups(scheme: str) -> dict[int, float]:
+    return dict(zip(PAPER["threads"], PAPER[f"{scheme}_speedup"], strict=True))
+
+
+def at_size(data: Data, series: str, threads: int, megabytes: float = LARGE_MB) -> Samples:
+    """One thread is the same sequential program under both schemes."""
+    if threads == 1 and series in SCHEMES:
+        series = "data"
+    size = {} if series == CLUSTER else {"paper_mb": megabytes}
+    return data.samples.where(series=series, threads=threads, **size)
+
+
+def gain_of(data: Data, series: str, threads: int, megabytes: float = LARGE_MB) -> Estimate:
+    return speedup(*(at_size(data, series, count, megabytes) for count in (1, threads)))
+
+
+def _need_cores(data: Data, threads: int) -> None:
+    if data.cores < threads:
+        raise Missing(f"it needs {threads} cores, and this machine has {data.cores}")
+
+
+def _linear(data: Data) -> Finding:
+    slopes = [
+        data.samples.where(series=scheme, threads=threads).growth()
+        for scheme in SCHEMES
+        for threads in THREADS
+        if threads <= data.cores
+    ]
+    holds = min(slopes) >= 0.85 and max(slopes) <= 1.15
+    return Finding.of(holds, f"time grows as size to the power {min(slopes):.2f}–{max(slopes):.2f}")
+
+
+def _sequential(data: Data) -> Finding:
+    rate = at_size(data, "data", 1).rate()
+    return Finding.of(1 / 3 <= rate.value / _PAPER_RATE <= 3, f"{rate * 1e-3:.0f} kB/s")
+
+
+def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
+    series: str = scheme
+    cluster_cores = sum({worker.host: worker.cores for worker in data.run.workers}.values())
+    emulated = data.run.conditions.profile.cpu_share < 1 and data.run.conditions.workers >= threads
+    if scheme == "data" and data.cores < threads and (emulated or cluster_cores >= threads):
+        series = CLUSTER
+    else:
+        _need_cores(data, threads)
+    gain = gain_of(data, series, threads)
+    if gain.low > 1.1 * threads:
+        raise Missing(f"{gain.value:.2f} is more than {threads} can give: the machine was busy")
+    return Finding.of(
+        gain.value >= _ENOUGH * paper_speedups(scheme)[threads],
+        f"{gain:.2f}" + (" on workers" if series == CLUSTER else ""),
+        at_size(data, series, threads).basis,
+    )
+
+
+def _at_nine_megabytes(data: Data) -> Finding:
+    _need_cores(data, 8)
+    paper = PAPER["at_9_mb_s"]
+    gains = {scheme: gain_of(data, scheme, 8, 9.0).value for scheme in SCHEMES}
+    holds = all(gains[s] >= _ENOUGH * paper["sequential"] / paper[f"{s}_8"] for s in SCHEMES)
+    return Finding.of(holds, " and ".join(f"{gain:.2f}" for gain in gains.values()))
+
+
+def _data_wins(data: Data) -> Finding:
+    _need_cores(data, 2)
+    threads = max(count for count in THREADS if count <= data.cores)
+    gain = speedup(at_size(data, "subbytes", threads), at_size(data, "data", threads))
+    return Finding.of(gain.low > 1, f"{gain:.2f} times as fast on {threads} threads")
+
+
+def _beats_unmasked(data: Data) -> Finding:
+    best = max(at_size(data, "data", threads).rate().value for threads in THREADS)
+    ratio = best / data.samples.where(series=COST, form=TEXTBOOK).rate().value
+    return Finding.of(ratio >= _ENOUGH * 5, f"{ratio:.2g} times its speed, at best")
+
+
+CLAIMS = [
+    Claim(
+        "Time is linear in size",
+        "Figs. 5 and 6",
+        "linear",
+        "On log scales, every curve whose threads have a core each has a slope of 0.85 to 1.15.",
+        _linear,
+    ),
+    Claim(
+        f"One thread takes {PAPER['sequential_s']} s for {PAPER['size_mb']} MB",
+        "Section 6",
+        f"{_PAPER_RATE / 1e3:.0f} kB/s",
+        "The paper's form runs within a factor of 3 of that rate.",
+        _sequential,
+    ),
+    *(
+        Claim(
+            f"Speed-up of {name} on {threads} threads",
+            "Fig. 8, Table 2" if scheme == "data" else "Fig. 9, Table 1",
+            f"{gain:.2f}",
+            f"Ours is at least {_ENOUGH:.0%} of it, with a core for each thread."
+            + (" Failing that, workers stand in for threads." if scheme == "data" else "")
+            + " A gain surely over 1.1 a thread shows a busy machine, and decides nothing.",
+            partial(_reaches, scheme, threads),
+        )
+        for scheme, name in SCHEMES.items()
+        for threads, gain in paper_speedups(scheme).items()
+    ),
+    Claim(
+        "At 9 MB, 8 threads cut {sequential} s to {data_8} s by data and {subbytes_8} s by "
+        "SubBytes".format(**PAPER["at_9_mb_s"]),
+        "Figs. 5 and 6",
+        " and ".join(
+            f"{PAPER['at_9_mb_s']['sequential'] / PAPER['at_9_mb_s'][f'{scheme}_8']:.2f}"
+            for scheme in SCHEMES
+        ),
+        f"Both speed-ups are at least {_ENOUGH:.0%} of the paper's, on 8 cores.",
+        _at_nine_megabytes,
+    ),
+    Claim(
+        "Data parallelism beats SubBytes parallelism",
+        "Fig. 7",
+        "faster",
+        "The ratio's interval is above 1, on the most threads that have a core each.",
+        _data_wins,
+    ),
+    Claim(
+        "Masked AES on 8 threads is about 5 times as fast as sequential unmasked AES",
+        "Abstract",
+        "5 (its tables compare with masked AES)",
+        f"The paper's form, on any count of threads, reaches {_ENOUGH:.0%} of that against the "
+        "unmasked textbook back end.",
+        _beats_unmasked,
+    ),
+]

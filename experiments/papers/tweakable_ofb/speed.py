@@ -1,0 +1,165 @@
+"""The paper's claims about speed, each with the rule that decides it.
+
+It ran AES in software, so its claims are judged on `textbook`.
+"""
+
+from functools import partial
+
+from ...lab import (
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Missing,
+    Samples,
+    speedup,
+    statistics,
+    surely_gains,
+)
+from ...profiles import TEXTBOOK, TUNED
+from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
+
+_LARGEST, _SMALLEST = max(BUFFERS), min(BUFFERS)
+_BEST = PAPER["best_gain_percent"]
+
+
+def gain(data: Data, series: str, row: str, buffer: int) -> Estimate:
+    """How many times as fast as serial OFB a row is."""
+    samples = data.samples.where(series=series, buffer_bytes=buffer)
+    return speedup(samples.where(mode=OFB), samples.where(mode=row))
+
+
+def _row(data: Data, row: str) -> Samples:
+    if data.cores < ROWS[row].threads:
+        raise Missing("two threads need two cores, and this machine has one")
+    return data.samples.where(series=TEXTBOOK, mode=row)
+
+
+def _two_threads(data: Data, variant: str, buffer: int) -> Estimate:
+    rows = (_row(data, row).where(buffer_bytes=buffer) for row in (OFB, f"2x128-{variant}"))
+    return speedup(*rows)
+
+
+def _gains(variant: str, buffer: int, least: float, data: Data) -> Finding:
+    times = _two_threads(data, variant, buffer)
+    return Finding.of(surely_gains(times, least), f"{times:.2f} times as fast")
+
+
+def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim:
+    times = round(1 + percent / 100, 2)
+    return Claim(
+        f"Two {variant.upper()} threads beat serial OFB, with a buffer of {buffer:,} bytes",
+        source,
+        f"{times:.2f} times as fast (+{percent}%)",
+        "On textbook our gain is at least the paper's, and its interval is above 1.",
+        partial(_gains, variant, buffer, times),
+    )
+
+
+def _small_buffers_lose(data: Data) -> Finding:
+    xex, xe = (_two_threads(data, variant, _SMALLEST) for variant in VARIANTS)
+    return Finding.of(max(xex.high, xe.high) < 1, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
+
+
+def _small_buffers_slow_ofb(data: Data) -> Finding:
+    by_buffer = _row(data, OFB)
+    cost = speedup(*(by_buffer.where(buffer_bytes=size) for size in (_SMALLEST, _LARGEST)))
+    return Finding.of(surely_gains(cost, 1.5), f"{cost:.2f} times as long")
+
+
+def _lead(data: Data, row: str, other: str) -> Estimate:
+    """How many times as fast as `other` a row is: the median over like buffers and repeats."""
+    ours, theirs = (
+        {(s.get("buffer_bytes"), s.repeat): s.timing.seconds for s in _row(data, name)}
+        for name in (row, other)
+    )
+    if not (pairs := sorted(ours.keys() & theirs.keys())):
+        raise Missing(f"no samples of {row} and {other} pair up")
+    return statistics.median([theirs[pair] / ours[pair] for pair in pairs])
+
+
+def _beats(winner: str, losers: list[str], data: Data) -> Finding:
+    leads = (_lead(data, winner, loser) for loser in losers)
+    least = min(leads, key=lambda lead: lead.low)
+    return Finding.of(least.low > 1, f"{least:.2f} times as fast")
+
+
+def _tweak_is_cheap(data: Data) -> Finding:
+    xex, xe = (_lead(data, OFB, f"1x256-{variant}") for variant in VARIANTS)
+    return Finding.of(max(xex.value, xe.value) <= 1.15, f"XEX {xex:.2f}, XE {xe:.2f} times as long")
+
+
+def _milliseconds(data: Data) -> Finding:
+    samples = _row(data, OFB).where(buffer_bytes=_LARGEST)
+    megabytes = samples.size / 1e6
+    raise Missing(
+        f"{samples.mean().value * 1e3:,.0f} ms for {megabytes:g} MB, in Rust, on this CPU"
+    )
+
+
+def _interleaving_wins(data: Data) -> Finding:
+    tuned = data.samples.where(series=TUNED)
+    xex, xe = (
+        speedup(tuned.where(mode=OFB), tuned.where(mode=f"2x128-{variant}", buffer_bytes=0))
+        for variant in VARIANTS
+    )
+    if "portable" in tuned.by("backend"):
+        raise Missing("the portable back end does not interleave the chains")
+    return Finding.of(min(xex.low, xe.low) > 1, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
+
+
+CLAIMS = [
+    _gain_claim("xex", 64_000, _BEST["xex"], "Table BI"),
+    _gain_claim("xe", 64_000, _BEST["xe"], "Table BIII"),
+    _gain_claim("xe", 512_000, _BEST["xe_second_machine"], "Table BIV"),
+    Claim(
+        f"With a buffer of {_SMALLEST:,} bytes, two threads lose to serial OFB",
+        "Tables BI to BIV",
+        "0.77 to 0.95 times as fast",
+        "On textbook the intervals of both variants' gains are below 1.",
+        _small_buffers_lose,
+    ),
+    Claim(
+        "The smallest buffer slows serial OFB too",
+        "Tables BI and BII",
+        "2.7 and 1.6 times as long as with the largest",
+        "On textbook it takes at least 1.5 times as long, and surely longer.",
+        _small_buffers_slow_ofb,
+    ),
+    Claim(
+        "XE is faster than XEX",
+        "Section 5",
+        "1.00 to 1.15 times as fast",
+        "On two textbook threads, paired buffer by buffer, the interval is above 1.",
+        partial(_beats, "2x128-xe", ["2x128-xex"]),
+    ),
+    Claim(
+        "The tweak adds little to one AES-256 chain",
+        "Tables BI to BIV",
+        "0.97 to 1.13 times as long as OFB",
+        "On textbook, paired buffer by buffer, neither variant takes over 1.15 times as long.",
+        _tweak_is_cheap,
+    ),
+    Claim(
+        "CTR on two threads beats both new modes",
+        "Section 5",
+        "1.6 to 4.4 times as fast",
+        "On textbook, paired buffer by buffer, its interval against each is above 1.",
+        partial(_beats, CTR, [f"2x128-{variant}" for variant in VARIANTS]),
+    ),
+    Claim(
+        "The times themselves",
+        "Tables BI to BIV",
+        f"{PAPER['i7-4700mq'][OFB][0]:,.0f} ms for serial OFB at best",
+        "They belong to its Java program and its two laptops, so only ratios are judged.",
+        _milliseconds,
+    ),
+    Claim(
+        "With hardware AES, one core that interleaves both chains beats serial OFB",
+        "",
+        "up to 1.4 times as fast: 14 rounds over 10",
+        "On the tuned back end the intervals of both variants are above 1.",
+        _interleaving_wins,
+        own=True,
+    ),
+]

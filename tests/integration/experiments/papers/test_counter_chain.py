@@ -1,0 +1,163 @@
+"""The Counter Chain experiment: its attacks, its counting, its verdicts and its commands."""
+
+import shutil
+from dataclasses import replace
+
+import pytest
+from counterchain.common.errors import CounterchainError
+from counterchain.experiments.lab import Sample, Samples, Verdict
+from counterchain.experiments.lab.conditions import Network
+from counterchain.experiments.lab.store import Store
+from counterchain.experiments.papers.counter_chain import EXPERIMENT, properties, security
+from counterchain.experiments.papers.counter_chain.counting import Count, count_blocks
+from support.experiments import fixed_seed, invoke
+from support.vectors import FIXTURES
+
+FROZEN = FIXTURES / "results-v1"
+"""The first repeat of each case of a real quick run."""
+KEY = bytes(range(16))
+
+
+def verdict(data, words):
+    (claim,) = (claim for claim in EXPERIMENT.claims if words in claim.statement)
+    return claim.finding(data).verdict
+
+
+def retimed(seconds):
+    """The frozen run, with times from `seconds(size, processes)`."""
+    data = Store(FROZEN, EXPERIMENT).data()
+    samples = []
+    for case, repeat, timing in data.samples:
+        time = seconds(case.size_bytes, case.processes)
+        samples.append(Sample(case, repeat, replace(timing, seconds=time, compute=time)))
+    return replace(data, samples=Samples(samples))
+
+
+@pytest.mark.parametrize("ending", [b"fifteen secrets", b"\x02" * 15, b"short", b""])
+def test_the_padding_oracle_gives_up_the_last_block(one_thread, ending):
+    options = {"mode": "cc", "key": KEY, "processes": 4}
+    ciphertext = one_thread.encrypt_raw(bytes(16 * 15) + ending, **options)
+    found = security.recover_last_block(
+        ciphertext, lambda query: security.accepts(one_thread, query, options)
+    )
+    assert found == ending + bytes([16 - len(ending)]) * (16 - len(ending))
+
+
+def test_an_oracle_that_authenticates_gives_up_nothing(one_thread):
+    ciphertext = one_thread.encrypt_raw(bytes(255), mode="cc", key=KEY, processes=4)
+    assert security.recover_last_block(ciphertext, lambda query: query == ciphertext) == b""
+
+
+@pytest.mark.parametrize(
+    ("mode", "expected"),
+    [
+        ("cbc", Count(1000, 1000)),
+        ("ctr", Count(1000, 500)),
+        # The counter and two IVs, 500 blocks, then the padded block and two for the MAC.
+        ("cc", Count(1005, 506)),
+    ],
+)
+def test_block_operations_are_counted_along_the_critical_path(mode, expected):
+    assert count_blocks(bytes(15999), 2, mode=mode, key=KEY, iv=KEY, processes=2) == expected
+
+
+def test_verdicts_follow_the_samples():
+    linear = retimed(lambda size, processes: size / processes)
+    quadratic = retimed(lambda size, processes: (size / processes) ** 2)
+    serial = retimed(lambda size, _: size)
+    yes, no = Verdict.REPRODUCED, Verdict.NOT_REPRODUCED
+    for words, expected in {
+        "AES at 800 kB": [no, yes, no],
+        "grows faster": [no, yes, no],
+        "outruns CBC": [yes, yes, no],
+        "outruns CCM": [no, no, no],
+        "scale as separate": [yes, no, no],
+    }.items():
+        assert [verdict(data, words) for data in (linear, quadratic, serial)] == expected, words
+
+
+def test_a_small_cluster_decides_only_what_it_can():
+    data = retimed(lambda size, processes: size / processes)
+    conditions = replace(data.run.conditions, workers=3)
+    data = replace(data, run=replace(data.run, conditions=conditions))
+    assert verdict(data, "2 processes at 600 kB") is Verdict.NOT_REPRODUCED
+    assert verdict(data, "outruns CBC") is verdict(data, "CTR over DES") is Verdict.NOT_TESTABLE
+
+
+def test_the_cost_model_notices_a_link_that_is_slower_than_measured():
+    def shaped(rate):
+        data = retimed(lambda size, processes: 1e-6 * size / processes)
+        link = replace(data.run.links.coordinator, up=1e9, down=1e9)
+        samples = [
+            Sample(case, n, replace(t, seconds=t.seconds + 14 * case.size_bytes / rate))
+            for case, n, t in data.samples
+        ]
+        conditions = replace(data.run.conditions, network=Network("shaped", 10**9))
+        links = replace(data.run.links, coordinator=link)
+        run = replace(data.run, conditions=conditions, links=links)
+        return replace(data, run=run, samples=Samples(samples))
+
+    assert verdict(shaped(1e9), "cost model") is Verdict.REPRODUCED
+    assert verdict(shaped(1e8), "cost model") is Verdict.NOT_REPRODUCED
+
+
+def test_frozen_results_still_make_a_whole_report(tmp_path):
+    results = shutil.copytree(FROZEN, tmp_path / "results")
+    assert str(results / "report.html") in invoke("report", results)
+    html = (results / "report.html").read_text()
+    assert "left out" not in html
+    assert html.count("<figure>") == len(EXPERIMENT.exhibits)
+    assert html.count("<img ") == len(list(results.glob("*/*.pdf"))) == 7
+    assert 'src="http' not in html and "<link" not in html
+
+
+def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path, monkeypatch):
+    monkeypatch.setattr(
+        "counterchain.experiments.papers.counter_chain.timing.REAL_CORES_BYTES", 1000
+    )
+    with fixed_seed():
+        invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
+    data = Store(tmp_path, EXPERIMENT).data()
+    found, modes = data.observed(security.ATTACKS), data.observed(properties.PROPERTIES)
+    assert found.accepted_by_mac > 190
+    assert (found.accepted_by_file, found.recovered_bytes) == (0, 15)
+    assert [(each.chained, each.spread) for each in modes.values()] == [
+        (0, 0),
+        (999, 1),
+        (0, 0),
+        (0, 0),
+        (499, 1),
+    ]
+    assert verdict(data, "Authentication") is Verdict.NOT_REPRODUCED
+    assert verdict(data, "worked example") is Verdict.REPRODUCED
+    assert verdict(data, "outruns CBC") is Verdict.NOT_TESTABLE
+
+
+def test_list_names_it():
+    assert invoke("list").startswith("counter-chain ")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["counterchain"], "no experiment 'counterchain'.*counter-chain"),
+        (["all", "--profile", "old"], "no profile 'old'.*paper or today"),
+        (["counter-chain", "--set", "size=1"], "no option 'size'"),
+        (["scaling", "--set", "mode"], "gives no value"),
+        (["scaling", "--set", "mode=cfb8"], "mode cannot be 'cfb8'"),
+        (["all", "--set", "mode=ccm", "--set", "cipher=des"], "ccm does not run over des"),
+        (["all", "--cluster", "absent.toml"], "cannot read .*absent.toml"),
+        (["all", "--dask", "tcp://127.0.0.1:1"], "pin each task"),
+    ],
+)
+def test_a_mistaken_command_is_refused_before_any_work(tmp_path, arguments, cause):
+    with pytest.raises(CounterchainError, match=cause):
+        invoke("run", *arguments, "--out", tmp_path / "new/results")
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_empty_folder_has_no_report(tmp_path):
+    with pytest.raises(CounterchainError, match="holds no results"):
+        invoke("report", tmp_path)
+    with pytest.raises(CounterchainError, match="there is no folder"):
+        invoke("report", tmp_path / "absent")

@@ -1,0 +1,44 @@
+"""The experiments on masked AES and ECSC-128: one real run, and their rules on known data."""
+
+import os
+
+import pytest
+from counterchain.experiments.lab import Verdict
+from counterchain.experiments.papers import ecsc_threads, masked_aes
+from counterchain.experiments.papers.masked_aes.timing import Threaded
+from support.experiments import made_up, reproduced, run_once
+
+MASKED, ECSC = masked_aes.EXPERIMENT, ecsc_threads.EXPERIMENT
+
+pytestmark = pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="cannot pin threads")
+
+
+@pytest.fixture(scope="module")
+def chapters(tmp_path_factory):
+    return run_once(tmp_path_factory.mktemp("results"), MASKED, ECSC)
+
+
+def test_every_exhibit_is_drawn_and_our_own_checks_pass(chapters):
+    for chapter in chapters.values():
+        experiment = chapter.experiment
+        assert len(chapter.exhibits) == len(experiment.exhibits)
+        own = {claim.statement for claim in experiment.claims if claim.own}
+        assert own and own <= reproduced(experiment, chapter.data)
+
+
+@pytest.mark.parametrize(
+    ("cores", "gain", "verdict"),
+    [
+        (4, 3.5, Verdict.REPRODUCED),
+        (4, 2.5, Verdict.NOT_REPRODUCED),
+        (2, 3.5, Verdict.NOT_TESTABLE),
+        (4, 5.0, Verdict.NOT_TESTABLE),
+    ],
+)
+def test_a_speed_up_needs_its_cores_and_must_be_possible(chapters, cores, gain, verdict):
+    seconds = {
+        Threaded(series="data", threads=threads, paper_mb=18.0, size_bytes=16): time
+        for threads, time in {1: gain, 4: 1.0}.items()
+    }
+    (claim,) = (c for c in MASKED.claims if "data parallelism on 4" in c.statement)
+    assert claim.finding(made_up(chapters[MASKED.name], seconds, cores)).verdict is verdict

@@ -1,0 +1,153 @@
+"""The scheduler against a model cluster. support/simulation.py holds the invariants."""
+
+from collections import Counter
+from math import inf
+
+import pytest
+from counterchain.coordinator.runtime.scheduling import events, membership, placement, scheduler
+from counterchain.coordinator.runtime.scheduling.scheduler import Scheduler
+from support.simulation import FAILURE, SIZE, World, run_schedule
+
+
+def run_schedules(seeds):
+    tally = Counter()
+    for seed in seeds:
+        try:
+            tally += run_schedule(seed)
+        except AssertionError as error:
+            error.add_note(f"replay it with run_schedule({seed})")
+            raise
+    return tally
+
+
+@pytest.mark.parametrize("thousand", range(10))
+def test_ten_thousand_fault_schedules(thousand):
+    tally = run_schedules(range(1000 * thousand, 1000 * (thousand + 1)))
+    assert tally["finished"] > 1000
+    assert tally["retried"] > 500
+    assert tally["gave up"] > 100
+
+
+def changing(kind, change):
+    """A `handle` that misreads one kind of event."""
+    handle = Scheduler.handle
+    return lambda self, event, now: handle(
+        self, change(event) if type(event) is kind else event, now
+    )
+
+
+def accepting_twice(self, peer, number, now, finished=Scheduler._finished):
+    if (attempt := peer.attempts.get(number)) and attempt.task not in self._tasks:
+        self._out.append(events.Accept(attempt.task, attempt.sent, 1))
+    finished(self, peer, number, now)
+
+
+def misreading(kind, change):
+    return Scheduler, "handle", changing(kind, change)
+
+
+SABOTAGE = {
+    "accepted twice": (Scheduler, "_finished", accepting_twice),
+    "without a good reply": misreading(events.Garbled, lambda it: events.Finished(*it[:2])),
+    "pinned task moved": misreading(events.Submitted, lambda it: it._replace(pin=None)),
+    "exceeded|taken for dead": misreading(events.Ponged, lambda it: it._replace(held=())),
+    "hangs": misreading(events.Ponged, lambda it: it._replace(held=range(100))),
+    "credit was exceeded": misreading(events.Ponged, lambda it: it._replace(cores=it.cores + 1)),
+    "with a worker left": misreading(
+        events.Ponged, lambda it: events.Tick() if it.serial > 1 else it
+    ),
+    "past the stated time": (membership, "SILENCE", 16),
+    "gave up early": (scheduler, "PATIENCE", 15),
+    "the job hangs": (membership, "MAX_STRIKES", inf),
+}
+
+
+@pytest.mark.parametrize("complaint", SABOTAGE)
+def test_the_simulation_catches_a_broken_scheduler(monkeypatch, complaint):
+    monkeypatch.setattr(*SABOTAGE[complaint])
+    with pytest.raises(AssertionError, match=complaint):
+        run_schedules(range(10_000))
+
+
+def test_work_follows_speed_and_cores():
+    world = World([(0.02, 1), (0.01, 1), (0.02, 4)]).start()
+    world.job(700)
+    assert [world.done_by[n] for n in range(3)] == pytest.approx([100, 200, 400], rel=0.1)
+
+
+def test_a_late_host_joins_the_job():
+    world = World([(0.1, 1), (0.1, 1)]).start(1)
+    world.after(5, world.workers[1].connect)
+    assert world.job(150) == pytest.approx(10, rel=0.05)
+
+
+def test_a_task_of_ten_minutes_runs_once():
+    world = World([(600, 1)], tick=1).start()
+    assert world.job(1) == pytest.approx(600, abs=1)
+    assert not world.tally["retried"]
+
+
+@pytest.mark.parametrize("fast", [1, 3, 7, 15])
+@pytest.mark.parametrize("seconds", [0.005, 0.2])
+def test_a_worker_ten_times_slower_does_not_stall_the_window(fast, seconds):
+    world = World([(seconds, 1)] * (fast + 1), tick=4 * seconds).start()
+    world.workers[0].slow(inf)
+    without_it = 200 * seconds
+    assert world.job(200 * fast) < 1.15 * without_it
+
+
+def test_the_window_stalls_without_that_policy(monkeypatch):
+    monkeypatch.setattr(placement, "_ALWAYS_TOLERATED", inf)
+    world = World([(0.05, 1)] + [(0.005, 1)] * 7).start()
+    assert world.job(1400) > 2
+
+
+def test_a_worker_that_recovers_its_speed_is_used_again():
+    world = World([(0.1, 1)] + [(0.01, 1)] * 7).start()
+    world.after(0.5, setattr, world.workers[0], "seconds", 0.01)
+    world.job(4000)
+    assert world.done_by[0] > 50
+
+
+def test_one_fast_host_does_not_sideline_many_slow_ones():
+    world = World([(0.01, 1)] + [(0.04, 1)] * 12).start()
+    assert world.job(800) < 1.2 * 800 / (100 + 12 * 25)
+
+
+def test_a_frozen_workers_tasks_move_long_before_it_is_given_up():
+    world = World([(0.01, 1)] * 3).start()
+    world.after(0.1, world.workers[0].freeze, inf)
+    assert world.job(100) < 1
+
+
+@pytest.mark.parametrize(("fault", "seconds"), [("kill", 20), ("freeze", 31), ("cut", 31)])
+def test_with_no_worker_left_it_gives_up_at_the_stated_time(fault, seconds):
+    world = World([(0.1, 1)] * 2).start()
+    for worker in world.workers:
+        world.after(1.5, getattr(worker, fault), inf)
+    assert world.job(100) is None
+    assert seconds - 1 < world.now - 1.5 < seconds + 0.1
+
+
+def test_a_full_worker_is_asked_ever_less_often():
+    world = World([(0.1, 1)]).start()
+    world.workers[0].crowd(30)
+    assert 30 < world.job(1) < 31.2
+    assert len(world._attempts) < 40
+
+
+def test_time_in_which_nobody_listened_is_not_silence():
+    lone = Scheduler(1)
+    lone.handle(events.Ponged(0, 0, (), 1), 0)
+    lone.handle(events.Submitted(1, SIZE), 0)
+    for hour in range(5):
+        lone.handle(events.Tick(), 3600 * hour)
+    assert not lone.peers[0].down
+
+
+def test_a_pong_from_a_dead_connection_does_not_revive_its_worker():
+    lone = Scheduler(1)
+    [ping] = lone.handle(events.Connected(0), 0)
+    lone.handle(events.Disconnected(0, FAILURE), 0)
+    lone.handle(events.Ponged(0, ping.serial, (), 1), 0)
+    assert lone.handle(events.Submitted(1, SIZE), 0) == []
