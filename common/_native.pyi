@@ -1,8 +1,12 @@
 """The Rust crate in kernels/. Bad arguments raise ValueError, worded for the user."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from typing_extensions import Buffer
+
+IN_PLACE: Sequence[str]
+"""The kernels that can put their output in their input's place."""
 
 def run(
     kernel: str,
@@ -20,10 +24,47 @@ def run(
     `states` holds the lanes' states end to end; a kernel without state has one lane. Lane `j` takes
     `data[j * stride : (j + 1) * stride]`, so the last lanes may be short or empty. A stride of 0
     gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it, except
-    that `cbc-encrypt` can be given one object for both. With `None` the output is dropped.
+    that a kernel in `IN_PLACE` can be given one object for both. With `None` the output is dropped.
 
     docs/kernels.md lists the kernels with their keys and states.
     """
+
+class Framing:
+    """All that one Counter Chain message has besides its CBC chains, which may run anywhere."""
+
+    head: bytes
+    """The encrypted counter, with which the message begins."""
+    ivs: bytes
+    """The chains' first states, end to end."""
+    stride: int
+    """How far apart the chains start."""
+
+    @staticmethod
+    def to_encrypt(
+        cipher: str, backend: str | None, key: bytes, iv: bytes, processes: int, size: int, /
+    ) -> Framing:
+        """For a plaintext of `size` bytes. The chains take its whole blocks."""
+
+    @staticmethod
+    def to_decrypt(
+        cipher: str,
+        backend: str | None,
+        key: bytes,
+        head: bytes,
+        processes: int | None,
+        size: int,
+        /,
+    ) -> Framing:
+        """For the `size` bytes between head and ending. Without `processes`, the head tells."""
+
+    def seal(self, states: bytes, rest: bytes, /) -> bytes:
+        """The ending, from the chains' last states and the plaintext past their whole blocks.
+
+        It is two blocks: the final one, which holds the padding, and the MAC.
+        """
+
+    def open(self, states: bytes, ending: bytes, /) -> bytes | None:
+        """The plaintext in the final block, or None if the MAC, padding or count is wrong."""
 
 def encrypt_cc(
     cipher: str,
@@ -35,7 +76,7 @@ def encrypt_cc(
     out: Buffer,
     /,
 ) -> None:
-    """A whole Counter Chain message. `out` has three blocks more than `data` has whole ones."""
+    """Framing and chains in one call. `out` has three blocks more than `data` has whole ones."""
 
 def decrypt_cc(
     cipher: str, backend: str | None, key: bytes, data: Buffer, out: Buffer | None, /
@@ -45,11 +86,21 @@ def decrypt_cc(
     A sound message's plaintext goes to `out`, if there is one, which must have that length.
     """
 
-def answer_plain_run(header: bytes, payload: Buffer, /) -> tuple[bytes, bytes] | None:
-    """The header and payload of the `result` for a `run` without hold, tags or shared storage.
+class ShortTasks:
+    """A worker's direct call, built from two of `wire.template`'s templates.
 
-    None leaves the message to `shipping.answer`: it is anything else, or it fails.
+    `limits` gives the least and the greatest value of each number that the request leaves open.
     """
+
+    def __init__(
+        self,
+        request: Sequence[bytes | str],
+        limits: dict[str, tuple[int, int]],
+        reply: Sequence[bytes | str],
+        /,
+    ) -> None: ...
+    def answer(self, header: bytes, payload: Buffer, /) -> tuple[bytes, bytes] | None:
+        """The reply's header and payload, or None if the request does not fit, or fails."""
 
 def backends() -> list[str]:
     """The back ends that this CPU can run, fastest first."""
@@ -96,3 +147,6 @@ def ecsc_time_stage(
     stage: Literal["keystream", "xor", "switch"], key: bytes, iv: bytes, rounds: int, /
 ) -> float:
     """The seconds that one stage of that model takes, alone, for `rounds` blocks."""
+
+def counted_blocks() -> int:
+    """The blocks that the `counting` back end has done on this thread since the last call."""

@@ -11,10 +11,8 @@ from ..common.platform.machine import host_id
 from ..common.protocol import exchange, wire
 from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
+from . import short_tasks
 from .governor import holding
-
-INLINE_BYTES = 64 << 10
-"""A smaller task costs less to run at once than to hand to a thread."""
 
 CLIENTS_AT_FULL_QUOTA = 4
 
@@ -59,9 +57,9 @@ class Service:
 
     def at_once(self, header: bytes, payload: memoryview | None) -> tuple[bytes, bytes] | None:
         """The encoded reply to a short, plain task, if that is what came. Else use `handle`."""
-        if self._held or payload is None or len(payload) > INLINE_BYTES:
+        if self._held or payload is None:
             return None
-        if frames := _native.answer_plain_run(header, payload):
+        if frames := short_tasks.answer(header, payload):
             self._received += 1
         return frames
 
@@ -73,7 +71,8 @@ class Service:
             return Reply(client, wire.Refusal(0, f"the client {error}", ""))
         if isinstance(message, wire.Run):
             self._received += 1
-            if self._held or message.hold or message.source or len(payload or b"") > INLINE_BYTES:
+            long = message.hold or message.source or len(payload or b"") > short_tasks.MAX_BYTES
+            if self._held or long:
                 return self._queue(_Order(client, message, payload, time.perf_counter()))
             return Reply(client, *exchange.answer(message, payload, self._share))
         if isinstance(message, wire.Ping):

@@ -131,8 +131,28 @@ _TYPES: dict[type[Message], tuple[object, ...]] = {
 }
 
 
+def _pack(value: object) -> bytes:
+    return msgpack.Packer(unicode_errors=_ANY_NAME, buf_size=512).pack(value)
+
+
 def encode(message: Message) -> bytes:
-    return msgpack.Packer(unicode_errors=_ANY_NAME).pack((VERSION, _NAMES[type(message)], *message))
+    return _pack((VERSION, _NAMES[type(message)], *message))
+
+
+def template(message: Message, *open_fields: str) -> list[bytes | str]:
+    """The header of any message that differs from this one only in `open_fields`.
+
+    It alternates between the bytes that are fixed and the names of those fields.
+    """
+    start = msgpack.Packer().pack_array_header(2 + len(message))
+    parts: list[bytes | str] = []
+    fixed = start + _pack(VERSION) + _pack(_NAMES[type(message)])
+    for name, value in zip(message._fields, message, strict=True):
+        if name in open_fields:
+            parts, fixed = [*parts, fixed, name], b""
+        else:
+            fixed += _pack(value)
+    return [*parts, fixed]
 
 
 def decode(frame: bytes | memoryview) -> Message:

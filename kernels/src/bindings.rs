@@ -1,6 +1,7 @@
 //! The Python module. `common/_native.pyi` documents it.
 
-mod plain_run;
+mod counter_chain;
+mod short_tasks;
 mod study;
 
 use pyo3::exceptions::{PyMemoryError, PyValueError};
@@ -17,6 +18,15 @@ impl From<Error> for PyErr {
     }
 }
 
+/// Do `work` on some bytes without the GIL, unless getting that back would take longer.
+fn detached<T: Send>(
+    py: Python<'_>,
+    bytes: usize,
+    work: impl FnOnce() -> crate::Result<T> + Send,
+) -> PyResult<T> {
+    Ok(if bytes < 1024 { work() } else { py.detach(work) }?)
+}
+
 #[pymodule]
 mod _native {
     use pyo3::exceptions::PyValueError;
@@ -24,22 +34,20 @@ mod _native {
     use pyo3::types::{PyBytes, PyInt, PyMemoryView};
 
     #[pymodule_export]
-    use super::plain_run::answer_plain_run;
+    use super::counter_chain::{Framing, decrypt_cc, encrypt_cc};
+    use super::detached;
     #[pymodule_export]
-    use super::study::{ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces};
+    use super::short_tasks::ShortTasks;
+    #[pymodule_export]
+    use super::study::{
+        counted_blocks, ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces,
+    };
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
-    use crate::modes::counter_chain::CounterChain;
     use crate::modes::{self, Request};
 
-    /// Do `work` on some bytes without the GIL, unless getting that back would take longer.
-    fn detached<T: Send>(
-        py: Python<'_>,
-        bytes: usize,
-        work: impl FnOnce() -> crate::Result<T> + Send,
-    ) -> PyResult<T> {
-        Ok(if bytes < 1024 { work() } else { py.detach(work) }?)
-    }
+    #[pymodule_export]
+    const IN_PLACE: [&str; modes::IN_PLACE.len()] = modes::IN_PLACE;
 
     fn byte_count(name: &str, value: &Bound<'_, PyInt>) -> PyResult<usize> {
         let refuse = |_| PyValueError::new_err(format!("the {name} is negative or too large"));
@@ -73,38 +81,6 @@ mod _native {
             let (data, out) = operands.slices();
             detached(py, data.len(), || request.run(new_states, data, out))
         })
-    }
-
-    #[pyfunction]
-    #[pyo3(signature = (cipher, backend, key, iv, processes, data, out, /))]
-    fn encrypt_cc<'py>(
-        cipher: &str,
-        backend: Option<&str>,
-        key: &[u8],
-        iv: &[u8],
-        processes: usize,
-        data: &Bound<'py, PyAny>,
-        out: &Bound<'py, PyAny>,
-    ) -> PyResult<()> {
-        let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
-        let mut operands = Operands::new(data, Some(out))?;
-        let (data, out) = operands.slices();
-        detached(py, data.len(), || mode.encrypt(iv, processes, data, out.unwrap_or_default()))
-    }
-
-    #[pyfunction]
-    #[pyo3(signature = (cipher, backend, key, data, out, /))]
-    fn decrypt_cc<'py>(
-        cipher: &str,
-        backend: Option<&str>,
-        key: &[u8],
-        data: &Bound<'py, PyAny>,
-        out: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Option<usize>> {
-        let (py, mode) = (data.py(), CounterChain { cipher, backend, key });
-        let mut operands = Operands::new(data, out)?;
-        let (data, out) = operands.slices();
-        detached(py, out.as_ref().map_or(0, |out| out.len()), || mode.decrypt(data, out))
     }
 
     #[pyfunction]

@@ -1,8 +1,9 @@
-//! What only the masked-AES and ECSC experiments call: the papers' threads, and the probe.
+//! What only experiments call: the papers' threads, the probe, and the count of blocks.
 
 use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
+use crate::low::counting;
 use crate::low::ecsc::{Keystream, threads};
 use crate::low::masked::{self, Masks, parallel};
 use crate::{Result, refuse};
@@ -94,4 +95,9 @@ pub fn ecsc_time_stage(
         };
         Ok(threads::time_stage(&Keystream::new(key, iv)?, stage, rounds)?.as_secs_f64())
     })?)
+}
+
+#[pyfunction]
+pub fn counted_blocks() -> usize {
+    counting::take_count()
 }

@@ -1,6 +1,6 @@
 //! The back ends by name, and the choice among them at run time.
 
-use super::{Backend, des, masked, portable, textbook};
+use super::{Backend, counting, des, masked, portable, textbook};
 use crate::{Result, refuse};
 
 /// Fastest first, and then the masked ones, which are never a default.
@@ -31,6 +31,7 @@ pub fn aes(name: Option<&str>) -> Result<&'static Backend<16>> {
     let wanted = |backend: &&Backend<16>| name.is_none_or(|name| name == backend.name);
     match AES.iter().filter(wanted).find(|backend| (backend.available)()) {
         Some(backend) => Ok(backend),
+        None if name == Some(counting::AES.name) => Ok(&counting::AES),
         None => {
             let (name, choices) = (name.unwrap_or_default(), available().collect::<Vec<_>>());
             refuse!("this CPU has no back end '{name:.40}': it has {}", choices.join(", "))
@@ -42,6 +43,7 @@ pub fn aes(name: Option<&str>) -> Result<&'static Backend<16>> {
 pub fn des(name: Option<&str>) -> Result<&'static Backend<8>> {
     Ok(match name {
         Some("textbook") => &des::TEXTBOOK,
+        Some("counting") => &counting::DES,
         Some("portable") => &portable::DES,
         #[cfg(target_arch = "x86_64")]
         None | Some("vaes512" | "des-avx512") if (des::AVX512.available)() => &des::AVX512,

@@ -2,6 +2,7 @@
 
 pub mod backends;
 mod block;
+pub mod counting;
 mod des;
 pub mod ecsc;
 pub mod masked;

@@ -1,43 +1,125 @@
-//! A whole Counter Chain message in one call, for when planning it would take longer than the
-//! work. `common/modes/cc.py` is the reference, and makes the same bytes out of separate steps.
+//! Counter Chain's framing: all that a message has besides its CBC chains.
+//!
+//! A message is three steps. Before the chains, a [`Framing`] has the counter and the IVs. The
+//! chains run anywhere. After them, it makes or checks the final block and the MAC.
 
 use super::cbc::{decrypt_lane, encrypt_lanes};
-use super::ctr::Counter;
+use super::ctr::{CC_FIXED_BITS, Counter};
 use super::job::Job;
-use crate::low::{Backend, BlockCipher, backends, xor};
+use crate::low::{Backend, Keyed, xor};
 use crate::{Result, refuse};
 
 const MAX_PROCESSES: usize = 16;
 
-/// A cipher and a back end by name, and a key.
-#[derive(Clone, Copy)]
-pub struct CounterChain<'a> {
-    pub cipher: &'a str,
-    pub backend: Option<&'a str>,
-    pub key: &'a [u8],
+pub struct Framing<const B: usize> {
+    cipher: Keyed<B>,
+    counter: [u8; B],
+    /// The encrypted counter, which heads the message, and then each chain's IV.
+    opening: [[u8; B]; 1 + MAX_PROCESSES],
+    /// The paper's `n` and `t`: blocks in each chain, and how many chains that leaves.
+    each: usize,
+    chains: usize,
 }
 
-impl CounterChain<'_> {
-    /// Fill `out` with the encrypted counter, the padded ciphertext and the MAC.
-    pub fn encrypt(self, iv: &[u8], processes: usize, data: &[u8], out: &mut [u8]) -> Result<()> {
-        match self.cipher {
-            "aes" => encrypt(backends::aes(self.backend)?, self.key, iv, processes, data, out),
-            "des" => encrypt(backends::des(self.backend)?, self.key, iv, processes, data, out),
-            cipher => refuse!("there is no cipher '{cipher:.40}'"),
+impl<const B: usize> Framing<B> {
+    /// Before encrypting `size` bytes.
+    pub fn to_encrypt(
+        backend: &Backend<B>,
+        key: &[u8],
+        iv: &[u8],
+        processes: usize,
+        size: usize,
+    ) -> Result<Self> {
+        let mut counter = block("IV", iv)?;
+        let (each, chains) = cut(size / B + 1, processes)?;
+        counter[0] = ((chains as u8 - 1) << CC_FIXED_BITS) | (counter[0] & 0x0F);
+        Ok(Self::new(backend.forward(key)?, counter, each, chains))
+    }
+
+    /// Before decrypting the `size` bytes that lie between a message's head and its final block.
+    /// The head tells how many `processes` there are, unless the caller knows.
+    pub fn to_decrypt(
+        backend: &Backend<B>,
+        key: &[u8],
+        head: &[u8],
+        processes: Option<usize>,
+        size: usize,
+    ) -> Result<Self> {
+        let (mut cipher, mut counter) = (backend.inverse(key)?, [block("head", head)?]);
+        cipher.decrypt(&mut counter);
+        let (each, chains) = cut(size / B + 1, processes.unwrap_or(claimed(&counter[0])))?;
+        Ok(Self::new(cipher, counter[0], each, chains))
+    }
+
+    fn new(mut cipher: Keyed<B>, counter: [u8; B], each: usize, chains: usize) -> Self {
+        let start = Counter::new(&counter, CC_FIXED_BITS);
+        let mut opening = std::array::from_fn(|j| start.plus(j).block());
+        cipher.encrypt(&mut opening[..=chains]);
+        Self { cipher, counter, opening, each, chains }
+    }
+
+    pub fn head(&self) -> &[u8] {
+        &self.opening[0]
+    }
+
+    pub fn ivs(&self) -> &[u8] {
+        self.opening[1..=self.chains].as_flattened()
+    }
+
+    /// How far apart the chains start.
+    pub fn stride(&self) -> usize {
+        self.each * B
+    }
+
+    /// After encrypting: the final block and the MAC, given the chains' last `states` and the
+    /// plaintext past their whole blocks.
+    pub fn seal(&mut self, states: &[u8], rest: &[u8]) -> Result<[[u8; B]; 2]> {
+        let (last, tails) = self.split(states)?;
+        if rest.len() >= B {
+            refuse!("the final block holds fewer than {B} bytes");
+        }
+        let mut padded = [(B - rest.len()) as u8; B];
+        padded[..rest.len()].copy_from_slice(rest);
+        let final_block = self.cipher.encrypt_block(xor(padded, last));
+        Ok([final_block, self.mac(tails, &final_block)])
+    }
+
+    /// After decrypting: the plaintext in the final block, if the `ending` of that block and the
+    /// MAC is sound.
+    pub fn open(&mut self, states: &[u8], ending: &[u8]) -> Result<Option<Vec<u8>>> {
+        let (last, tails) = self.split(states)?;
+        let ([final_block, mac], []) = ending.as_chunks::<B>() else {
+            refuse!("a message ends in two blocks");
+        };
+        let mut opened = [*final_block];
+        self.cipher.decrypt(&mut opened);
+        let padded = xor(opened[0], last);
+        let missing = usize::from(padded[B - 1]);
+        // One verdict, from every byte: neither the time nor the result says which part was wrong.
+        let wrong_mac = xor(self.mac(tails, final_block), mac).into_iter();
+        let padding = (0..B).map(|i| (padded[i] ^ missing as u8) * u8::from(i + missing >= B));
+        let wrong = (wrong_mac.chain(padding).fold(0, |any, bits| any | bits) != 0)
+            | (missing.wrapping_sub(1) >= B)
+            | (claimed(&self.counter) != self.chains);
+        Ok((!wrong).then(|| padded[..B - missing].to_vec()))
+    }
+
+    /// The last chain's state, which has the final block still to come, and the others' tails.
+    fn split<'a>(&self, states: &'a [u8]) -> Result<(&'a [u8; B], &'a [[u8; B]])> {
+        match states.as_chunks().0.split_last() {
+            Some(parts) if states.len() == self.chains * B => Ok(parts),
+            _ => refuse!("the message has {} chains, each with a block of state", self.chains),
         }
     }
 
-    /// The plaintext's length if the message is sound, and then the plaintext in `out` if given.
-    pub fn decrypt(self, data: &[u8], out: Option<&mut [u8]>) -> Result<Option<usize>> {
-        match self.cipher {
-            "aes" => decrypt(backends::aes(self.backend)?, self.key, data, out),
-            "des" => decrypt(backends::des(self.backend)?, self.key, data, out),
-            cipher => refuse!("there is no cipher '{cipher:.40}'"),
-        }
+    fn mac(&mut self, tails: &[[u8; B]], final_block: &[u8; B]) -> [u8; B] {
+        let tails = tails.iter().chain([final_block]);
+        tails.fold(self.counter, |mac, tail| self.cipher.encrypt_block(xor(mac, tail)))
     }
 }
 
-fn encrypt<const B: usize>(
+/// All three steps here: fill `out` with the head, the chains, the final block and the MAC.
+pub fn encrypt<const B: usize>(
     backend: &Backend<B>,
     key: &[u8],
     iv: &[u8],
@@ -45,96 +127,71 @@ fn encrypt<const B: usize>(
     data: &[u8],
     out: &mut [u8],
 ) -> Result<()> {
-    let (whole, rest) = data.as_chunks::<B>();
-    let Ok(mut counter) = <[u8; B]>::try_from(iv) else { refuse!("the IV must have {B} bytes") };
-    if !(1..=MAX_PROCESSES).contains(&processes) {
-        refuse!("a message has 1 to {MAX_PROCESSES} processes");
-    }
-    if out.len() != (whole.len() + 3) * B {
+    let mut framing = Framing::to_encrypt(backend, key, iv, processes, data.len())?;
+    let (data, rest) = data.split_at(data.len() / B * B);
+    if out.len() != data.len() + 3 * B {
         refuse!("the output must have three blocks more than the input's whole ones");
     }
-    let [head, body @ .., last, mac] = out.as_chunks_mut::<B>().0 else { unreachable!() };
-    let cipher = &mut *backend.forward(key)?;
+    let (head, out) = out.split_at_mut(B);
+    let (out, ending) = out.split_at_mut(data.len());
+    head.copy_from_slice(framing.head());
 
-    let (each, processes) = cut(whole.len() + 1, processes);
-    counter[0] = ((processes as u8 - 1) << 4) | (counter[0] & 0x0F);
-    *head = cipher.encrypt_block(counter);
-    let chains = &mut ivs(cipher, &counter)[..processes];
-    let (states, data, out) = (chains.as_flattened_mut(), whole.as_flattened(), body);
-    let job = Job { key, states, data, out: out.as_flattened_mut(), stride: each * B };
-    encrypt_lanes(cipher, &mut job.lanes(B, B)?);
-
-    let mut padded = [(B - rest.len()) as u8; B];
-    padded[..rest.len()].copy_from_slice(rest);
-    *last = cipher.encrypt_block(xor(chains[processes - 1], &padded));
-    chains[processes - 1] = *last;
-    *mac = chain(cipher, counter, chains.iter());
+    let (mut opening, stride) = (framing.opening, framing.stride());
+    let states = opening[1..=framing.chains].as_flattened_mut();
+    encrypt_lanes(&mut *framing.cipher, &mut Job { key, states, data, out, stride }.lanes(B, B)?);
+    ending.copy_from_slice(framing.seal(states, rest)?.as_flattened());
     Ok(())
 }
 
-fn decrypt<const B: usize>(
+/// All three steps here: the plaintext's length if the message is sound, and then the plaintext in
+/// `out`, if given. The tails are ciphertext, so the verdict comes before the chains run.
+pub fn decrypt<const B: usize>(
     backend: &Backend<B>,
     key: &[u8],
     data: &[u8],
     out: Option<&mut [u8]>,
 ) -> Result<Option<usize>> {
-    let cipher = &mut *backend.inverse(key)?;
-    let ([head, body @ .., last, mac], []) = data.as_chunks::<B>() else { return Ok(None) };
-    let mut opened = [*head, *last];
-    cipher.decrypt(&mut opened);
-    let [counter, padded] = opened;
-    let claimed = usize::from(counter[0] >> 4) + 1;
-    let (each, processes) = cut(body.len() + 1, claimed);
-    let chains = &mut ivs(cipher, &counter)[..processes];
+    let ([head, body @ .., _, _], []) = data.as_chunks::<B>() else { return Ok(None) };
+    let (data, ending) = data[B..].split_at(body.len() * B);
+    let mut framing = Framing::to_decrypt(backend, key, head, None, data.len())?;
 
-    let in_own_process = body.len() % each == 0;
-    let before = if in_own_process { &chains[processes - 1] } else { &body[body.len() - 1] };
-    let padded = xor(padded, before);
-    let tails = body.iter().skip(each - 1).step_by(each).chain([last]);
-    let missing = usize::from(padded[B - 1]);
-    // One verdict, from every byte: neither the time nor the result says which part was wrong.
-    let wrong_mac = xor(chain(cipher, counter, tails), mac).into_iter();
-    let wrong_padding = (0..B).map(|i| (padded[i] ^ missing as u8) * u8::from(i + missing >= B));
-    let wrong = wrong_mac.chain(wrong_padding).fold(0, |any, bits| any | bits);
-    if (wrong != 0) | (missing.wrapping_sub(1) >= B) | (processes != claimed) {
-        return Ok(None);
+    let mut opening = framing.opening;
+    let states = &mut opening[1..=framing.chains];
+    for (state, chain) in states.iter_mut().zip(body.chunks(framing.each)) {
+        *state = chain[chain.len() - 1];
     }
+    let Some(rest) = framing.open(states.as_flattened(), ending)? else { return Ok(None) };
 
-    let size = (body.len() + 1) * B - missing;
+    let size = data.len() + rest.len();
     if let Some(out) = out {
         if out.len() != size {
             refuse!("the output has {} bytes but the plaintext has {size}", out.len());
         }
-        let (out, rest) = out.split_at_mut(body.len() * B);
-        let (states, data) = (chains.as_flattened_mut(), body.as_flattened());
-        let lanes = Job { key, states, data, out, stride: each * B }.lanes(B, B)?;
-        lanes.into_iter().for_each(|lane| decrypt_lane(cipher, lane));
-        rest.copy_from_slice(&padded[..B - missing]);
+        let (out, last) = out.split_at_mut(data.len());
+        let (states, stride) = (states.as_flattened_mut(), framing.stride());
+        states.copy_from_slice(framing.ivs());
+        for lane in (Job { key, states, data, out, stride }).lanes(B, B)? {
+            decrypt_lane(&mut *framing.cipher, lane);
+        }
+        last.copy_from_slice(&rest);
     }
     Ok(Some(size))
 }
 
-/// The paper's `n` and `t`: blocks in each process, and how many processes that leaves.
-fn cut(blocks: usize, processes: usize) -> (usize, usize) {
+fn block<const B: usize>(name: &str, bytes: &[u8]) -> Result<[u8; B]> {
+    let Ok(block) = bytes.try_into() else { refuse!("the {name} must have {B} bytes") };
+    Ok(block)
+}
+
+/// The number of chains that a counter holds.
+fn claimed<const B: usize>(counter: &[u8; B]) -> usize {
+    usize::from(counter[0] >> CC_FIXED_BITS) + 1
+}
+
+fn cut(blocks: usize, processes: usize) -> Result<(usize, usize)> {
+    if !(1..=MAX_PROCESSES).contains(&processes) {
+        refuse!("a message has 1 to {MAX_PROCESSES} processes");
+    }
     let each = blocks.div_ceil(processes);
-    (each, blocks.div_ceil(each))
-}
-
-fn ivs<const B: usize>(
-    cipher: &mut dyn BlockCipher<B>,
-    counter: &[u8; B],
-) -> [[u8; B]; MAX_PROCESSES] {
-    let counter = Counter::new(counter, 4);
-    let mut ivs = std::array::from_fn(|j| counter.plus(j + 1).block());
-    cipher.encrypt(&mut ivs);
-    ivs
-}
-
-/// The MAC.
-fn chain<'a, const B: usize>(
-    cipher: &mut dyn BlockCipher<B>,
-    counter: [u8; B],
-    tails: impl Iterator<Item = &'a [u8; B]>,
-) -> [u8; B] {
-    tails.fold(counter, |mac, tail| cipher.encrypt_block(xor(mac, tail)))
+    Ok((each, blocks.div_ceil(each)))
 }

@@ -4,13 +4,15 @@ use super::job::{BATCH_BYTES, Job};
 use crate::Result;
 use crate::low::{Backend, BlockCipher, Lane, Tuned, xor_into};
 
+/// The top bits of Counter Chain's counter hold the number of processes, and never change.
+pub const CC_FIXED_BITS: usize = 4;
+
 pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
     each_lane(backend, job, 0)
 }
 
-/// The counter of Counter Chain, whose top four bits hold the number of processes and never change.
 pub fn cc_counter<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    each_lane(backend, job, 4)
+    each_lane(backend, job, CC_FIXED_BITS)
 }
 
 fn each_lane<const B: usize>(backend: &Backend<B>, job: Job, fixed_bits: usize) -> Result<()> {

@@ -25,6 +25,9 @@ use crate::{Result, refuse};
 
 type Kernel<const B: usize> = fn(&Backend<B>, Job) -> Result<()>;
 
+/// The kernels that can put their output in their input's place.
+pub const IN_PLACE: [&str; 1] = ["cbc-encrypt"];
+
 /// The kernels that work with any block cipher.
 fn block_kernel<const B: usize>(name: &str) -> Result<Kernel<B>> {
     Ok(match name {
@@ -93,10 +96,10 @@ impl Request<'_> {
 
     /// As `run`, with the output in the input's place. That halves the traffic to memory.
     pub fn run_in_place(self, states: &mut [u8], buffer: &mut [u8]) -> Result<()> {
-        match self.kernel {
-            "cbc-encrypt" => self.dispatch(states, &[], buffer),
-            _ => refuse!("the output buffer overlaps the input"),
+        if !IN_PLACE.contains(&self.kernel) {
+            refuse!("the output buffer overlaps the input");
         }
+        self.dispatch(states, &[], buffer)
     }
 
     fn dispatch(self, states: &mut [u8], data: &[u8], out: &mut [u8]) -> Result<()> {

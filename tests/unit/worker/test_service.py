@@ -7,7 +7,8 @@ from queue import SimpleQueue
 import pytest
 from counterchain.common import _native
 from counterchain.common.protocol import exchange, wire
-from counterchain.worker.service import CLIENTS_AT_FULL_QUOTA, INLINE_BYTES, Service
+from counterchain.worker import short_tasks
+from counterchain.worker.service import CLIENTS_AT_FULL_QUOTA, Service
 from support.jobs import small_task
 
 
@@ -28,7 +29,7 @@ class Desk:
         return reply and reply.message
 
     def order(self, client, id):
-        return self.ask(client, *exchange.pack(small_task(INLINE_BYTES + 1), id))
+        return self.ask(client, *exchange.pack(small_task(short_tasks.MAX_BYTES + 1), id))
 
     def collect(self):
         self.go.set()
