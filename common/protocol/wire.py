@@ -132,7 +132,7 @@ _TYPES: dict[type[Message], tuple[object, ...]] = {
 
 
 def _pack(value: object) -> bytes:
-    return msgpack.Packer(unicode_errors=_ANY_NAME, buf_size=512).pack(value)
+    return msgpack.Packer(unicode_errors=_ANY_NAME).pack(value)
 
 
 def encode(message: Message) -> bytes:
