@@ -9,7 +9,7 @@ from ..common.platform.console import say
 from ..coordinator.cli.options import executor_options
 from ..coordinator.runtime.config import ExecutorConfig
 from .lab.campaign import run_experiments
-from .lab.results import claimed
+from .lab.results import locked
 from .profiles import load_profile, shipped
 from .registry import EXPERIMENTS, named
 from .report.page import write_report
@@ -85,11 +85,10 @@ def run(
     """
     experiments, machines = named(names), load_profile(profile)
     chosen = dict(map(_setting, settings))
-    if not where.chosen:
-        where = where._replace(workers=_DEFAULT_WORKERS)
-    with claimed(out):
+    config = where if where.chosen else where._replace(workers=_DEFAULT_WORKERS)
+    with locked(out):
         try:
-            finished = run_experiments(experiments, out, where, machines, quick, chosen)
+            finished = run_experiments(experiments, out, config, machines, quick, chosen)
         except KeyboardInterrupt:
             say("note", f"the samples so far are saved in {out}, and the same command resumes")
             raise
@@ -123,9 +122,9 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def _report(folder: Path) -> None:
-    page, chapters = write_report(folder, EXPERIMENTS)
-    for chapter in chapters:
-        click.echo(f"{chapter.experiment.name}: {chapter.tally}", err=True)
-        for check in chapter.failed_checks:
-            say("warning", f"{chapter.experiment.name} failed its check “{check.statement}”")
+    page, sections = write_report(folder, EXPERIMENTS)
+    for section in sections:
+        click.echo(f"{section.experiment.name}: {section.tally}", err=True)
+        for check in section.failed_checks:
+            say("warning", f"{section.experiment.name} failed its check “{check.statement}”")
     click.echo(f"report: {page}")

@@ -20,12 +20,12 @@ from ..common.platform.machine import core_count
 from ..coordinator import Coordinator
 
 RUNS = 5
-_ENOUGH_BYTES = 64_000_000
+_TARGET_BYTES = 64_000_000
 
 
 def main() -> None:
     with errors_for_people(), tempfile.TemporaryDirectory(prefix="counterchain-demo-") as name:
-        plain, sealed, opened = (Path(name, leaf) for leaf in ("python.tar", "sealed", "opened"))
+        plain, sealed, opened = (Path(name, file) for file in ("python.tar", "sealed", "opened"))
         key = os.urandom(32)
         _archive_python(plain)
         size = plain.stat().st_size
@@ -36,7 +36,7 @@ def main() -> None:
             if not filecmp.cmp(plain, opened, shallow=False):
                 raise CounterchainError("the file came back different", "please report this")
             click.echo("Decrypted and compared: identical.\n")
-            ways: dict[str, Callable[[], None]] = {
+            variants: dict[str, Callable[[], None]] = {
                 "OpenSSL AES-256-CBC, unauthenticated": lambda: _openssl_cbc(plain, key),
                 "counterchain, 8 local workers": lambda: workers.encrypt_file(
                     plain, os.devnull, key=key
@@ -45,15 +45,15 @@ def main() -> None:
                     plain, os.devnull, key=key
                 ),
             }
-            _compare(ways, size)
-    click.echo("\nHardware AES outruns a socket, so workers pay only for slower kernels.\n")
+            _compare(variants, size)
+    click.echo("\nHardware AES is faster than a socket, so workers help only slower kernels.\n")
 
 
 def _archive_python(path: Path) -> None:
     library = Path(sysconfig.get_path("stdlib"))
     with tarfile.open(path, "w") as archive:
         for entry in sorted(library.iterdir()):
-            if entry.name != "site-packages" and archive.offset < _ENOUGH_BYTES:
+            if entry.name != "site-packages" and archive.offset < _TARGET_BYTES:
                 archive.add(entry, entry.name)
 
 
@@ -65,13 +65,13 @@ def _openssl_cbc(path: Path, key: bytes) -> None:
             encryptor.update_into(memoryview(data)[:count], out)
 
 
-def _compare(ways: dict[str, Callable[[], None]], size: int) -> None:
-    """Time the ways in turn, and print each one's speed against the first's."""
-    times: dict[str, list[float]] = {name: [] for name in ways}
+def _compare(variants: dict[str, Callable[[], None]], size: int) -> None:
+    """Time the variants in turn, and print each one's speed against the first's."""
+    times: dict[str, list[float]] = {name: [] for name in variants}
     for _ in range(RUNS):
-        for name, way in ways.items():
+        for name, variant in variants.items():
             started = time.perf_counter()
-            way()
+            variant()
             times[name].append(time.perf_counter() - started)
     backend = _native.resolve("aes", None)
     click.echo(f"Measured: median of {RUNS} runs, output discarded, back end {backend}")

@@ -17,22 +17,22 @@ from ...common.errors import CounterchainError
 from ...common.platform.machine import core_count
 from ...coordinator import Coordinator
 from . import limits
-from .pairing import Contender, race, timed
-from .rows import Comparison, Limit, Row, Skipped, require, size_text
-from .workbench import Workbench, run
+from .pairing import Contender, time_pairs, timed
+from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
+from .workspace import Workspace, run
 
 KEY, IV = bytes(range(32)), bytes(range(16))
 SIZES = 4_000_000, (4 << 20) - 1
 """The second puts 16 processes a power of two apart, which is the worst case for a cache."""
 
-_SPARE = 64  # For padding, counter and MAC; `update_into` wants a spare block too.
+_OVERHEAD_BYTES = 64  # For padding, counter and MAC; `update_into` wants a spare block too.
 
 
 class Message:
     """Random plaintext, and the one output buffer that both contenders reuse."""
 
     def __init__(self, size: int) -> None:
-        self.data, self.out = os.urandom(size), bytearray(size + _SPARE)
+        self.data, self.out = os.urandom(size), bytearray(size + _OVERHEAD_BYTES)
         self.calls = max(1, 400_000 // size)
 
 
@@ -44,7 +44,7 @@ class Peer(NamedTuple):
 def openssl(
     message: Message, mode: Callable[[bytes], Any], key: bytes = KEY, *, decrypt: bool = False
 ) -> Peer:
-    """One message through `cryptography`, spared the padding."""
+    """One message through `cryptography`, without padding."""
     blocks, out = memoryview(message.data)[: len(message.data) // 16 * 16], message.out
 
     def work() -> None:
@@ -59,19 +59,19 @@ def openssl(
 def ours(
     coordinator: Coordinator, message: Message, *, decrypt: bool = False, **options: Any
 ) -> Contender:
-    """One call of the API, once it has been seen to come back as the plaintext."""
+    """One call of the API, after checking that its output decrypts to the plaintext."""
     data, out = message.data, message.out
     ciphertext = bytes(coordinator.encrypt_raw(data, out=out, **options))
-    # `masked` has no inverse, and another back end is the better witness anyway.
+    # `masked` has no inverse, and another back end is a better check anyway.
     restored = coordinator.decrypt_raw(ciphertext, out=out, **options | {"backend": None})
-    require(bytes(restored) == data and data[:16] not in ciphertext[:48], options["mode"])
+    require_correct(bytes(restored) == data and data[:16] not in ciphertext[:48], options["mode"])
     if decrypt:
         return timed(partial(coordinator.decrypt_raw, ciphertext, out=out, **options))
     return timed(partial(coordinator.encrypt_raw, data, out=out, **options), message.calls)
 
 
 def compare(
-    bench: Workbench,
+    workspace: Workspace,
     work: str,
     message: Message,
     contender: Contender,
@@ -80,13 +80,13 @@ def compare(
     limit: Limit | None = None,
 ) -> Comparison:
     size = len(message.data)
-    pairs = race(contender, peer.contender, bench.seconds)
-    copying = limits.copying(message.data, message.out, peer.contender, bench.seconds / 2)
-    limit = limits.tightest(limit, copying)
+    pairs = time_pairs(contender, peer.contender, workspace.seconds)
+    copying = limits.copying(message.data, message.out, peer.contender, workspace.seconds / 2)
+    limit = limits.lowest(limit, copying)
     return Comparison(f"{work}, {size_text(size)}", size, peer.name, pairs, goals, limit)
 
 
-def aes(bench: Workbench) -> Iterator[Row]:
+def aes(workspace: Workspace) -> Iterator[Row]:
     """AES-256 on one thread, against OpenSSL's modes"""
     floor = 10 if _native.resolve("aes", None).startswith("vaes") else 5
     usual, strided = map(Message, SIZES)
@@ -95,7 +95,7 @@ def aes(bench: Workbench) -> Iterator[Row]:
     def encrypt(message: Message, processes: int, mode: type, *goals: float) -> Comparison:
         work = ours(one, message, mode="cc", key=KEY, iv=IV, processes=processes)
         peer, limit = openssl(message, mode), limits.aes(14, processes)
-        return compare(bench, f"cc/{processes} encrypt", message, work, peer, goals, limit)
+        return compare(workspace, f"cc/{processes} encrypt", message, work, peer, goals, limit)
 
     with Coordinator(threads=1) as one:
         yield encrypt(Message(4000), 16, CBC, 1)
@@ -111,19 +111,21 @@ def aes(bench: Workbench) -> Iterator[Row]:
         for message in usual, strided:
             work = ours(one, message, decrypt=True, mode="cc", key=KEY)
             peer = openssl(message, CBC, decrypt=True)
-            yield compare(bench, "cc/16 decrypt", message, work, peer, (0.8, 1), limits.aes(14))
+            yield compare(workspace, "cc/16 decrypt", message, work, peer, (0.8, 1), limits.aes(14))
         for message in usual, strided:
             expected = Cipher(AES(KEY), CTR(IV)).encryptor().update(message.data)
-            require(one.encrypt_raw(message.data, mode="ctr", key=KEY, iv=IV) == expected, "ctr")
+            require_correct(
+                one.encrypt_raw(message.data, mode="ctr", key=KEY, iv=IV) == expected, "ctr"
+            )
             work, peer = ours(one, message, mode="ctr", key=KEY, iv=IV), openssl(message, CTR)
             limit = limits.aes(12)  # Neighbouring counters share their first two rounds.
-            yield compare(bench, "ctr", message, work, peer, (1,), limit)
+            yield compare(workspace, "ctr", message, work, peer, (1,), limit)
 
 
-def des(bench: Workbench) -> Iterator[Row]:
+def des(workspace: Workspace) -> Iterator[Row]:
     """DES on one thread, against `openssl enc -des-cbc` less its start-up"""
-    # `cryptography` has only triple DES, which would flatter us threefold.
-    key, iv, source = KEY[:8], IV[:8], bench.folder / "des"
+    # `cryptography` has only triple DES, which would triple our ratio.
+    key, iv, source = KEY[:8], IV[:8], workspace.folder / "des"
     command = ["openssl", "enc", "-des-cbc", "-K", key.hex(), "-iv", iv.hex(), "-bufsize", "65536"]
     command += ["-provider", "legacy", "-provider", "default", "-in"]
     if not shutil.which("openssl"):
@@ -143,25 +145,25 @@ def des(bench: Workbench) -> Iterator[Row]:
         for message in map(Message, SIZES):
             source.write_bytes(message.data)
             expected = run([*command, source], subprocess.PIPE)
-            require(one.encrypt_raw(message.data, mode="cbc", **options) == expected, "DES")
+            require_correct(one.encrypt_raw(message.data, mode="cbc", **options) == expected, "DES")
             work = ours(one, message, mode="cc", **options)
-            yield compare(bench, "cc/16 encrypt", message, work, peer, goals)
+            yield compare(workspace, "cc/16 encrypt", message, work, peer, goals)
 
 
-def modes(bench: Workbench) -> Iterator[Row]:
+def modes(workspace: Workspace) -> Iterator[Row]:
     """Tweakable OFB and sector CBC on one thread, against OpenSSL's AES-256"""
     message = Message(SIZES[0])
     with Coordinator(threads=1) as one:
         for mode in "xex-ofb", "xe-ofb":
             work, peer = ours(one, message, mode=mode, key=KEY, iv=IV), openssl(message, OFB)
-            yield compare(bench, mode, message, work, peer, (1.4,), limits.aes(20, chains=2))
+            yield compare(workspace, mode, message, work, peer, (1.4,), limits.aes(20, chains=2))
         for size, goal in (512, 4.5), (4096, 8):
             work = ours(one, message, mode="sector-cbc", key=KEY + KEY[::-1], sector_size=size)
             peer, limit = openssl(message, CBC), limits.aes(14)
-            yield compare(bench, f"sector-cbc {size}", message, work, peer, (goal,), limit)
+            yield compare(workspace, f"sector-cbc {size}", message, work, peer, (goal,), limit)
 
 
-def slow(bench: Workbench) -> Iterator[Row]:
+def slow(workspace: Workspace) -> Iterator[Row]:
     """Masked AES-128 and ECSC, against OpenSSL's AES-128 and on two threads"""
     message = Message(SIZES[0])
     kinds: list[tuple[str, float, dict[str, Any]]] = [
@@ -174,9 +176,9 @@ def slow(bench: Workbench) -> Iterator[Row]:
                 ours(coordinator, message, key=KEY[:16], insecure=True, **options)
                 for coordinator in (one, two)
             )
-            yield compare(bench, name, message, alone, openssl(message, CBC, KEY[:16]), (goal,))
+            yield compare(workspace, name, message, alone, openssl(message, CBC, KEY[:16]), (goal,))
             if core_count() < 2:
                 yield Skipped(f"{name}, 2 threads", "this machine has one core")
             else:
                 peer = Peer("alone", alone)
-                yield compare(bench, f"{name}, 2 threads", message, both, peer, (1.7,))
+                yield compare(workspace, f"{name}, 2 threads", message, both, peer, (1.7,))

@@ -67,7 +67,7 @@ def bench(
     """
     from . import export, table
     from .groups import GROUPS, machine_with_peers
-    from .workbench import Workbench
+    from .workspace import Workspace
 
     if unknown := [name for name in names if name not in GROUPS]:
         raise CounterchainError(f"there is no group {unknown[0]!r}", f"use {', '.join(GROUPS)}")
@@ -78,15 +78,15 @@ def bench(
             click.echo(line, err=as_json)
 
     def measured(name: str) -> "Iterator[Row]":
-        with trying_to(f"run the group {name} in {workbench.folder.parent}"):
-            for row in GROUPS[name](workbench):
+        with trying_to(f"run the group {name} in {workspace.folder.parent}"):
+            for row in GROUPS[name](workspace):
                 results[name].append(row)
                 yield row
 
     with trying_to("make a temporary folder"):
         temporary = tempfile.TemporaryDirectory(prefix="counterchain-bench-", dir=parent)
     with temporary as folder:
-        workbench = Workbench(Path(folder).absolute(), size << 20, huge, seconds)
+        workspace = Workspace(Path(folder).absolute(), size << 20, huge, seconds)
         show(table.heading(machine := machine_with_peers()))
         for name in results:
             show(table.table(name, GROUPS[name].__doc__ or "", measured(name)))

@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ...common.platform.machine import core_count
 from . import limits
-from .pairing import Contender, race, timed
-from .rows import Comparison, Limit, Row, Skipped, require, size_text
-from .workbench import Command, Workbench, run, same, settle
+from .pairing import Contender, time_pairs, timed
+from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
+from .workspace import Command, Workspace, run, same_contents, sync_to_disk
 
 
 def discarding(command: Command) -> Contender:
@@ -30,75 +30,79 @@ def writing(command: Command, output: Path) -> Contender:
     return contender
 
 
-def _inputs(bench: Workbench) -> dict[str, Path]:
-    """What `encrypt` and `decrypt` each read, once the two have been seen to undo each other."""
-    ciphertext, restored = bench.folder / "ciphertext", bench.folder / "restored"
+def _inputs(workspace: Workspace) -> dict[str, Path]:
+    """What `encrypt` and `decrypt` each read, after checking their round trip."""
+    ciphertext, restored = workspace.folder / "ciphertext", workspace.folder / "restored"
     if not ciphertext.exists():
-        run(bench.counterchain("encrypt", bench.plaintext, "-o", ciphertext))
-        run(bench.counterchain("decrypt", ciphertext, "-o", restored))
-        require(same(bench.plaintext, restored), "encrypt, then decrypt")
+        run(workspace.counterchain("encrypt", workspace.plaintext, "-o", ciphertext))
+        run(workspace.counterchain("decrypt", ciphertext, "-o", restored))
+        require_correct(same_contents(workspace.plaintext, restored), "encrypt, then decrypt")
         restored.unlink()
-        settle(ciphertext)
-    return {"encrypt": bench.plaintext, "decrypt": ciphertext}
+        sync_to_disk(ciphertext)
+    return {"encrypt": workspace.plaintext, "decrypt": ciphertext}
 
 
 def _compare(
-    bench: Workbench, verb: str, ours: Contender, name: str, peer: Contender, *goals: float
+    workspace: Workspace, verb: str, ours: Contender, name: str, peer: Contender, *goals: float
 ) -> Comparison:
-    pairs = race(ours, peer, bench.seconds)
+    pairs = time_pairs(ours, peer, workspace.seconds)
     limit = limits.aes(14, cores=core_count())
-    return Comparison(f"{verb}, {size_text(bench.size)}", bench.size, name, pairs, goals, limit)
+    return Comparison(
+        f"{verb}, {size_text(workspace.size)}", workspace.size, name, pairs, goals, limit
+    )
 
 
-def stdout(bench: Workbench) -> Iterator[Row]:
+def stdout(workspace: Workspace) -> Iterator[Row]:
     """A cached file to a discarded standard output; openssl encrypts with AES-256-CBC"""
     ours = {
-        verb: discarding(bench.counterchain(verb, source))
-        for verb, source in _inputs(bench).items()
+        verb: discarding(workspace.counterchain(verb, source))
+        for verb, source in _inputs(workspace).items()
     }
     if shutil.which("age") and shutil.which("age-keygen"):
-        identity, sealed = bench.folder / "age.key", bench.folder / "sealed.age"
+        identity, sealed = workspace.folder / "age.key", workspace.folder / "sealed.age"
         run(["age-keygen", "-o", identity])
         recipient = run(["age-keygen", "-y", identity], subprocess.PIPE).decode().strip()
-        run(["age", "-r", recipient, "-o", sealed, bench.plaintext])
-        settle(sealed)
-        encrypt = discarding(["age", "-r", recipient, bench.plaintext])
+        run(["age", "-r", recipient, "-o", sealed, workspace.plaintext])
+        sync_to_disk(sealed)
+        encrypt = discarding(["age", "-r", recipient, workspace.plaintext])
         decrypt = discarding(["age", "-d", "-i", identity, sealed])
-        yield _compare(bench, "encrypt", ours["encrypt"], "age", encrypt, 1.5, 2)
-        yield _compare(bench, "decrypt", ours["decrypt"], "age", decrypt, 1.5, 2)
+        yield _compare(workspace, "encrypt", ours["encrypt"], "age", encrypt, 1.5, 2)
+        yield _compare(workspace, "decrypt", ours["decrypt"], "age", decrypt, 1.5, 2)
         sealed.unlink()
     else:
         yield from (Skipped(verb, "age is not installed") for verb in ours)
 
     # Its default buffer is only 8 kB.
     command = ["openssl", "enc", "-aes-256-cbc", "-bufsize", "131072", "-K", "01" * 32]
-    openssl = discarding([*command, "-iv", "02" * 16, "-in", bench.plaintext])
+    openssl = discarding([*command, "-iv", "02" * 16, "-in", workspace.plaintext])
     for verb, contender in ours.items():
         if shutil.which("openssl"):
-            yield _compare(bench, verb, contender, "openssl", openssl, 5)
+            yield _compare(workspace, verb, contender, "openssl", openssl, 5)
         else:
             yield Skipped(verb, "openssl is not installed")
 
 
-def files(bench: Workbench) -> Iterator[Row]:
+def files(workspace: Workspace) -> Iterator[Row]:
     """A cached file to a new file, which neither side syncs"""
-    output = bench.folder / "output"
+    output = workspace.folder / "output"
     # A file system that can share blocks would let GNU cp copy nothing.
     cp = ["cp", "--reflink=never"] if sys.platform == "linux" else ["cp"]
-    for verb, source in _inputs(bench).items():
-        ours = writing([*bench.counterchain(verb, source), "-o"], output)
-        yield _compare(bench, verb, ours, "cp", writing([*cp, source], output), 0.8)
+    for verb, source in _inputs(workspace).items():
+        ours = writing([*workspace.counterchain(verb, source), "-o"], output)
+        yield _compare(workspace, verb, ours, "cp", writing([*cp, source], output), 0.8)
 
 
-def startup(bench: Workbench) -> Iterator[Row]:
+def startup(workspace: Workspace) -> Iterator[Row]:
     """The whole command on one byte, against Python importing click and cryptography"""
-    source, sealed = bench.folder / "byte", bench.folder / "byte.cc"
+    source, sealed = workspace.folder / "byte", workspace.folder / "byte.cc"
     source.write_bytes(byte := os.urandom(1))
-    command = bench.counterchain("encrypt", source)
+    command = workspace.counterchain("encrypt", source)
     sealed.write_bytes(run(command, subprocess.PIPE))
-    require(run(bench.counterchain("decrypt", sealed), subprocess.PIPE) == byte, "one byte")
+    require_correct(
+        run(workspace.counterchain("decrypt", sealed), subprocess.PIPE) == byte, "one byte"
+    )
 
     imports = [sys.executable, "-c", "import click, cryptography.hazmat.primitives.ciphers"]
-    pairs = race(discarding(command), discarding(imports), 4 * bench.seconds)
+    pairs = time_pairs(discarding(command), discarding(imports), 4 * workspace.seconds)
     limit = Limit("Python", 1 / min(discarding([sys.executable, "-c", ""])() for _ in range(5)))
     yield Comparison("encrypt, 1 B", 1, "imports", pairs, (0.6,), limit)

@@ -11,11 +11,11 @@ FORMAT = 1
 
 
 def to_json(machine: Machine, groups: Mapping[str, Sequence[Row]]) -> str:
-    rows = [{"group": name, **_facts(row)} for name, rows in groups.items() for row in rows]
+    rows = [{"group": name, **_fields(row)} for name, rows in groups.items() for row in rows]
     return json.dumps({"format": FORMAT, "machine": asdict(machine), "rows": rows}, indent=2)
 
 
-def _facts(row: Row) -> dict[str, object]:
+def _fields(row: Row) -> dict[str, object]:
     match row:
         case Skipped(work, reason):
             return {"work": work, "skipped": reason}

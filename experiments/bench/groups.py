@@ -12,9 +12,9 @@ from cryptography.hazmat.backends.openssl import backend
 from ..lab.conditions import Machine
 from . import buffers, commands, memory, workers
 from .rows import Row
-from .workbench import Workbench, run
+from .workspace import Workspace, run
 
-Group = Callable[[Workbench], Iterator[Row]]
+Group = Callable[[Workspace], Iterator[Row]]
 """Its name picks it, and its docstring heads its table."""
 
 GROUPS: dict[str, Group] = {

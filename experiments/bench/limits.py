@@ -3,7 +3,7 @@
 from statistics import median
 
 from ...common import _native
-from .pairing import Contender, race, timed
+from .pairing import Contender, time_pairs, timed
 from .rows import Limit
 
 _PARALLEL = 1 << 10
@@ -16,12 +16,12 @@ def aes(rounds: int, chains: int = _PARALLEL, cores: int = 1) -> Limit | None:
     except ValueError:
         return None
     throughput, one_chain = map(max, zip(*probes, strict=True))
-    name, rate = min(("AES", throughput), ("chain", chains * one_chain), key=lambda way: way[1])
+    name, rate = min(("AES", throughput), ("chain", chains * one_chain), key=lambda bound: bound[1])
     return Limit(name, cores * rate * 16 / rounds)
 
 
 def copying(data: bytes, out: bytearray, peer: Contender, seconds: float) -> Limit:
-    """A plain copy takes our place in the race, and so finds the caches as the peer left them.
+    """A plain copy takes our place in each pair, and so finds the caches as the peer left them.
 
     On a shared host, other tenants can empty a cache in the milliseconds that a slow peer takes.
     """
@@ -31,9 +31,9 @@ def copying(data: bytes, out: bytearray, peer: Contender, seconds: float) -> Lim
         target[:] = source
 
     return Limit(
-        "memory", len(data) / median(pair.ours for pair in race(timed(copy), peer, seconds))
+        "memory", len(data) / median(pair.ours for pair in time_pairs(timed(copy), peer, seconds))
     )
 
 
-def tightest(*limits: Limit | None) -> Limit | None:
+def lowest(*limits: Limit | None) -> Limit | None:
     return min(filter(None, limits), key=lambda limit: limit.bytes_per_second, default=None)

@@ -7,22 +7,22 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .rows import Footprint, Row, Skipped, Usage, require, size_text
-from .workbench import Command, Workbench, run, same
+from .rows import Footprint, Row, Skipped, Usage, require_correct, size_text
+from .workspace import Command, Workspace, run, same_contents
 
 
-class _Way(NamedTuple):
+class _Variant(NamedTuple):
     label: str
     command: tuple[str, ...]
     options: tuple[str, ...] = ()
     huge: int = 10 << 30
 
 
-_WAYS = (
-    _Way("{}", ()),
-    _Way("{} --workers 2", (), ("--workers", "2")),
-    _Way("raw {} --mode cc", ("raw",), ("--mode", "cc")),
-    _Way("disk {}", ("disk",), huge=5 * 10**9),
+_VARIANTS = (
+    _Variant("{}", ()),
+    _Variant("{} --workers 2", (), ("--workers", "2")),
+    _Variant("raw {} --mode cc", ("raw",), ("--mode", "cc")),
+    _Variant("disk {}", ("disk",), huge=5 * 10**9),
 )
 
 
@@ -32,33 +32,35 @@ def usage_of(command: Command) -> Usage:
     return Usage(float(seconds), float(cpu_seconds), int(peak))
 
 
-def _there_and_back(bench: Workbench, way: _Way, size: int) -> dict[str, Usage]:
-    folder = bench.folder / "memory"
+def _round_trip(workspace: Workspace, variant: _Variant, size: int) -> dict[str, Usage]:
+    folder = workspace.folder / "memory"
     folder.mkdir()
     zeros, ciphertext, restored = folder / "zeros", folder / "ciphertext", folder / "restored"
     with zeros.open("wb") as file:
         file.truncate(size)
     usages = {
-        verb: usage_of(bench.counterchain(*way.command, verb, source, "-o", output, *way.options))
+        verb: usage_of(
+            workspace.counterchain(*variant.command, verb, source, "-o", output, *variant.options)
+        )
         for verb, source, output in [
             ("encrypt", zeros, ciphertext),
             ("decrypt", ciphertext, restored),
         ]
     }
-    require(same(zeros, restored), way.label.format("encrypt"))
+    require_correct(same_contents(zeros, restored), variant.label.format("encrypt"))
     shutil.rmtree(folder)
     return usages
 
 
-def memory(bench: Workbench) -> Iterator[Row]:
+def memory(workspace: Workspace) -> Iterator[Row]:
     """One run of each command, from a sparse file to a file and back"""
-    for way in _WAYS:
+    for variant in _VARIANTS:
         earlier: dict[str, Footprint] = {}
-        for size in (bench.size, way.huge) if bench.huge else (bench.size,):
-            label = f"{way.label}, {size_text(size)}"
-            if shutil.disk_usage(bench.folder).free < (needed := 2.1 * size):
+        for size in (workspace.size, variant.huge) if workspace.huge else (workspace.size,):
+            label = f"{variant.label}, {size_text(size)}"
+            if shutil.disk_usage(workspace.folder).free < (needed := 2.1 * size):
                 yield Skipped(label.format("encrypt"), f"needs {needed / 1e9:.0f} GB: see --dir")
                 continue
-            for verb, usage in _there_and_back(bench, way, size).items():
+            for verb, usage in _round_trip(workspace, variant, size).items():
                 earlier[verb] = Footprint(label.format(verb), size, usage, earlier.get(verb))
                 yield earlier[verb]

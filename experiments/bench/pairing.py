@@ -7,8 +7,8 @@ from typing import NamedTuple
 Contender = Callable[[], float]
 """Does the work, and returns the seconds that it took."""
 
-FEWEST_PAIRS = 5
-MOST_PAIRS = 400
+MIN_PAIRS = 5
+MAX_PAIRS = 400
 
 
 class Pair(NamedTuple):
@@ -28,13 +28,13 @@ def timed(work: Callable[[], object], calls: int = 1) -> Contender:
     return contender
 
 
-def race(
+def time_pairs(
     ours: Contender, peer: Contender, seconds: float, clock: Callable[[], float] = time.monotonic
 ) -> list[Pair]:
     """Run pairs for about `seconds`. The two take turns to go first, and so to warm the cache."""
     pairs: list[Pair] = []
     deadline = clock() + seconds
-    while len(pairs) < FEWEST_PAIRS or (len(pairs) < MOST_PAIRS and clock() < deadline):
+    while len(pairs) < MIN_PAIRS or (len(pairs) < MAX_PAIRS and clock() < deadline):
         if len(pairs) % 2:
             pairs.append(Pair(peer=peer(), ours=ours()))
         else:

@@ -29,7 +29,7 @@ class Comparison:
     peer: str
     pairs: Sequence[Pair]
     goals: tuple[float, ...]
-    """The ratios to reach: a floor and a stretch, one alone, or none."""
+    """The ratios to reach: a minimum and a higher target, just one, or none."""
     limit: Limit | None
 
     @property
@@ -98,9 +98,9 @@ class Skipped(NamedTuple):
 Row = Comparison | Footprint | Skipped
 
 
-def require(right: bool, work: str) -> None:
+def require_correct(correct: bool, work: str) -> None:
     """The speed of a wrong answer is of no interest."""
-    if not right:
+    if not correct:
         raise CounterchainError(
             f"the output of '{work}' is wrong", "run `make test`, and report this with the CPU"
         )

@@ -33,10 +33,10 @@ def heading(machine: Machine) -> Iterator[str]:
 def table(name: str, title: str, rows: Iterable[Row]) -> Iterator[str]:
     yield ""
     yield f"{click.style(name, bold=True)}: {title}"
-    headed = False
+    has_header = False
     for row in rows:
-        if not headed and not isinstance(row, Skipped):
-            headed = True
+        if not has_header and not isinstance(row, Skipped):
+            has_header = True
             yield click.style(_header(row).rstrip(), dim=True)
         yield line(row).rstrip()
 

@@ -14,9 +14,9 @@ import zmq
 
 from ...coordinator import Coordinator
 from .buffers import IV, KEY, Message, ours
-from .pairing import Contender, Pair, race, timed
-from .rows import Comparison, Limit, Row, Skipped, require, size_text
-from .workbench import Workbench, same
+from .pairing import Contender, Pair, time_pairs, timed
+from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
+from .workspace import Workspace, same_contents
 
 Sockets = Sequence[zmq.Socket[bytes]]
 
@@ -48,21 +48,25 @@ def _echoes(count: int) -> Iterator[Sockets]:
 
 
 def _echo(
-    sockets: Sockets, frames: Sequence[memoryview], take: Callable[[zmq.Frame], object] = len
+    sockets: Sockets, frames: Sequence[memoryview], on_reply: Callable[[zmq.Frame], object] = len
 ) -> None:
-    """Deal the frames out in turn, a few ahead, and `take` them back in order."""
+    """Send the frames round-robin, a few ahead, and pass each echo to `on_reply` in order."""
     count, ahead = len(sockets), min(len(frames), _IN_FLIGHT * len(sockets))
-    for turn in range(len(frames) + ahead):
-        if turn >= ahead:
-            take(sockets[(turn - ahead) % count].recv(copy=False))
-        if turn < len(frames):
-            sockets[turn % count].send(frames[turn], copy=False)
+    for index in range(len(frames) + ahead):
+        if index >= ahead:
+            on_reply(sockets[(index - ahead) % count].recv(copy=False))
+        if index < len(frames):
+            sockets[index % count].send(frames[index], copy=False)
 
 
-def _bare(sockets: Sockets, data: memoryview, frame_bytes: int) -> Contender:
+def _echo_baseline(sockets: Sockets, data: memoryview, frame_bytes: int) -> Contender:
     frames = [data[at : at + frame_bytes] for at in range(0, len(data), frame_bytes)]
     sent = iter(frames)
-    _echo(sockets, frames, lambda frame: require(frame.bytes == bytes(next(sent)), "bare pyzmq"))
+    _echo(
+        sockets,
+        frames,
+        lambda frame: require_correct(frame.bytes == bytes(next(sent)), "bare pyzmq"),
+    )
     return timed(partial(_echo, sockets, frames))
 
 
@@ -77,48 +81,48 @@ def _small_job(coordinator: Coordinator, message: Message) -> Contender:
 
 
 def _large_job(
-    bench: Workbench, coordinator: Coordinator, sockets: Sockets, *goals: float
+    workspace: Workspace, coordinator: Coordinator, sockets: Sockets, *goals: float
 ) -> Comparison:
-    work, plaintext = f"{len(sockets)} workers", bench.plaintext
-    ciphertext, restored = bench.folder / "from-workers", bench.folder / "restored"
-    coordinator.encrypt_file(plaintext, ciphertext, key=bench.key)
-    coordinator.decrypt_file(ciphertext, restored, key=bench.key)
-    require(same(plaintext, restored), work)
+    work, plaintext = f"{len(sockets)} workers", workspace.plaintext
+    ciphertext, restored = workspace.folder / "from-workers", workspace.folder / "restored"
+    coordinator.encrypt_file(plaintext, ciphertext, key=workspace.key)
+    coordinator.decrypt_file(ciphertext, restored, key=workspace.key)
+    require_correct(same_contents(plaintext, restored), work)
     ciphertext.unlink()
     restored.unlink()
 
     with plaintext.open("rb") as file:
         mapped = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
-    encrypt = timed(partial(coordinator.encrypt_file, plaintext, os.devnull, key=bench.key))
-    pairs = race(encrypt, _bare(sockets, mapped, _FRAME_BYTES), bench.seconds)
-    return _against_link(work, bench.size, pairs, *goals)
+    encrypt = timed(partial(coordinator.encrypt_file, plaintext, os.devnull, key=workspace.key))
+    pairs = time_pairs(encrypt, _echo_baseline(sockets, mapped, _FRAME_BYTES), workspace.seconds)
+    return _against_link(work, workspace.size, pairs, *goals)
 
 
-def workers(bench: Workbench) -> Iterator[Row]:
+def workers(workspace: Workspace) -> Iterator[Row]:
     """Local workers, against as many processes that only echo the bytes"""
     message = Message(_SMALL_JOB)
     with Coordinator(workers=8) as coordinator, _echoes(8) as sockets:
-        bare = _bare(sockets, memoryview(message.data), _SMALL_JOB // 8)
-        pairs = race(_small_job(coordinator, message), bare, 2 * bench.seconds)
+        baseline = _echo_baseline(sockets, memoryview(message.data), _SMALL_JOB // 8)
+        pairs = time_pairs(_small_job(coordinator, message), baseline, 2 * workspace.seconds)
         yield _against_link("8 workers", _SMALL_JOB, pairs, 0.5)
-        yield _large_job(bench, coordinator, sockets)
+        yield _large_job(workspace, coordinator, sockets)
     with Coordinator(workers=2) as coordinator, _echoes(2) as sockets:
-        yield _large_job(bench, coordinator, sockets, 0.7)
+        yield _large_job(workspace, coordinator, sockets, 0.7)
 
 
-def dask(bench: Workbench) -> Iterator[Row]:
+def dask(workspace: Workspace) -> Iterator[Row]:
     """Local workers, against the same tasks on as many Dask workers"""
     work = f"8 workers, {size_text(_SMALL_JOB)}"
     if not find_spec("distributed"):
         yield Skipped(work, "Dask is not installed: it comes with the `dask` extra")
         return
-    with _program("dask_peer", "8", str(bench.folder)) as cluster:
+    with _program("dask_peer", "8", str(workspace.folder)) as cluster:
         assert cluster.stdout
         if not (address := cluster.stdout.readline().strip()):
-            yield Skipped(work, "Dask did not start: look above for its last words")
+            yield Skipped(work, "Dask did not start: look above for its last output")
             return
         message = Message(_SMALL_JOB)
         with Coordinator(dask=address) as theirs, Coordinator(workers=8) as coordinator:
             jobs = _small_job(coordinator, message), _small_job(theirs, message)
-            pairs = race(*jobs, 4 * bench.seconds)
+            pairs = time_pairs(*jobs, 4 * workspace.seconds)
     yield Comparison(work, _SMALL_JOB, "Dask", pairs, (10,), None)

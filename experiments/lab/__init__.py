@@ -10,7 +10,7 @@ from .findings import (
     Table,
     Verdict,
     near,
-    surely_gains,
+    significant_speedup,
     untestable,
 )
 from .harness import Lab, wrong_bytes
@@ -40,8 +40,8 @@ __all__ = [
     "Verdict",
     "near",
     "published",
+    "significant_speedup",
     "speedup",
-    "surely_gains",
     "untestable",
     "wrong_bytes",
 ]

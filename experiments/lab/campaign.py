@@ -22,29 +22,31 @@ from .worker_pool import WorkerPool
 def run_experiments(
     experiments: Sequence[Experiment],
     results: Path,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
     profile: Profile,
     quick: bool,
     settings: Mapping[str, str],
 ) -> bool:
     """Measure, or carry on measuring. Returns whether every experiment is finished."""
-    if where.dask:
+    if config.dask:
         raise CounterchainError(
             "experiments pin each task to a worker, which --dask does not",
             "use --workers N or --cluster FILE",
         )
     options = _options(experiments, settings)
     profiles = {
-        each.name: each.settle(options[each.name], profile, where) if each.settle else profile
+        each.name: each.resolve_profile(options[each.name], profile, config)
+        if each.resolve_profile
+        else profile
         for each in experiments
     }
-    network, machine = Network.current(real_hosts=bool(where.cluster)), Machine.this()
+    network, machine = Network.current(real_hosts=bool(config.cluster)), Machine.this()
     say = Progress("laboratory").say
     with ExitStack() as stack:
-        executor = stack.enter_context(closing(where.open()))
+        executor = stack.enter_context(closing(config.open()))
         pool = WorkerPool(executor if isinstance(executor, Cluster) else None)
-        pool.assemble(say)
-        hosts = tuple(pool.names) if where.cluster else ()
+        pool.wait_for_all(say)
+        hosts = tuple(pool.names) if config.cluster else ()
         links = measure_links(pool.cluster) if pool.cluster else None
         workers, started = pool.describe(), now()
 
@@ -58,7 +60,7 @@ def run_experiments(
         plan = [planned(experiment) for experiment in experiments]
         say(str(plan[0][1].conditions))
         prepare(plan, say)
-        finished = [Runner(store, where, pool).finish() for store, _ in plan]
+        finished = [Runner(store, config, pool).finish() for store, _ in plan]
     return all(finished)
 
 

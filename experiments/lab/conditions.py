@@ -31,17 +31,17 @@ class Network:
     @classmethod
     def current(cls, real_hosts: bool) -> "Network":
         """Only a container's entry point can shape a link, and it says so in the environment."""
-        told = os.environ.get(LINK_VARIABLE, "").strip().lower()
-        if not real_hosts or told == "unshaped":
+        setting = os.environ.get(LINK_VARIABLE, "").strip().lower()
+        if not real_hosts or setting == "unshaped":
             return cls("unshaped")
-        if not told:
+        if not setting:
             return cls("real")
-        if not told.isdecimal() or not int(told):
+        if not setting.isdecimal() or not int(setting):
             raise CounterchainError(
-                f"{LINK_VARIABLE} is {told!r}",
+                f"{LINK_VARIABLE} is {setting!r}",
                 "set it to bits a second or to unshaped, or unset it",
             )
-        return cls("shaped", int(told))
+        return cls("shaped", int(setting))
 
     def __str__(self) -> str:
         return f"links shaped to {rate_text(self.rate)}" if self.rate else f"{self.kind} links"

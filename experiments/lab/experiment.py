@@ -100,7 +100,7 @@ class Experiment:
     """The keys of `Timing.readings`, each of which becomes a column."""
     observations: Sequence[Observation[Any]] = ()
     options: Sequence[Option] = ()
-    settle: "Callable[[Mapping[str, str], Profile, ExecutorConfig], Profile] | None" = None
+    resolve_profile: "Callable[[Mapping[str, str], Profile, ExecutorConfig], Profile] | None" = None
     """Before any work: refuses options that do not go together, and gives the profile that they
     make of the user's."""
     claims: "Sequence[Claim]" = ()

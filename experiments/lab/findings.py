@@ -80,7 +80,7 @@ class Plot(NamedTuple):
     caption: str
     basis: tuple[Basis, ...]
     figure: "Figure"
-    """From `report.plots.panels`. The report stamps the basis on it."""
+    """From `report.plots.panels`. The report prints the basis in its footer."""
 
 
 class Table(NamedTuple):
@@ -102,7 +102,7 @@ def untestable(reason: str) -> Callable[[Data], Finding]:
     return lambda _: Finding(Verdict.NOT_TESTABLE, reason)
 
 
-def surely_gains(gain: Estimate, least: float) -> bool:
+def significant_speedup(gain: Estimate, least: float) -> bool:
     """Whether a ratio is `least` or more, with its whole interval above 1."""
     return gain.value >= least and gain.low > 1
 

@@ -26,9 +26,9 @@ from .samples import Case, Timing
 from .worker_pool import WorkerPool
 
 _LATE_CALIBRATION_SECONDS = 0.5
-_BARELY_PARALLEL = 1.2
+_MIN_PARALLELISM = 1.2
 _OVERHEAD_BYTES = 64
-"""Room for any mode's padding, counter and tag."""
+"""Space for any mode's padding, counter and tag."""
 
 
 def wrong_bytes(case: Case, timing: Timing) -> CounterchainError:
@@ -41,12 +41,12 @@ def wrong_bytes(case: Case, timing: Timing) -> CounterchainError:
 
 
 class Lab:
-    """The machines, the settings and the stopwatches of one run of one experiment."""
+    """The machines, the settings and the timers of one run of one experiment."""
 
     def __init__(
         self,
         run: Run,
-        where: ExecutorConfig,
+        config: ExecutorConfig,
         pool: WorkerPool,
         calibration: Calibration,
         cleanup: ExitStack,
@@ -61,7 +61,7 @@ class Lab:
         self.cores = conditions.machine.cores
         self.workers = conditions.workers
         """How many the cluster has, whether up or not: none under `--threads`."""
-        self.where = where
+        self.config = config
         self.pool = pool
         """Its `cluster` has `members()`, and `up` lists the workers that jobs use, in order."""
         self.cleanup = cleanup
@@ -69,7 +69,7 @@ class Lab:
         self.warming_up = False
         """While set, timings are thrown away."""
         self._calibration = calibration
-        self._locals: dict[int, Coordinator] = {}
+        self._local_coordinators: dict[int, Coordinator] = {}
         self._message = b""
         self._outputs = np.empty((2, 0), np.uint8)
 
@@ -83,20 +83,22 @@ class Lab:
         return random.Random(f"{self.seed} {purpose}")
 
     def message(self, size: int) -> memoryview:
-        """Random plaintext: always the start of the same endless message."""
+        """Random plaintext: always the start of the same random stream."""
         if size > len(self._message):
             self._message = np.random.default_rng(self.seed).bytes(size)
         return memoryview(self._message)[:size]
 
     def local(self, threads: int = 1) -> Coordinator:
         """The public API on threads of this process."""
-        if threads not in self._locals:
+        if threads not in self._local_coordinators:
             executor = Threads(threads)
-            executor.unshared_bytes = 0  # Few modes have shortcuts, and all must be timed alike.
-            self._locals[threads] = self.cleanup.enter_context(Coordinator._over(executor))
-        return self._locals[threads]
+            executor.unshared_bytes = 0  # Only some modes have direct calls; time all alike.
+            self._local_coordinators[threads] = self.cleanup.enter_context(
+                Coordinator._over(executor)
+            )
+        return self._local_coordinators[threads]
 
-    def time_here(self, job: Callable[[], object], backend: str, cores: int = 1) -> Timing:
+    def time_locally(self, job: Callable[[], object], backend: str, cores: int = 1) -> Timing:
         """Time a job in this process. The caller names the code that ran, and checks the output.
 
         A job that needs several `cores` is flagged if its threads hardly ever ran at once.
@@ -104,8 +106,8 @@ class Lab:
         used, started = time.process_time(), time.perf_counter()
         job()
         seconds = time.perf_counter() - started
-        crowded = cores > 1 and time.process_time() - used < _BARELY_PARALLEL * seconds
-        flag = "their threads got only one core's worth of time" if crowded else ""
+        serialised = cores > 1 and time.process_time() - used < _MIN_PARALLELISM * seconds
+        flag = "their threads got only one core's worth of time" if serialised else ""
         return Timing(seconds=seconds, backend=backend, compute=seconds, flag=flag)
 
     def time_native(
@@ -119,7 +121,7 @@ class Lab:
         message, results = bytes(self.message(case.size_bytes)), []
         wanted = bytes(self.local().encrypt_raw(message, **options))
         run = partial(job, options["key"], options["iv"] or b"", message)
-        timing = self.time_here(lambda: results.append(run()), backend)
+        timing = self.time_locally(lambda: results.append(run()), backend)
         if results != [wanted]:
             raise wrong_bytes(case, timing)
         return timing
@@ -137,7 +139,7 @@ class Lab:
         assert cluster and workers <= len(self.pool.up), "a trial must declare its workers"
         while True:
             instrument = Instrument(cluster, chosen, self._calibration, share)
-            coordinator = Coordinator._over(instrument, shared=self.where.shared)
+            coordinator = Coordinator._over(instrument, shared=self.config.shared)
             started = time.perf_counter()
             job(coordinator)
             timing = instrument.timing(started, time.perf_counter())
@@ -163,11 +165,11 @@ class Lab:
         The output must be what one thread of the tuned back end gives.
         """
         options = self.raw_options(case) | options
-        if self._outputs.shape[1] < (room := case.size_bytes + _OVERHEAD_BYTES):
-            self._outputs = np.empty((2, room), np.uint8)
-        spare, out = self._outputs[:, :room]
+        if self._outputs.shape[1] < (capacity := case.size_bytes + _OVERHEAD_BYTES):
+            self._outputs = np.empty((2, capacity), np.uint8)
+        reference, out = self._outputs[:, :capacity]
         given = self.message(case.size_bytes)
-        wanted = self.local().encrypt_raw(given, out=spare.data, **options | {"backend": None})
+        wanted = self.local().encrypt_raw(given, out=reference.data, **options | {"backend": None})
         if case.direction == "decrypt":
             given, wanted = memoryview(wanted), given
         out.fill(0)
@@ -182,7 +184,7 @@ class Lab:
             timing = self.time_on_workers(job, workers, cpu_share=share)
         else:
             backend = _native.resolve(case.cipher, options["backend"])
-            timing = self.time_here(partial(job, self.local(threads)), backend)
+            timing = self.time_locally(partial(job, self.local(threads)), backend)
         if not np.array_equal(np.frombuffer(results[-1], "B"), np.frombuffer(wanted, "B")):
             raise wrong_bytes(case, timing)
         return timing

@@ -102,4 +102,6 @@ class Instrument(Executor):
             self._running.append((ticket, self._inner.submit(task), worker))
 
     def _hold(self, task: Task) -> float:
-        return 0.0 if self._share == 1 else (self._calibration.alone(task) or 0.0) / self._share
+        if self._share == 1:
+            return 0.0
+        return (self._calibration.seconds_for(task) or 0.0) / self._share

@@ -32,26 +32,26 @@ def decode(kind: Any, value: Any) -> Any:
         (present,) = set(parts) - {NoneType}
         return None if value is None else decode(present, value)
     if origin is tuple and parts[-1] is not ...:
-        return tuple(decode(*pair) for pair in zip(parts, _a(list, value), strict=True))
+        return tuple(decode(*pair) for pair in zip(parts, _expect(list, value), strict=True))
     if origin in (dict, Mapping):
-        return {key: decode(parts[1], item) for key, item in _a(dict, value).items()}
+        return {key: decode(parts[1], item) for key, item in _expect(dict, value).items()}
     if origin:
-        items = [decode(parts[0], item) for item in _a(list, value)]
+        items = [decode(parts[0], item) for item in _expect(list, value)]
         return tuple(items) if origin is tuple else items
     if kind is bytes:
         return base64.b64decode(value)
     if kind is float:
-        return float(_a(int | float, value))
+        return float(_expect(int | float, value))
     if kind in (str, int, bool):
-        return _a(kind, value)
+        return _expect(kind, value)
     if issubclass(kind, Enum):
         return kind(value)
     hints = get_type_hints(kind)
-    known = {name: item for name, item in _a(dict, value).items() if name in hints}
+    known = {name: item for name, item in _expect(dict, value).items() if name in hints}
     return kind(**{name: decode(hints[name], item) for name, item in known.items()})
 
 
-def _a(kind: Any, value: Any) -> Any:
+def _expect(kind: Any, value: Any) -> Any:
     if not isinstance(value, kind):
         raise TypeError(f"{value!r:.40} has the wrong type")
     return value

@@ -16,7 +16,7 @@ _LOCK = ".lock"
 
 
 @contextmanager
-def claimed(results: Path) -> Iterator[None]:
+def locked(results: Path) -> Iterator[None]:
     """Make the folder, and keep other runs out of it. A run that saves nothing leaves nothing."""
     with trying_to(f"write in {results}"):
         made = [folder for folder in (results, *results.parents) if not folder.exists()]
@@ -43,27 +43,27 @@ def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) ->
     """Leave in each store a run to carry on with: the one that was there, or the new one.
 
     A command that repeats an interrupted one keeps all that it had done, finished experiments too.
-    Any other measures afresh, and moves what it finds to a folder of its own.
+    Any other measures afresh, and archives what it finds.
     """
     found = {store: store.load(RUN, Run) for store, _ in planned if store.has(RUN)}
-    alike = {s for s, new in planned if s in found and found[s].conditions == new.conditions}
-    resuming = any(not found[store].finished for store in alike)
+    matching = {s for s, new in planned if s in found and found[s].conditions == new.conditions}
+    resuming = any(not found[store].finished for store in matching)
     for store, new in planned:
-        if resuming and store in alike:
+        if resuming and store in matching:
             continue
         if store in found:
-            kept = _set_aside(store, found[store])
+            kept = _archive(store, found[store])
             say(f"{store.experiment.name}: the earlier run is kept in {kept}")
         store.begin(new)
 
 
-def _set_aside(store: Store, run: Run) -> Path:
+def _archive(store: Store, run: Run) -> Path:
     """Move a run into a folder that `experiment report` and `--out` accept as it is."""
-    stamp = "".join(filter(str.isdigit, run.started))
-    stem = store.folder.parent / EARLIER / f"{stamp[:8]}-{stamp[8:14]}"
-    homes = (stem.with_name(f"{stem.name}-{n}") if n > 1 else stem for n in count(1))
-    home = next(home for home in homes if not (home / store.folder.name).exists())
-    with trying_to(f"move {store.folder} to {home}"):
-        home.mkdir(parents=True, exist_ok=True)
-        store.folder.rename(home / store.folder.name)
-    return home
+    digits = "".join(filter(str.isdigit, run.started))
+    stem = store.folder.parent / EARLIER / f"{digits[:8]}-{digits[8:14]}"
+    candidates = (stem.with_name(f"{stem.name}-{n}") if n > 1 else stem for n in count(1))
+    archive = next(archive for archive in candidates if not (archive / store.folder.name).exists())
+    with trying_to(f"move {store.folder} to {archive}"):
+        archive.mkdir(parents=True, exist_ok=True)
+        store.folder.rename(archive / store.folder.name)
+    return archive

@@ -23,30 +23,30 @@ from .store import RUN, Store
 from .worker_pool import WorkerPool
 
 T = TypeVar("T")
-Turn = tuple[Trial, int]
+Repetition = tuple[Trial, int]
 """A trial and the number of its repeat."""
 
 _CALIBRATION = "calibration"
 _ATTEMPTS = 5
 
 
-def shuffled(trials: Sequence[Trial], seed: int) -> list[Turn]:
+def shuffled(trials: Sequence[Trial], seed: int) -> list[Repetition]:
     """Each trial's repeats are spread over the whole run, so that drift hits all alike."""
     draw = random.Random(seed).random
-    turns = [(trial, repeat) for trial in trials for repeat in range(trial.repeats)]
-    return sorted(turns, key=lambda turn: (turn[1] + draw()) / turn[0].repeats)
+    repetitions = [(trial, repeat) for trial in trials for repeat in range(trial.repeats)]
+    return sorted(repetitions, key=lambda each: (each[1] + draw()) / each[0].repeats)
 
 
 class Runner:
-    def __init__(self, store: Store, where: ExecutorConfig, pool: WorkerPool) -> None:
+    def __init__(self, store: Store, config: ExecutorConfig, pool: WorkerPool) -> None:
         self._store = store
-        self._where = where
+        self._config = config
         self._pool = pool
         self._run = store.load(RUN, Run)
         self._progress = Progress(store.experiment.name)
         saved = store.load(_CALIBRATION, dict[str, float]) if store.has(_CALIBRATION) else {}
         self._calibration = Calibration(saved)
-        self._costs: dict[Case, float] = {}
+        self._durations: dict[Case, float] = {}
 
     def finish(self) -> bool:
         """Do all that is left and that the workers allow. Returns whether that was everything."""
@@ -55,35 +55,37 @@ class Runner:
             return True
         with ExitStack() as cleanup:
             cleanup.callback(self._progress.clear)
-            lab = Lab(self._run, self._where, self._pool, self._calibration, cleanup)
+            lab = Lab(self._run, self._config, self._pool, self._calibration, cleanup)
             started = time.monotonic()
-            self._pool.look(self._note)
-            trials, turns = self._plan(lab)
+            self._pool.refresh(self._log_event)
+            trials, repetitions = self._plan(lab)
             self._warm_up(lab, trials)
-            # A worker that comes back late still gets its turns.
-            while len(left := self._sample(turns)) not in (0, len(turns)):
-                turns = left
-            unmade = [o for o in self._store.experiment.observations if not self._observe(lab, o)]
-        if left or unmade:
-            self._note(f"{len(left)} samples and {len(unmade)} observations await more workers")
+            # A worker that comes back late still has its samples taken.
+            while len(left := self._sample(repetitions)) not in (0, len(repetitions)):
+                repetitions = left
+            missing = [o for o in self._store.experiment.observations if not self._observe(lab, o)]
+        if left or missing:
+            self._log_event(
+                f"{len(left)} samples and {len(missing)} observations await more workers"
+            )
             return False
         self._store.save(RUN, replace(self._run, finished=True))
         self._progress.say(f"finished in {in_time(time.monotonic() - started)}")
         return True
 
-    def _plan(self, lab: Lab) -> tuple[list[Trial], list[Turn]]:
-        """The trials that this cluster is large enough for, and their turns not yet taken."""
+    def _plan(self, lab: Lab) -> tuple[list[Trial], list[Repetition]]:
+        """The trials that this cluster is large enough for, and their repetitions not yet run."""
         planned = list(self._store.experiment.trials(lab))
         assert len({trial.case for trial in planned}) == len(planned), "a case is listed twice"
         trials = [trial for trial in planned if trial.workers <= lab.workers]
         taken = {(sample.case, sample.repeat) for sample in self._store.resume()}
-        turns = shuffled(trials, self._run.seed)
+        repetitions = shuffled(trials, self._run.seed)
         if taken:
-            self._note(f"resumed with {len(taken)} of {len(turns)} samples saved")
+            self._log_event(f"resumed with {len(taken)} of {len(repetitions)} samples saved")
         elif len(trials) < len(planned):
             count = len(planned) - len(trials)
-            self._note(f"left out {count} cases that need more than {lab.workers} workers")
-        return trials, [turn for turn in turns if (turn[0].case, turn[1]) not in taken]
+            self._log_event(f"left out {count} cases that need more than {lab.workers} workers")
+        return trials, [each for each in repetitions if (each[0].case, each[1]) not in taken]
 
     def _warm_up(self, lab: Lab, trials: list[Trial]) -> None:
         """Run each case once, which also shows the tasks that need calibrating."""
@@ -95,15 +97,15 @@ class Runner:
         lab.warming_up = False
         self._calibration.measure(lab.message, budget=3 if lab.quick else 20)
 
-    def _sample(self, turns: list[Turn]) -> list[Turn]:
+    def _sample(self, repetitions: list[Repetition]) -> list[Repetition]:
         """Take each sample that there are workers for, and return the others."""
-        self._pool.look(self._note)
-        owed = Counter(trial.case for trial, _ in turns)
+        self._pool.refresh(self._log_event)
+        remaining = Counter(trial.case for trial, _ in repetitions)
         left, calibrated = [], 0
-        for done, (trial, repeat) in enumerate(turns):
+        for done, (trial, repeat) in enumerate(repetitions):
             started = time.monotonic()
             timing = self._attempt(trial.measure, trial.workers)
-            owed[trial.case] -= 1
+            remaining[trial.case] -= 1
             if timing is None:
                 left.append((trial, repeat))
                 continue
@@ -111,14 +113,14 @@ class Runner:
                 calibrated = len(self._calibration.seconds)
                 self._store.save(_CALIBRATION, self._calibration.seconds)
             self._store.add(Sample(trial.case, repeat, timing))
-            cost = time.monotonic() - started
-            self._costs[trial.case] = min(cost, self._costs.get(trial.case, cost))
-            self._progress.show(partial(self._status, done + 1, len(turns), owed))
+            duration = time.monotonic() - started
+            self._durations[trial.case] = min(duration, self._durations.get(trial.case, duration))
+            self._progress.show(partial(self._status, done + 1, len(repetitions), remaining))
         return left
 
-    def _status(self, done: int, total: int, owed: Counter[Case]) -> str:
-        usual = fmean(self._costs.values())
-        seconds = sum(count * self._costs.get(case, usual) for case, count in owed.items())
+    def _status(self, done: int, total: int, remaining: Counter[Case]) -> str:
+        usual = fmean(self._durations.values())
+        seconds = sum(count * self._durations.get(case, usual) for case, count in remaining.items())
         return f"{done} of {total} samples, about {in_time(seconds)} left"
 
     def _observe(self, lab: Lab, observation: Observation[Any]) -> bool:
@@ -140,10 +142,10 @@ class Runner:
             except ClusterError as error:
                 if (failures := failures + 1) == _ATTEMPTS or not self._pool.cluster:
                     raise
-                self._pool.recover(error, self._note)
+                self._pool.recover(error, self._log_event)
         return None
 
-    def _note(self, event: str) -> None:
+    def _log_event(self, event: str) -> None:
         """Tell the user now, and the report's reader later."""
         self._progress.say(event)
         self._run = replace(self._run, events=(*self._run.events, f"{now()}: {event}"))

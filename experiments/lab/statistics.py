@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 RESAMPLES = 2000
-FEW = 6
+MIN_SAMPLES = 6
 """With fewer samples than this, not even their whole range holds the median 95% of the time."""
 
 

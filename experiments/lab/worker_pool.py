@@ -6,47 +6,47 @@ from ...common.errors import ClusterError
 from ...coordinator.runtime.cluster import Cluster
 from .conditions import Worker
 
-PATIENCE = 20.0
+WAIT_SECONDS = 20.0
 """The seconds for which a run waits for a worker, at its start and after each loss."""
 
 
 class WorkerPool:
-    def __init__(self, cluster: Cluster | None, patience: float = PATIENCE) -> None:
+    def __init__(self, cluster: Cluster | None, wait_seconds: float = WAIT_SECONDS) -> None:
         self.cluster = cluster
-        self.patience = patience
+        self.wait_seconds = wait_seconds
         self.names = [member.name for member in cluster.members()] if cluster else []
         self.up = list(range(len(self.names)))
         """The indexes of the workers that answered when last asked."""
 
     def describe(self) -> tuple[Worker, ...]:
         members = self.cluster.members() if self.cluster else []
-        heard = {member.name: member.status for member in members if member.status}
-        hosts = list(dict.fromkeys(status.host_id for status in heard.values()))
+        statuses = {member.name: member.status for member in members if member.status}
+        hosts = list(dict.fromkeys(status.host_id for status in statuses.values()))
         return tuple(
             Worker(name, hosts.index(it.host_id) + 1, it.cores, it.backends, it.release)
-            for name, it in heard.items()
+            for name, it in statuses.items()
         )
 
-    def assemble(self, say: Callable[[str], None]) -> None:
+    def wait_for_all(self, say: Callable[[str], None]) -> None:
         """Wait a while for every worker, and go on with those that answer."""
         if self.cluster:
-            self.cluster.wait_for(len(self.names), self.patience)
-        self.look(say)
+            self.cluster.wait_for(len(self.names), self.wait_seconds)
+        self.refresh(say)
 
     def recover(self, error: ClusterError, say: Callable[[str], None]) -> None:
         """After a failed job, give the workers that were up a while to come back."""
         assert self.cluster
         wanted = len(self.up)
         say(f"{error.message}; that sample will be taken again")
-        self.look(say)
+        self.refresh(say)
         if len(self.up) < wanted:
-            say(f"waiting up to {self.patience:.0f} s for {wanted} workers")
-            self.cluster.wait_for(wanted, self.patience)
-            self.look(say)
+            say(f"waiting up to {self.wait_seconds:.0f} s for {wanted} workers")
+            self.cluster.wait_for(wanted, self.wait_seconds)
+            self.refresh(say)
         if len(self.up) < wanted:
             say(f"going on with what needs no more than {len(self.up)} workers")
 
-    def look(self, say: Callable[[str], None]) -> None:
+    def refresh(self, say: Callable[[str], None]) -> None:
         """Bring `up` up to date, and say what changed."""
         before = self.up
         self.up = [m.index for m in self.cluster.members() if m.up] if self.cluster else []

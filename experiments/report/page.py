@@ -18,20 +18,20 @@ _WHICH_FOLDER = "name the folder that `experiment run` had as --out"
 
 
 @dataclass(frozen=True)
-class Drawn:
+class RenderedPlot:
     plot: Plot
     svg_base64: str
 
 
 @dataclass(frozen=True)
-class Chapter:
+class Section:
     """One experiment's part of the page."""
 
     experiment: Experiment
     data: Data
     claims: list[tuple[Claim, Finding]]
     checks: list[tuple[Claim, Finding]]
-    exhibits: list[Drawn | Table]
+    exhibits: list[RenderedPlot | Table]
     omissions: list[str]
     warnings: list[str]
     appendix: list[Table]
@@ -56,13 +56,13 @@ class Chapter:
         return ", ".join(parts) or "no verdicts"
 
 
-def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path, list[Chapter]]:
+def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path, list[Section]]:
     """Draw everything that `results` holds, from its saved data alone."""
     if not results.is_dir():
         raise CounterchainError(f"there is no folder {results}", _WHICH_FOLDER)
     stores = [Store(results, experiment) for experiment in experiments]
-    chapters = [_chapter(store) for store in stores if store.has(RUN)]
-    if not chapters:
+    sections = [_section(store) for store in stores if store.has(RUN)]
+    if not sections:
         raise CounterchainError(f"{results} holds no results", _WHICH_FOLDER)
     templates = jinja2.Environment(
         loader=jinja2.FileSystemLoader(Path(__file__).parent),
@@ -73,25 +73,25 @@ def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path
     )
     earlier = sorted({run.parents[1].name for run in results.glob(f"{EARLIER}/*/*/{RUN}.json")})
     html = templates.get_template("report.html").render(
-        chapters=chapters, earlier=earlier, Verdict=Verdict
+        sections=sections, earlier=earlier, Verdict=Verdict
     )
     replace_file(page := results / "report.html", html.encode())
-    return page, chapters
+    return page, sections
 
 
-def _chapter(store: Store) -> Chapter:
+def _section(store: Store) -> Section:
     experiment, data = store.experiment, store.data()
-    exhibits: list[Drawn | Table] = []
+    exhibits: list[RenderedPlot | Table] = []
     omissions = []
     for make in experiment.exhibits:
         try:
-            with plots.style():
+            with plots.theme():
                 made = make(data)
-                exhibits.append(_drawn(made, store, data) if isinstance(made, Plot) else made)
+                exhibits.append(_rendered(made, store, data) if isinstance(made, Plot) else made)
         except Missing as reason:
             omissions.append(str(reason))
     judged = [(claim, claim.finding(data)) for claim in experiment.claims]
-    return Chapter(
+    return Section(
         experiment,
         data,
         claims=[pair for pair in judged if not pair[0].own],
@@ -103,12 +103,12 @@ def _chapter(store: Store) -> Chapter:
     )
 
 
-def _drawn(plot: Plot, store: Store, data: Data) -> Drawn:
-    stamp = " and ".join(plot.basis)
+def _rendered(plot: Plot, store: Store, data: Data) -> RenderedPlot:
+    footer = " and ".join(plot.basis)
     if Basis.EMULATED in plot.basis:
         conditions = data.run.conditions
-        stamp += f" · profile {conditions.profile.name} · {conditions.network}"
-    files = plots.render(plot.figure, stamp)
+        footer += f" · profile {conditions.profile.name} · {conditions.network}"
+    files = plots.render(plot.figure, footer)
     for suffix, content in files.items():
         replace_file(store.folder / f"{plot.name}.{suffix}", content)
-    return Drawn(plot, base64.b64encode(files["svg"]).decode())
+    return RenderedPlot(plot, base64.b64encode(files["svg"]).decode())

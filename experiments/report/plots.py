@@ -24,7 +24,7 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6
 """Okabe and Ito's first six stay distinct for colour-blind readers."""
 PARTS = {"compute": COLOURS[0], "wire": COLOURS[1], "waiting": PALE}
 
-_STAMP_INCHES = 0.18
+_FOOTER_INCHES = 0.18
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -50,7 +50,7 @@ _STYLE: dict[Any, Any] = {
 }
 
 
-def style() -> AbstractContextManager[None]:
+def theme() -> AbstractContextManager[None]:
     """The report draws every exhibit inside this."""
     return matplotlib.rc_context(_STYLE)
 
@@ -59,31 +59,38 @@ def panels(
     columns: int, rows: int = 1, *, height: float = 3.4, sharey: bool = False
 ) -> tuple[Figure, list[Axes]]:
     """A figure as wide as the page, and its panels row by row, each `height` inches tall."""
-    footer = _STAMP_INCHES / (height * rows)
-    layout = ConstrainedLayoutEngine(wspace=0.05, hspace=0.05, rect=(0, footer, 1, 1 - footer))
+    margin = _FOOTER_INCHES / (height * rows)
+    layout = ConstrainedLayoutEngine(wspace=0.05, hspace=0.05, rect=(0, margin, 1, 1 - margin))
     figure = Figure(figsize=(9.6, height * rows), layout=layout)
     return figure, list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
 
 
 def curve(
-    axes: Axes, points: Mapping[Any, Estimate], label: str, scale: float = 1, **look: Any
+    axes: Axes, points: Mapping[Any, Estimate], label: str, scale: float = 1, **style: Any
 ) -> None:
-    """Our estimates, times `scale`, with their intervals. `look` goes to matplotlib."""
+    """Our estimates, times `scale`, with their intervals. `style` goes to matplotlib."""
     values = [each.value * scale for each in points.values()]
     below = [(each.value - each.low) * scale for each in points.values()]
     above = [(each.high - each.value) * scale for each in points.values()]
-    look = {"marker": "o", "elinewidth": 1, "capsize": 2, **look}
-    axes.errorbar(list(points), values, [below, above], label=label, **look)
+    style = {"marker": "o", "elinewidth": 1, "capsize": 2, **style}
+    axes.errorbar(list(points), values, [below, above], label=label, **style)
 
 
-def paper(axes: Axes, points: Mapping[Any, float], label: str = "the paper", **look: Any) -> None:
-    look = {"color": INK, "marker": "D", "markersize": 6, "fillstyle": "none", "ls": "none", **look}
-    axes.plot(list(points), list(points.values()), label=label, zorder=5, **look)
+def paper(axes: Axes, points: Mapping[Any, float], label: str = "the paper", **style: Any) -> None:
+    style = {
+        "color": INK,
+        "marker": "D",
+        "markersize": 6,
+        "fillstyle": "none",
+        "ls": "none",
+        **style,
+    }
+    axes.plot(list(points), list(points.values()), label=label, zorder=5, **style)
 
 
-def model(axes: Axes, points: Mapping[Any, float], label: str, **look: Any) -> None:
-    look = {"color": GREY, "ls": "--", "lw": 1.2, **look}
-    axes.plot(list(points), list(points.values()), label=label, **look)
+def model(axes: Axes, points: Mapping[Any, float], label: str, **style: Any) -> None:
+    style = {"color": GREY, "ls": "--", "lw": 1.2, **style}
+    axes.plot(list(points), list(points.values()), label=label, **style)
 
 
 def log_x(axes: Axes, ticks: Sequence[float], labels: Sequence[str] | None = None) -> None:
@@ -124,8 +131,8 @@ def timeline(axes: Axes, spans: Sequence[Span], seconds: float) -> None:
                 "wire": [(span.sent, wire), (span.received - wire, wire)],
                 "compute": [(span.sent + wire + span.queued, span.busy)],
             }
-            for part, stretches in parts.items():
-                in_ms = [(start * 1e3, length * 1e3) for start, length in stretches]
+            for part, intervals in parts.items():
+                in_ms = [(start * 1e3, length * 1e3) for start, length in intervals]
                 axes.broken_barh(in_ms, (row - 0.35, 0.7), color=PARTS[part], linewidth=0)
     axes.set_yticks(range(len(workers)), [f"worker {worker + 1}" for worker in workers])
     axes.set(xlabel="milliseconds from the job's start", xlim=(0, seconds * 1e3))
@@ -135,9 +142,9 @@ def timeline(axes: Axes, spans: Sequence[Span], seconds: float) -> None:
     axes.legend(handles=keys, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
 
 
-def render(figure: Figure, stamp: str) -> dict[str, bytes]:
-    """The figure's files by suffix. Each bears its stamp, since a plot outlives its caption."""
-    figure.text(0.995, 0.005, stamp, ha="right", va="bottom", color=GREY, size=8, parse_math=False)
+def render(figure: Figure, footer: str) -> dict[str, bytes]:
+    """The figure's files by suffix. Each has the footer, as it may be seen with no caption."""
+    figure.text(0.995, 0.005, footer, ha="right", va="bottom", color=GREY, size=8, parse_math=False)
     if layout := figure.get_layout_engine():
         layout.execute(figure)
         figure.set_layout_engine(None)  # Laying out is most of the work, and once is enough.

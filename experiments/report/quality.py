@@ -23,14 +23,16 @@ def warnings(data: Data) -> list[str]:
     for flag, count in Counter(s.timing.flag for s in samples if s.timing.flag).items():
         found.append(f"{count} of {len(samples)} samples are flagged, and still counted: {flag}.")
     cases = [group.column() for group in samples.by_case().values()]
-    outliers = sum(statistics.outliers(times) for times in cases if len(times) >= statistics.FEW)
+    outliers = sum(
+        statistics.outliers(times) for times in cases if len(times) >= statistics.MIN_SAMPLES
+    )
     if outliers:
         noisy = outliers > _NOISY_SHARE * len(samples)
         advice = "The machine was noisy: close other programs and run again." if noisy else ""
         found.append(f"{outliers} of {len(samples)} samples are outliers, and kept. {advice}")
-    if few := sum(len(times) < statistics.FEW for times in cases):
+    if few := sum(len(times) < statistics.MIN_SAMPLES for times in cases):
         found.append(
-            f"{few} of {len(cases)} cases have under {statistics.FEW} samples, so their "
+            f"{few} of {len(cases)} cases have under {statistics.MIN_SAMPLES} samples, so their "
             "intervals show only the range that was seen."
         )
     return found

@@ -9,10 +9,10 @@ EXPERIMENT = Experiment(
     summary="One mode on 1 to N workers: strong and weak scaling, and a cost model that says when "
     "a cluster beats one machine.",
     trials=timing.trials,
-    case=timing.Spread,
+    case=timing.ScalingCase,
     readings=stopwatch.READINGS,
     options=workload.OPTIONS,
-    settle=workload.settle,
+    resolve_profile=workload.resolve_profile,
     claims=checks.CHECKS,
     exhibits=(
         exhibits.scaling,

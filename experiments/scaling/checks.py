@@ -7,7 +7,7 @@ from . import model
 from .stopwatch import FOREIGN
 from .timing import FILE_STORED, FILE_STREAMED, STRONG
 
-_MOST_MISS = 0.25
+_MAX_ERROR = 0.25
 _LINK_USE = 0.85
 _STORAGE_GAIN = 10
 _LONG_FILE = 64 * 10**6
@@ -31,7 +31,7 @@ def undisturbed(data: Data) -> Finding:
 
 def model_fits(data: Data) -> Finding:
     error = model.streaming(data).error
-    return Finding.of(error <= _MOST_MISS, f"{error:.0%}", (Basis.MODELLED,))
+    return Finding.of(error <= _MAX_ERROR, f"{error:.0%}", (Basis.MODELLED,))
 
 
 def link_is_filled(data: Data) -> Finding:
@@ -77,8 +77,8 @@ CHECKS = tuple(
         ),
         (
             "The cost model fits",
-            f"within {_MOST_MISS:.0%}",
-            "Its median miss, over the cases whose data went through the coordinator.",
+            f"within {_MAX_ERROR:.0%}",
+            "Its median error, over the cases whose data went through the coordinator.",
             model_fits,
         ),
         (

@@ -35,9 +35,9 @@ def scaling(data: Data) -> Plot:
         one = _routes(data)[route].where(hosts=1).median().value
         line = {n: one / fitted.seconds(size, n) for n in counts}
         plots.model(strong, line, f"{route}, modelled", color=_COLOURS[route])
-    look = {"label": f"weak, {_STREAMING}", "color": plots.COLOURS[1]}
-    plots.curve(weak, growing.medians("hosts"), scale=1e3, **look)
-    plots.curve(efficiency, _gains(growing), scale=100, **look)
+    style = {"label": f"weak, {_STREAMING}", "color": plots.COLOURS[1]}
+    plots.curve(weak, growing.medians("hosts"), scale=1e3, **style)
+    plots.curve(efficiency, _gains(growing), scale=100, **style)
 
     each = in_bytes(_size(growing.where(hosts=1)))
     strong.set(title=f"Strong: {in_bytes(size)} in all", ylabel="speed-up over one worker")
@@ -46,7 +46,7 @@ def scaling(data: Data) -> Plot:
     for axes in strong, weak, efficiency:
         axes.set(xlabel="workers", xticks=counts, ylim=(0, None))
     plots.legend(figure, 3)
-    caption = f"{_job(fixed)}, {_machines(data, fixed)}."
+    caption = f"{_workload_text(fixed)}, {_machines(data, fixed)}."
     return Plot("scaling", "From one worker to all", caption, _and_modelled(fixed), figure)
 
 
@@ -57,8 +57,10 @@ def by_workers(data: Data) -> Table:
         efficiencies = _efficiencies(gains := _gains(samples))
         for hosts, group in samples.by("hosts").items():
             cells = [str(hosts), route, _rate(group), f"{gains[hosts]:.2f}"]
-            weakly = f"{weak[hosts].value:.0%}" if route == _STREAMING and hosts in weak else ""
-            rows.append([*cells, f"{efficiencies[hosts].value:.0%}", weakly])
+            weak_efficiency = (
+                f"{weak[hosts].value:.0%}" if route == _STREAMING and hosts in weak else ""
+            )
+            rows.append([*cells, f"{efficiencies[hosts].value:.0%}", weak_efficiency])
     header = ["workers", "data", "MB/s", "speed-up", "strong efficiency", "weak efficiency"]
     caption = f"One machine, with no link to cross, does {in_bytes(model.speed_alone(data))}/s."
     return Table("The same in figures", caption, fixed.basis, header, rows)
@@ -68,23 +70,25 @@ def break_even(data: Data) -> Plot:
     figure, (by_size, by_speed) = plots.panels(2)
     fixed, models, alone = data.samples.where(series=STRONG), _models(data), model.speed_alone(data)
     hosts = max(fixed.by("hosts"))
-    here = data.samples.where(series=ALONE).by("size_bytes")
-    there = Samples([*data.samples.where(series=SIZES), *fixed.where(hosts=hosts)]).by("size_bytes")
-    gains = {size: speedup(here[size], there[size]) for size in here if size in there}
+    local = data.samples.where(series=ALONE).by("size_bytes")
+    remote = Samples([*data.samples.where(series=SIZES), *fixed.where(hosts=hosts)]).by(
+        "size_bytes"
+    )
+    gains = {size: speedup(local[size], remote[size]) for size in local if size in remote}
     plots.curve(by_size, gains, _STREAMING, ls="none", markersize=6, zorder=4)
     by_size.axhline(1, color=plots.INK, lw=1)
     by_speed.axhline(alone, color=plots.INK, lw=1, label="one machine, as timed")
 
     verdicts = []
     for route, fitted in models.items():
-        look = {"label": f"{route}, modelled", "color": _COLOURS[route]}
-        times = {size: fitted.seconds(size, hosts) for size in here}
-        plots.model(by_size, {s: here[s].median().value / times[s] for s in here}, **look)
+        style = {"label": f"{route}, modelled", "color": _COLOURS[route]}
+        times = {size: fitted.seconds(size, hosts) for size in local}
+        plots.model(by_size, {s: local[s].median().value / times[s] for s in local}, **style)
         speeds = {s: fitted.break_even_speed(s, hosts) for s in np.geomspace(1e3, 1e9, 37)}
-        plots.model(by_speed, {size: speed for size, speed in speeds.items() if speed}, **look)
+        plots.model(by_speed, {size: speed for size, speed in speeds.items() if speed}, **style)
         verdicts.append(f"{route.capitalize()}, {_verdict(fitted, hosts, alone)}.")
 
-    plots.log_x(by_size, list(here), [in_bytes(size) for size in here])
+    plots.log_x(by_size, list(local), [in_bytes(size) for size in local])
     plots.log_x(by_speed, ticks := [1e3, 1e5, 1e7, 1e9], [in_bytes(tick) for tick in ticks])
     by_size.set(title=f"{hosts} workers against one machine", ylabel="times as fast")
     by_speed.set(title="The cluster wins below the dashed line", ylabel="speed of one machine")
@@ -105,7 +109,7 @@ def constants(data: Data) -> Table:
         "f": lambda it: f"{it.fill:.2f}",
         "a, ms per MB": lambda it: f"{it.per_byte * 1e9:.2f}",
         "b, ms": lambda it: f"{it.per_task * 1e3:.3f}",
-        "median miss": lambda it: f"{it.error:.0%}",
+        "median error": lambda it: f"{it.error:.0%}",
     }
     link, models = model.streaming(data).link, _models(data)
     rows = [[route, *(cell(it) for cell in columns.values())] for route, it in models.items()]
@@ -189,7 +193,7 @@ def _verdict(fitted: Model, hosts: int, alone: float) -> str:
     )
 
 
-def _job(samples: Samples) -> str:
+def _workload_text(samples: Samples) -> str:
     case, backends = next(iter(samples)).case, ", ".join(samples.by("backend"))
     return f"Mode {case.mode} over {case.cipher.upper()}, back end {backends}"
 

@@ -21,7 +21,7 @@ FORMULA = "time = round trip + slowest stage + f × other stages / rounds + a ×
 
 _LANES = {"cc": MAX_PROCESSES, "cbc": 1, "ofb": 1, "ccm": 2, "xex-ofb": 2, "xe-ofb": 2}
 """The chains of one message, in the modes that have only so many."""
-_SWEEPS = 500
+_ITERATIONS = 500
 _SIZES = np.geomspace(1e3, 1e12, 361)
 _SPEEDS = np.geomspace(1e3, 1e13, 1001)
 
@@ -43,14 +43,14 @@ class Model:
     """Bytes a second on one core of a worker."""
     cores: float
     """Of the average worker."""
-    piece: int
+    task_bytes: int
     """The bytes in a task of a long job."""
     fill: float = 0.0
     """How many rounds pass before all stages are at work."""
     per_byte: float = 0.0
     per_task: float = 0.0
     error: float = 0.0
-    """The median miss over the cases that it was fitted to, as a share of their times."""
+    """The median error over the cases that it was fitted to, as a share of their times."""
 
     def busy(self, slots: float) -> float:
         """How many cores the job keeps busy: chains are dealt out in equal groups."""
@@ -79,7 +79,7 @@ class Model:
         terms = np.array([terms for _, terms in parts]) / times[:, None]
         missing = 1 - np.array([base for base, _ in parts]) / times
         constants = np.zeros(3)
-        for _ in range(_SWEEPS):
+        for _ in range(_ITERATIONS):
             for index, term in enumerate(terms.T):
                 if term.any():
                     step = term @ (missing - terms @ constants) / (term @ term)
@@ -89,8 +89,8 @@ class Model:
         return replace(self, fill=fill, per_byte=per_byte, per_task=per_task, error=error)
 
     def _seconds(self, size: float, slots: float, work: float) -> float:
-        base, (others, crossing, tasks) = self._parts(size, slots, work)
-        return base + self.fill * others + self.per_byte * crossing + self.per_task * tasks
+        base, (others, link_bytes, tasks) = self._parts(size, slots, work)
+        return base + self.fill * others + self.per_byte * link_bytes + self.per_task * tasks
 
     def _parts(self, size: float, slots: float, work: float) -> tuple[float, tuple[float, ...]]:
         """The time before any fitting, and what each constant multiplies.
@@ -98,12 +98,12 @@ class Model:
         Sending, computing and receiving are a pipeline, which hides all but its slowest stage.
         """
         busy, link = self.busy(slots), self.link
-        compute, tasks = work / busy, max(busy, size / self.piece)
+        compute, tasks = work / busy, max(busy, size / self.task_bytes)
         slowest = max(compute, 8 * size / min(link.up, link.down))
         others = compute + wire_seconds(round(size), round(busy), link.up, link.down) - slowest
-        crossing = size if link.up < inf else 0
+        link_bytes = size if link.up < inf else 0
         rounds = 1 if self.lanes and busy == 1 else tasks / busy  # A lone chain awaits each reply.
-        return link.round_trip + slowest, (max(others, 0) / rounds, crossing, tasks)
+        return link.round_trip + slowest, (max(others, 0) / rounds, link_bytes, tasks)
 
 
 def measured_link(data: Data) -> Link:
@@ -128,7 +128,7 @@ def speed_alone(data: Data) -> float:
     return float(size / samples.median().value)
 
 
-def _fit(data: Data, series: Sequence[str], link: Link, piece: int) -> Model:
+def _fit(data: Data, series: Sequence[str], link: Link, task_bytes: int) -> Model:
     samples = Samples(sample for sample in data.samples if sample.case.series in series)
     if len(samples.by("hosts")) < 2:
         raise Missing(f"a model needs {series[0]} runs on two or more numbers of workers")
@@ -136,7 +136,7 @@ def _fit(data: Data, series: Sequence[str], link: Link, piece: int) -> Model:
     size, slots, work, _ = _point(widest)
     lanes = _LANES.get(next(iter(widest)).case.mode)
     points = [_point(group) for group in samples.by_case().values()]
-    return Model(link, lanes, size / work, slots / hosts, piece).fitted(points)
+    return Model(link, lanes, size / work, slots / hosts, task_bytes).fitted(points)
 
 
 def _point(samples: Samples) -> Point:

@@ -13,7 +13,7 @@ from ...coordinator import Coordinator
 from ...coordinator.runtime.cluster import Cluster, Member
 from ...coordinator.runtime.executor import Ticket
 from ..lab import Lab, Timing, wrong_bytes
-from .jobs import Job
+from .operations import Operation
 from .workload import Workload
 
 WORK = "work"
@@ -25,10 +25,10 @@ FOREIGN = "foreign_tasks"
 READINGS = WORK, SLOTS, FOREIGN
 
 DISTURBED = "another client was using the workers"
-CROWDED = "workers shared a machine's cores"
+SHARED_CORES = "workers shared a machine's cores"
 
 
-class _Recorded(Cluster):
+class _RecordingCluster(Cluster):
     """Unlike the papers' experiments, this leaves tasks to the scheduler, as a user's job does."""
 
     tickets: list[Ticket]
@@ -41,22 +41,22 @@ class _Recorded(Cluster):
 class Stopwatch:
     def __init__(self, lab: Lab, workload: Workload) -> None:
         self._lab, self._workload = lab, workload
-        self._clusters: dict[tuple[int, ...], _Recorded] = {}
+        self._clusters: dict[tuple[int, ...], _RecordingCluster] = {}
 
-    def alone(self, job: Job) -> Timing:
+    def alone(self, operation: Operation) -> Timing:
         """On all of this machine's cores or, if workers are slowed, on one less its link."""
         lab, workload = self._lab, self._workload
         if workload.slowed:
-            timing = self.on_hosts(job, 1)
+            timing = self.on_hosts(operation, 1)
             return replace(timing, seconds=timing.compute, wire=0.0, waiting=0.0)
         coordinator = lab.local(lab.cores)
         backend = _native.resolve(workload.cipher, workload.backend)
-        return _checked(job, lab.time_here(lambda: job.run(coordinator), backend))
+        return _checked(operation, lab.time_locally(lambda: operation.run(coordinator), backend))
 
-    def on_hosts(self, job: Job, hosts: int, shared: bool = False) -> Timing:
+    def on_hosts(self, operation: Operation, hosts: int, shared: bool = False) -> Timing:
         slowed = self._workload.slowed
         timing, before, after = (
-            self._slowed(job, hosts) if slowed else self._real(job, hosts, shared)
+            self._slowed(operation, hosts) if slowed else self._real(operation, hosts, shared)
         )
         statuses = [member.status for member in after if member.up and member.status]
         if len(statuses) < hosts:
@@ -64,15 +64,17 @@ class Stopwatch:
         foreign = sum(
             max(0, new.others - old.others) for old, new in zip(before, after, strict=True)
         )
-        crowded = not slowed and len({status.host_id for status in statuses}) < hosts
+        share_cores = not slowed and len({status.host_id for status in statuses}) < hosts
         slots = hosts if slowed else sum(status.cores for status in statuses)
         return replace(
-            _checked(job, timing),
-            flag=DISTURBED if foreign else CROWDED if crowded else timing.flag,
+            _checked(operation, timing),
+            flag=DISTURBED if foreign else SHARED_CORES if share_cores else timing.flag,
             readings={**timing.readings, SLOTS: slots, FOREIGN: foreign},
         )
 
-    def _slowed(self, job: Job, hosts: int) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
+    def _slowed(
+        self, operation: Operation, hosts: int
+    ) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
         lab = self._lab
 
         def members() -> list[Member]:
@@ -80,18 +82,18 @@ class Stopwatch:
             return [everyone[index] for index in lab.pool.up[:hosts]]
 
         before = members()
-        timing = lab.time_on_workers(job.run, hosts, cpu_share=self._workload.cpu_share)
+        timing = lab.time_on_workers(operation.run, hosts, cpu_share=self._workload.cpu_share)
         work = sum(span.busy for span in timing.spans)
         return replace(timing, readings={WORK: work}), before, members()
 
     def _real(
-        self, job: Job, hosts: int, shared: bool
+        self, operation: Operation, hosts: int, shared: bool
     ) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
         cluster = self._cluster(tuple(self._lab.pool.up[:hosts]))
-        coordinator = Coordinator._over(cluster, shared=self._lab.where.shared if shared else None)
+        coordinator = Coordinator._over(cluster, shared=self._lab.config.shared if shared else None)
         before, cluster.tickets = cluster.members(), []
         started = time.perf_counter()
-        job.run(coordinator)
+        operation.run(coordinator)
         seconds = time.perf_counter() - started
         outcomes = [ticket.outcome for ticket in cluster.tickets if ticket.outcome]
         cluster.tickets = []
@@ -106,17 +108,19 @@ class Stopwatch:
         )
         return timing, before, cluster.members()
 
-    def _cluster(self, indexes: tuple[int, ...]) -> _Recorded:
+    def _cluster(self, indexes: tuple[int, ...]) -> _RecordingCluster:
         if indexes not in self._clusters:
             whole = self._lab.pool.cluster
             assert whole
             addresses = [whole.addresses[index] for index in indexes]
-            cluster = _Recorded(addresses, Watcher(), self._lab.where.shared is not None).ready()
+            cluster = _RecordingCluster(
+                addresses, Watcher(), self._lab.config.shared is not None
+            ).ready()
             self._clusters[indexes] = self._lab.cleanup.enter_context(closing(cluster))
         return self._clusters[indexes]
 
 
-def _checked(job: Job, timing: Timing) -> Timing:
-    if not job.is_right():
-        raise wrong_bytes(job.case, timing)
+def _checked(operation: Operation, timing: Timing) -> Timing:
+    if not operation.is_correct():
+        raise wrong_bytes(operation.case, timing)
     return timing

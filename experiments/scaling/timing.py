@@ -6,7 +6,7 @@ from functools import partial
 
 from ...common.modes.base import MAX_PROCESSES
 from ..lab import Case, Lab, Trial
-from .jobs import Jobs
+from .operations import Operations
 from .stopwatch import Stopwatch
 from .workload import LARGEST, Workload
 
@@ -15,7 +15,7 @@ STRONG = "strong"
 WEAK = "weak"
 """A message that grows with the workers."""
 SIZES = "sizes"
-"""Smaller messages on all the workers, to hold against `ALONE`."""
+"""Smaller messages on all the workers, to compare with `ALONE`."""
 ALONE = "alone"
 """One machine, and no link."""
 STORED = "stored"
@@ -25,7 +25,7 @@ FILE_STREAMED, FILE_STORED = "file-streamed", "file-stored"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Spread(Case):
+class ScalingCase(Case):
     processes: int = MAX_PROCESSES
     hosts: int
     """How many workers the job may use."""
@@ -41,17 +41,17 @@ def trials(lab: Lab) -> Iterator[Trial]:
     if not lab.workers:
         return
     workload = Workload.of(lab)
-    jobs, stopwatch = Jobs(lab, workload), Stopwatch(lab, workload)
+    operations, stopwatch = Operations(lab, workload), Stopwatch(lab, workload)
     counts, size = host_counts(lab.workers, lab.quick), workload.size
     repeats = 3 if lab.quick else 6
 
-    def case(series: str, hosts: int, size: int) -> Spread:
+    def case(series: str, hosts: int, size: int) -> ScalingCase:
         size -= size % 16  # Whole blocks suit every mode.
         mode, cipher = workload.mode, workload.cipher
-        return Spread(series=series, mode=mode, cipher=cipher, hosts=hosts, size_bytes=size)
+        return ScalingCase(series=series, mode=mode, cipher=cipher, hosts=hosts, size_bytes=size)
 
-    def streamed(case: Spread) -> Trial:
-        measure = partial(stopwatch.on_hosts, jobs.in_memory(case), case.hosts)
+    def streamed(case: ScalingCase) -> Trial:
+        measure = partial(stopwatch.on_hosts, operations.in_memory(case), case.hosts)
         return Trial(case, repeats, measure, case.hosts)
 
     each = min(size // 8, LARGEST // lab.workers)
@@ -62,17 +62,21 @@ def trials(lab: Lab) -> Iterator[Trial]:
         if part < size:
             yield streamed(case(SIZES, lab.workers, part))
         alone = case(ALONE, 0, part)
-        yield Trial(alone, repeats, partial(stopwatch.alone, jobs.in_memory(alone)), workers=1)
+        yield Trial(
+            alone, repeats, partial(stopwatch.alone, operations.in_memory(alone)), workers=1
+        )
 
-    if lab.where.shared is None:
+    if lab.config.shared is None:
         return
     for hosts in counts:
         stored = case(STORED, hosts, size)
-        measure = partial(stopwatch.on_hosts, jobs.on_storage(stored), hosts, shared=True)
+        measure = partial(stopwatch.on_hosts, operations.on_storage(stored), hosts, shared=True)
         yield Trial(stored, repeats, measure, hosts)
     for series, shared in (FILE_STREAMED, False), (FILE_STORED, True):
-        file = Spread(
+        file = ScalingCase(
             series=series, mode="cc", hosts=lab.workers, size_bytes=min(4 * size, LARGEST)
         )
-        measure = partial(stopwatch.on_hosts, jobs.encrypt_file(file), lab.workers, shared=shared)
+        measure = partial(
+            stopwatch.on_hosts, operations.encrypt_file(file), lab.workers, shared=shared
+        )
         yield Trial(file, repeats, measure, lab.workers)

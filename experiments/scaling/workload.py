@@ -35,12 +35,14 @@ OPTIONS = (
 )
 
 
-def settle(options: Mapping[str, str], profile: Profile, where: ExecutorConfig) -> Profile:
+def resolve_profile(
+    options: Mapping[str, str], profile: Profile, config: ExecutorConfig
+) -> Profile:
     """The machines that the job really gets, which are the ones that the report must name."""
     cipher, backend, speed = _cipher(options), options["backend"], options["speed"]
-    if speed == "real" or (speed == _AUTO and where.cluster is not None):
+    if speed == "real" or (speed == _AUTO and config.cluster is not None):
         profile = replace(load_profile("today"), link=profile.link)
-    if where.shared is not None and profile.share(cipher) < 1:
+    if config.shared is not None and profile.share(cipher) < 1:
         raise CounterchainError(
             "shared storage is timed only at real speed", "use --set speed=real"
         )

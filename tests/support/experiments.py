@@ -24,13 +24,13 @@ def fixed_seed():
 
 
 def run_once(folder, *experiments):
-    """Time each case of a quick run once, with no workers. Returns the chapters by name."""
+    """Time each case of a quick run once, with no workers. Returns the sections by name."""
     short = list(map(_once, experiments))
     with fixed_seed():
         assert run_experiments(
             short, folder, ExecutorConfig(threads=1), load_profile("today"), True, {}
         )
-    return {chapter.experiment.name: chapter for chapter in write_report(folder, short)[1]}
+    return {section.experiment.name: section for section in write_report(folder, short)[1]}
 
 
 def _once(experiment):
@@ -48,9 +48,9 @@ def reproduced(experiment, data):
     }
 
 
-def made_up(chapter, seconds, cores):
+def made_up(section, seconds, cores):
     """A run on a machine of `cores`, in which each case took exactly the given time."""
-    run = chapter.data.run
+    run = section.data.run
     conditions = replace(run.conditions, machine=replace(run.conditions.machine, cores=cores))
     samples = (Sample(case, 0, Timing(seconds=s, backend="any")) for case, s in seconds.items())
     return Data(replace(run, conditions=conditions), Samples(samples), {})

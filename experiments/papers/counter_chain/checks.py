@@ -47,7 +47,7 @@ def _fits_model(data: Data) -> Finding:
     return Finding.of(close == len(errors), ours, (*main_basis(data), Basis.MODELLED))
 
 
-class _TwoWays(NamedTuple):
+class _Speedups(NamedTuple):
     """The speed-up of two processes."""
 
     emulated: Estimate
@@ -56,18 +56,18 @@ class _TwoWays(NamedTuple):
     real_by_medians: Estimate
 
 
-def _two_ways(data: Data, cipher: str) -> _TwoWays:
+def _speedups(data: Data, cipher: str) -> _Speedups:
     _require_emulation(data)
     if data.cores < 2:
         raise Missing("the coordinator has only one core")
     real = data.samples.where(series=REAL_CORES, cipher=cipher)
     one, two = real.where(mode="cbc"), real.where(mode="cc")
     best = min(one.column()) / min(two.column())
-    return _TwoWays(gain(data, cipher, HEADLINE_BYTES, 2), best, speedup(one, two))
+    return _Speedups(gain(data, cipher, HEADLINE_BYTES, 2), best, speedup(one, two))
 
 
 def _matches_real_cores(data: Data) -> Finding:
-    found = {cipher: _two_ways(data, cipher) for cipher in CIPHERS}
+    found = {cipher: _speedups(data, cipher) for cipher in CIPHERS}
     holds = near(found["des"].emulated.value, found["des"].real, 0.15)
     ours = "; ".join(
         f"{cipher.upper()} {each.emulated.value:.2f} emulated, {each.real:.2f} real"
@@ -79,15 +79,16 @@ def _matches_real_cores(data: Data) -> Finding:
 def real_cores(data: Data) -> Table:
     rows = []
     for cipher in CIPHERS:
-        emulated, real, by_medians = _two_ways(data, cipher)
+        emulated, real, by_medians = _speedups(data, cipher)
         gap = f"{emulated.value / real - 1:+.1%}"
         rows.append([cipher.upper(), f"{emulated:.2f}", f"{real:.2f}", gap, f"{by_medians:.2f}"])
     caption = (
         "The speed-up of CC in two processes over CBC: on two slowed workers at 800 kB, and on two "
         "threads of the coordinator at full speed, with the same back end and "
-        f"{REAL_CORES_BYTES // KB:,} kB. The emulator stands for undisturbed cores, so it is held "
-        "against their best times. Table-driven AES fills a core, so it falls short on hardware "
-        "threads that share theirs. DES mostly waits for its own chain, and barely notices."
+        f"{REAL_CORES_BYTES // KB:,} kB. The emulator stands for undisturbed cores, so it is "
+        "compared with their best times. Table-driven AES fills a core, so it falls short on "
+        "hardware threads that share theirs. DES mostly waits for its own chain, and is barely "
+        "affected."
     )
     header = ["", "two emulated workers", "two real cores", "difference", "real cores, by medians"]
     basis = (Basis.MEASURED, Basis.EMULATED)

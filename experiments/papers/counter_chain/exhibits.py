@@ -23,7 +23,7 @@ from .timing import (
 )
 
 _COLOURS = dict(zip(PROCESSES, plots.COLOURS, strict=False))
-_BEYOND_LOOKS: dict[str, dict[str, Any]] = {
+_BEYOND_STYLES: dict[str, dict[str, Any]] = {
     "cbc": {"color": plots.GREY, "marker": "o", "markersize": 10, "mfc": "none", "ls": "none"},
     "ctr": {"color": plots.COLOURS[1], "marker": "s", "ls": ":"},
     "ccm": {"color": plots.COLOURS[2], "marker": "^"},
@@ -73,10 +73,10 @@ def cbc_and_cc(data: Data) -> Plot:
 def ctr_and_cc(data: Data) -> Plot:
     def draw(axes: Axes, samples: Samples, scale: float) -> None:
         for count in _counts(data):
-            for mode, look in ("cc", {}), ("ctr", {"ls": ":", "marker": "s", "mfc": "white"}):
+            for mode, style in ("cc", {}), ("ctr", {"ls": ":", "marker": "s", "mfc": "white"}):
                 group = samples.where(mode=mode, processes=count)
                 label = f"{mode.upper()} on {count}"
-                _by_size(axes, group, label, scale, color=_COLOURS[count], **look)
+                _by_size(axes, group, label, scale, color=_COLOURS[count], **style)
 
     caption = (
         "Mean times, normalised as in Fig. 4. A gap that is there on one worker comes from inside "
@@ -137,9 +137,9 @@ def beyond(data: Data) -> Plot:
     samples = data.samples.where(series=BEYOND)
     figure, panels = plots.panels(2, sharey=True)
     for direction, axes in zip(("encrypt", "decrypt"), panels, strict=True):
-        for mode, look in _BEYOND_LOOKS.items():
+        for mode, style in _BEYOND_STYLES.items():
             times = samples.where(direction=direction, mode=mode).medians("processes")
-            plots.curve(axes, times, mode.upper(), scale=1e3, **look)
+            plots.curve(axes, times, mode.upper(), scale=1e3, **style)
         plots.log_x(axes, list(samples.by("processes")))
         axes.set(title=f"{direction.capitalize()}ion", xlabel="processes")
     panels[0].set(ylabel="milliseconds", ylim=(0, None))
@@ -174,6 +174,6 @@ def _normalised(
     return figure
 
 
-def _by_size(axes: Axes, samples: Samples, label: str, scale: float, **look: Any) -> None:
+def _by_size(axes: Axes, samples: Samples, label: str, scale: float, **style: Any) -> None:
     means = {size / KB: group.mean() for size, group in samples.by("size_bytes").items()}
-    plots.curve(axes, means, label, scale, **look)
+    plots.curve(axes, means, label, scale, **style)

@@ -49,11 +49,11 @@ def modelled_seconds(data: Data, case: Samples, up: float, down: float) -> float
         return median(sample.timing.seconds - sample.timing.compute for sample in tiny)
 
     (workers,), (size,) = case.by("processes"), case.by("size_bytes")
-    carrying = fixed(1) + wire_seconds(size, workers, up, down)
-    return median(case.column("compute")) + max(fixed(workers), carrying)
+    transfer = fixed(1) + wire_seconds(size, workers, up, down)
+    return median(case.column("compute")) + max(fixed(workers), transfer)
 
 
-def _carried(rate: int) -> tuple[float, float]:
+def _payload_rates(rate: int) -> tuple[float, float]:
     return _PAYLOAD_SHARE * rate, _PAYLOAD_SHARE * rate
 
 
@@ -65,8 +65,8 @@ def slower_links(data: Data) -> Plot:
         cbc, cc = samples.where(mode="cbc"), samples.where(mode="cc").by("processes")
         plots.model(axes, {n: n for n in PROCESSES}, "no wire at all", ls=":")
         for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
-            one = modelled_seconds(data, cbc, *_carried(rate))
-            gains = {n: one / modelled_seconds(data, cc[n], *_carried(rate)) for n in cc}
+            one = modelled_seconds(data, cbc, *_payload_rates(rate))
+            gains = {n: one / modelled_seconds(data, cc[n], *_payload_rates(rate)) for n in cc}
             plots.model(axes, gains, f"modelled at {rate_text(rate)}", color=colour)
         ours = {n: gain(data, cipher, HEADLINE_BYTES, n) for n in cc}
         plots.curve(axes, ours, f"ours, {network}", ls="none", markersize=6, zorder=4)
@@ -84,25 +84,26 @@ def slower_links(data: Data) -> Plot:
 
 def today(data: Data) -> Plot:
     figure, (measured, modelled) = plots.panels(2, height=3.7)
-    there, speeds = data.samples.where(series=TODAY_WORKERS), {}
+    remote, speeds = data.samples.where(series=TODAY_WORKERS), {}
     for cipher, colour in zip(CIPHERS, plots.COLOURS[::3], strict=False):
-        here = data.samples.where(series=TODAY_THREAD, cipher=cipher).by("size_bytes")
+        local = data.samples.where(series=TODAY_THREAD, cipher=cipher).by("size_bytes")
         gains = {
-            size: speedup(here[size], there.where(cipher=cipher, size_bytes=size)) for size in here
+            size: speedup(local[size], remote.where(cipher=cipher, size_bytes=size))
+            for size in local
         }
         plots.curve(measured, gains, cipher.upper(), color=colour)
-        speeds[cipher] = speed = here[max(here)].rate().value
+        speeds[cipher] = speed = local[max(local)].rate().value
         modelled.axvline(speed, color=colour, lw=1)
     plots.log_x(measured, TODAY_BYTES, [in_bytes(size) for size in TODAY_BYTES])
     measured.set(title=f"Measured, {data.run.conditions.network}", xlabel="message")
     measured.set(ylabel="workers' speed-up over one local thread")
 
-    even = []
+    break_even = []
     for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
-        wire = wire_seconds(1, WORKERS, *_carried(rate))
+        wire = wire_seconds(1, WORKERS, *_payload_rates(rate))
         curve = {speed: 1 / (1 / WORKERS + speed * wire) for speed in _SPEEDS}
         plots.model(modelled, curve, f"at {rate_text(rate)}", color=colour)
-        even.append(f"{in_bytes((1 - 1 / WORKERS) / wire)}/s at {rate_text(rate)}")
+        break_even.append(f"{in_bytes((1 - 1 / WORKERS) / wire)}/s at {rate_text(rate)}")
     plots.log_x(modelled, _SPEEDS[::20], [in_bytes(speed) for speed in _SPEEDS[::20]])
     modelled.set(
         title="Modelled, eight machines and a long message",
@@ -117,9 +118,9 @@ def today(data: Data) -> Plot:
     hosts = "that share one machine" if machines == 1 else f"on {machines} machines"
     ours = " and ".join(f"{in_bytes(speed)}/s over {c.upper()}" for c, speed in speeds.items())
     caption = (
-        f"CC in 16 processes with the tuned back end and no slowing, on {max(there.by('workers'))} "
-        f"workers {hosts}. By the model, eight machines beat one thread only if it does less than "
-        f"{', or '.join(even)}. Here it does {ours}."
+        f"CC in 16 processes with the tuned back end and no slowing, on "
+        f"{max(remote.by('workers'))} workers {hosts}. By the model, eight machines beat one "
+        f"thread only if it does less than {', or '.join(break_even)}. Here it does {ours}."
     )
     basis = (Basis.MEASURED, Basis.MODELLED)
     return Plot("today", "Today: where distribution stops paying", caption, basis, figure)

@@ -14,7 +14,7 @@ from .speed import PAPER
 _TABLE = PAPER["table1"]
 _MODES: list[str] = _TABLE["modes"]
 _BLOCK = 16
-_BLOCKS, _MS_A_BLOCK = 1000, 2
+_BLOCKS, _MS_PER_BLOCK = 1000, 2
 """The worked example's message, padding included, and its cipher's speed."""
 _FLIPS = 100
 
@@ -129,7 +129,7 @@ _ROWS = [
 ]
 
 
-def _worded(answers: list[str]) -> str:
+def _summary(answers: list[str]) -> str:
     """A row in brief, as in "yes for CBC, CC"."""
     groups: dict[str, list[str]] = {}
     for mode, answer in zip(_MODES, answers, strict=True):
@@ -141,10 +141,10 @@ def _worded(answers: list[str]) -> str:
 def _row_claim(row: _Row) -> Claim:
     def judge(data: Data) -> Finding:
         ours = [row.answer(data.observed(PROPERTIES)[mode]) for mode in _MODES]
-        return Finding.of(ours == row.paper, _worded(ours))
+        return Finding.of(ours == row.paper, _summary(ours))
 
     return Claim(
-        row.name, "Table 1", _worded(row.paper), f"{row.test} All modes must agree.", judge
+        row.name, "Table 1", _summary(row.paper), f"{row.test} All modes must agree.", judge
     )
 
 
@@ -172,7 +172,7 @@ _EXAMPLE_MS = PAPER["worked_example_ms"] | {"ccm": PAPER["worked_example_ccm_ove
 
 def _example_ms(data: Data) -> dict[str, int]:
     found = data.observed(PROPERTIES)
-    return {mode: _MS_A_BLOCK * found[mode].on_two.critical_path for mode in _EXAMPLE_MS}
+    return {mode: _MS_PER_BLOCK * found[mode].on_two.critical_path for mode in _EXAMPLE_MS}
 
 
 def _in_ms(times: dict[str, int]) -> str:
@@ -200,7 +200,7 @@ def worked_example(data: Data) -> Table:
         rows.append([mode.upper(), *(f"{figure:,}" for figure in figures)])
     caption = (
         f"The real code's cipher calls for {_BLOCKS:,} blocks on two processors, at "
-        f"{_MS_A_BLOCK} ms each. The paper leaves out CC's counter and IVs. Our CCM runs its "
+        f"{_MS_PER_BLOCK} ms each. The paper leaves out CC's counter and IVs. Our CCM runs its "
         f"passes side by side; one after the other, the paper gives it "
         f"{PAPER['worked_example_ms']['ccm']:,} ms."
     )
@@ -213,8 +213,8 @@ CLAIMS = [
         f"The worked example: {_BLOCKS:,} blocks on two processors",
         "Section 4",
         _in_ms(_EXAMPLE_MS),
-        f"Cipher calls on the real code's critical path, at {_MS_A_BLOCK} ms each, are within 1%. "
-        "CCM runs its two passes side by side.",
+        f"Cipher calls on the real code's critical path, at {_MS_PER_BLOCK} ms each, are within "
+        "1%. CCM runs its two passes side by side.",
         _judge_example,
     ),
     *map(_row_claim, _ROWS),

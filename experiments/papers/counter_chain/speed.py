@@ -19,9 +19,9 @@ from .timing import (
 )
 
 PAPER = published("counter-chain")
-_POINTS = 5
-_ALIKE = 0.1
-_STEEP = 1.2
+_MAX_POINTS = 5
+_TOLERANCE = 0.1
+_SUPERLINEAR = 1.2
 """Growth that calibration cannot mistake for noise, and so would pass on to the samples."""
 
 
@@ -47,7 +47,7 @@ def _gains(data: Data, cipher: str) -> list[float]:
 
 def _faster_than_cbc(data: Data) -> Finding:
     gains = {cipher: _gains(data, cipher) for cipher in CIPHERS}
-    holds = all(b > (1 + _ALIKE) * a for each in gains.values() for a, b in pairwise(each))
+    holds = all(b > (1 + _TOLERANCE) * a for each in gains.values() for a, b in pairwise(each))
     ours = "; ".join(f"{c.upper()} {listed(each[1:], '.2f')}" for c, each in gains.items())
     return Finding.of(holds, f"{ours} times as fast", main_basis(data))
 
@@ -58,7 +58,7 @@ def _one_process(data: Data) -> Finding:
         samples = data.samples.where(series=MAIN, cipher=cipher, processes=1)
         ratios[cipher] = _time_ratio(samples.where(mode="cc"), samples.where(mode="cbc"))
     ours = ", ".join(f"{cipher.upper()} {ratio:.2f}" for cipher, ratio in ratios.items())
-    holds = all(near(ratio, 1, _ALIKE) for ratio in ratios.values())
+    holds = all(near(ratio, 1, _TOLERANCE) for ratio in ratios.values())
     return Finding.of(holds, f"{ours} times CBC's time", main_basis(data))
 
 
@@ -66,7 +66,7 @@ def _not_linear(data: Data) -> Finding:
     cbc = data.samples.where(series=MAIN, mode="cbc")
     powers = {cipher: cbc.where(cipher=cipher).growth() for cipher in CIPHERS}
     ours = ", ".join(f"{cipher.upper()} {power:.2f}" for cipher, power in powers.items())
-    holds = any(power > _STEEP for power in powers.values())
+    holds = any(power > _SUPERLINEAR for power in powers.values())
     return Finding.of(holds, f"time grows as size to the power: {ours}", main_basis(data))
 
 
@@ -74,7 +74,7 @@ def _two_processes(data: Data) -> Finding:
     size, expected = PAPER["fig4"]["size_kb"] * KB, PAPER["fig4"]["improvement_percent"]
     saved = {cipher: gain(data, cipher, size, 2).map(percent_saved) for cipher in CIPHERS}
     ours = ", ".join(f"{cipher.upper()} {each.value:.1f}%" for cipher, each in saved.items())
-    holds = any(abs(each.value - expected) <= _POINTS for each in saved.values())
+    holds = any(abs(each.value - expected) <= _MAX_POINTS for each in saved.values())
     return Finding.of(holds, ours, main_basis(data))
 
 
@@ -85,14 +85,14 @@ def _improvement(cipher: str, panel: str) -> Claim:
     def judge(data: Data) -> Finding:
         gains = (gain(data, cipher, figure["size_kb"] * KB, count) for count in PROCESSES[1:])
         saved = [percent_saved(each.value) for each in gains]
-        holds = all(abs(a - b) <= _POINTS for a, b in zip(saved, expected, strict=True))
+        holds = all(abs(a - b) <= _MAX_POINTS for a, b in zip(saved, expected, strict=True))
         return Finding.of(holds, f"{listed(saved, '.1f')}%", main_basis(data))
 
     return Claim(
         f"Time saved by 2, 4 and 8 processes, {cipher.upper()} at {figure['size_kb']} kB",
         f"Fig. 5{panel}",
         f"{listed(expected, '.1f')}%",
-        f"All three within {_POINTS} points. Work that is linear in size allows at most 50, 75 "
+        f"All three within {_MAX_POINTS} points. Work that is linear in size allows at most 50, 75 "
         "and 87.5%.",
         judge,
     )
@@ -112,7 +112,7 @@ def _like_ctr(cipher: str, data: Data) -> Finding:
         _time_ratio(*(samples.where(mode=mode, processes=count) for mode in ("cc", "ctr")))
         for count in PROCESSES
     ]
-    holds = all(near(ratio, 1, _ALIKE) for ratio in ratios)
+    holds = all(near(ratio, 1, _TOLERANCE) for ratio in ratios)
     return Finding.of(holds, f"{listed(ratios, '.2f')} times CTR's time", samples.basis)
 
 
@@ -130,21 +130,21 @@ CLAIMS = [
         "CC outruns CBC, and more so with more processors",
         "Figs. 4, 5",
         "faster on 2, 4 and 8",
-        f"At 800 kB, each doubling makes both ciphers over {_ALIKE:.0%} faster.",
+        f"At 800 kB, each doubling makes both ciphers over {_TOLERANCE:.0%} faster.",
         _faster_than_cbc,
     ),
     Claim(
         "With one process, CC costs what CBC does",
         "Fig. 4",
         "“almost identical”",
-        f"Within {_ALIKE:.0%} for both ciphers, averaged over the sizes.",
+        f"Within {_TOLERANCE:.0%} for both ciphers, averaged over the sizes.",
         _one_process,
     ),
     Claim(
         "Time grows faster than the message",
         "Fig. 4",
         "“not linear”",
-        f"The power fitted to CBC's times is over {_STEEP} for either cipher. "
+        f"The power fitted to CBC's times is over {_SUPERLINEAR} for either cipher. "
         "The paper's AES figures imply about 2.",
         _not_linear,
     ),
@@ -152,7 +152,7 @@ CLAIMS = [
         f"Time saved by 2 processes at {PAPER['fig4']['size_kb']} kB",
         "Fig. 4",
         f"{PAPER['fig4']['improvement_percent']}%",
-        f"Within {_POINTS} points for either cipher, since the paper does not say which.",
+        f"Within {_MAX_POINTS} points for either cipher, since the paper does not say which.",
         _two_processes,
     ),
     _improvement("des", "a"),
@@ -169,7 +169,7 @@ CLAIMS = [
             f"CC is as fast as CTR over {cipher.upper()}",
             f"Fig. 6{panel}",
             "“almost the same speed”",
-            f"Within {_ALIKE:.0%} on each of 1, 2, 4 and 8 workers, averaged over the sizes.",
+            f"Within {_TOLERANCE:.0%} on each of 1, 2, 4 and 8 workers, averaged over the sizes.",
             partial(_like_ctr, cipher),
         )
         for cipher, panel in zip(CIPHERS, "ab", strict=True)

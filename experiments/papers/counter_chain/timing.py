@@ -19,7 +19,7 @@ BEYOND = "beyond"
 FIXED_COST = "fixed-cost"
 """Jobs so small that only their messages take time, for the cost model."""
 REAL_CORES = "real-cores"
-"""Threads of this process at full speed, to hold the emulator against."""
+"""Threads of this process at full speed, to compare the emulator with."""
 TODAY_THREAD, TODAY_WORKERS = "today-thread", "today-workers"
 """The tuned back end at full speed: on one thread of the coordinator, and on the workers."""
 

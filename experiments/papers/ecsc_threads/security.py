@@ -18,21 +18,21 @@ def recover_key(plaintext: bytes, ciphertext: bytes) -> bytes:
 def _observe(lab: Lab) -> list[bool]:
     draw = lab.random("recovery").randbytes
 
-    def falls(key: bytes, known: bytes) -> bool:
+    def recovers(key: bytes, known: bytes) -> bool:
         ciphertext = lab.local().encrypt_raw(
             known, mode="ecsc", key=key, iv=draw(16), insecure=True
         )
         return recover_key(known, bytes(ciphertext)) == key
 
-    return [falls(draw(16), draw(2 * BLOCK)) for _ in range(_KEYS)]
+    return [recovers(draw(16), draw(2 * BLOCK)) for _ in range(_KEYS)]
 
 
 RECOVERED = Observation("recovered", list[bool], _observe)
 
 
 def _judge(data: Data) -> Finding:
-    fallen = data.observed(RECOVERED)
-    return Finding.of(all(fallen), f"{sum(fallen)} of {len(fallen)} keys recovered")
+    recovered = data.observed(RECOVERED)
+    return Finding.of(all(recovered), f"{sum(recovered)} of {len(recovered)} keys recovered")
 
 
 CLAIMS = [

@@ -12,8 +12,8 @@ from ...lab import (
     Samples,
     near,
     published,
+    significant_speedup,
     speedup,
-    surely_gains,
 )
 from .timing import MODEL, STAGE_BLOCKS, Stage
 
@@ -21,7 +21,7 @@ PAPER = published("ecsc-threads")
 _STAGE_MS, _TWO_ROUNDS_MS = PAPER["stage_ms"], PAPER["two_rounds_ms"]
 _PAPER_GAIN = _TWO_ROUNDS_MS["sequential"] / _TWO_ROUNDS_MS["threaded"]
 _TOLERANCE = 0.15
-_NOTICEABLE = 1.05
+_MIN_GAIN = 1.05
 SETUPS = {
     (1, 1): "1 thread, 1 core",
     (1, 2): "1 thread, 2 cores",
@@ -35,12 +35,12 @@ def largest(data: Data, threads: int, cores: int) -> Samples:
     return sizes[max(sizes)]
 
 
-def _ms_a_block(samples: Samples) -> Estimate:
+def _ms_per_block(samples: Samples) -> Estimate:
     return samples.median() * (1e3 * BLOCK / samples.size)
 
 
 def stage_ms(data: Data, stage: Stage, cores: int) -> Estimate:
-    return _ms_a_block(data.samples.where(series=stage, cores=cores))
+    return _ms_per_block(data.samples.where(series=stage, cores=cores))
 
 
 def equation_1(data: Data, threads: int, cores: int) -> float:
@@ -50,7 +50,7 @@ def equation_1(data: Data, threads: int, cores: int) -> float:
 
 
 def two_blocks_ms(data: Data, threads: int, cores: int) -> Estimate:
-    return _ms_a_block(largest(data, threads, cores)) * 2
+    return _ms_per_block(largest(data, threads, cores)) * 2
 
 
 def _sequential(data: Data) -> Finding:
@@ -76,11 +76,11 @@ def _predicts(threads: int, cores: int, data: Data) -> Finding:
 
 def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
     gain = speedup(largest(data, 1, 1), largest(data, threads, cores))
-    return Finding.of(surely_gains(gain, least), f"{gain:.2f} times as fast")
+    return Finding.of(significant_speedup(gain, least), f"{gain:.2f} times as fast")
 
 
 def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
-    least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _NOTICEABLE
+    least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _MIN_GAIN
     rule = f"Over one thread on one core it gains {least:.2f} or more, with an interval above 1."
     return Claim(statement, source, paper, rule, partial(_gains, threads, cores, least))
 

@@ -54,9 +54,9 @@ def _speedups(data: Data) -> Plot:
         plots.curve(axes, _curve(data, scheme), "the paper's form")
         plots.paper(axes, paper_speedups(scheme))
         if data.cores < THREADS[-1]:
-            crowded = (data.cores + 0.5, THREADS[-1] + 0.5)
+            oversubscribed = (data.cores + 0.5, THREADS[-1] + 0.5)
             label = "more threads than cores"
-            axes.axvspan(*crowded, color=plots.PALE, alpha=0.4, linewidth=0, label=label)
+            axes.axvspan(*oversubscribed, color=plots.PALE, alpha=0.4, linewidth=0, label=label)
         axes.set(title=f"Fig. {number}: {name}", xlabel="threads", xticks=THREADS[1:])
     plots.curve(panels[0], _curve(data, TUNED), "the tuned form")
     if on_workers := _curve(data, CLUSTER):

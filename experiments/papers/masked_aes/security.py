@@ -59,7 +59,7 @@ def _check(
 
 CLAIMS = [
     _check(
-        "With masks at zero, the key falls",
+        "With masks at zero, the key is recovered",
         "correlation finds all 16 bytes",
         "zero",
         lambda order: order.bytes_recovered == 16,

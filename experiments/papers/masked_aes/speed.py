@@ -8,7 +8,7 @@ from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
 
 PAPER = published("masked-aes")
 _PAPER_RATE = PAPER["size_mb"] * 1e6 / PAPER["sequential_s"]
-_ENOUGH = 0.85
+_MIN_SHARE = 0.85
 """The share of a paper's speed-up that counts as reaching it."""
 
 
@@ -61,7 +61,7 @@ def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
     if gain.low > 1.1 * threads:
         raise Missing(f"{gain.value:.2f} is more than {threads} can give: the machine was busy")
     return Finding.of(
-        gain.value >= _ENOUGH * paper_speedups(scheme)[threads],
+        gain.value >= _MIN_SHARE * paper_speedups(scheme)[threads],
         f"{gain:.2f}" + (" on workers" if series == CLUSTER else ""),
         at_size(data, series, threads).basis,
     )
@@ -71,7 +71,7 @@ def _at_nine_megabytes(data: Data) -> Finding:
     _need_cores(data, 8)
     paper = PAPER["at_9_mb_s"]
     gains = {scheme: gain_of(data, scheme, 8, 9.0).value for scheme in SCHEMES}
-    holds = all(gains[s] >= _ENOUGH * paper["sequential"] / paper[f"{s}_8"] for s in SCHEMES)
+    holds = all(gains[s] >= _MIN_SHARE * paper["sequential"] / paper[f"{s}_8"] for s in SCHEMES)
     return Finding.of(holds, " and ".join(f"{gain:.2f}" for gain in gains.values()))
 
 
@@ -85,7 +85,7 @@ def _data_wins(data: Data) -> Finding:
 def _beats_unmasked(data: Data) -> Finding:
     best = max(at_size(data, "data", threads).rate().value for threads in THREADS)
     ratio = best / data.samples.where(series=COST, form=TEXTBOOK).rate().value
-    return Finding.of(ratio >= _ENOUGH * 5, f"{ratio:.2g} times its speed, at best")
+    return Finding.of(ratio >= _MIN_SHARE * 5, f"{ratio:.2g} times its speed, at best")
 
 
 CLAIMS = [
@@ -108,7 +108,7 @@ CLAIMS = [
             f"Speed-up of {name} on {threads} threads",
             "Fig. 8, Table 2" if scheme == "data" else "Fig. 9, Table 1",
             f"{gain:.2f}",
-            f"Ours is at least {_ENOUGH:.0%} of it, with a core for each thread."
+            f"Ours is at least {_MIN_SHARE:.0%} of it, with a core for each thread."
             + (" Failing that, workers stand in for threads." if scheme == "data" else "")
             + " A gain surely over 1.1 a thread shows a busy machine, and decides nothing.",
             partial(_reaches, scheme, threads),
@@ -124,7 +124,7 @@ CLAIMS = [
             f"{PAPER['at_9_mb_s']['sequential'] / PAPER['at_9_mb_s'][f'{scheme}_8']:.2f}"
             for scheme in SCHEMES
         ),
-        f"Both speed-ups are at least {_ENOUGH:.0%} of the paper's, on 8 cores.",
+        f"Both speed-ups are at least {_MIN_SHARE:.0%} of the paper's, on 8 cores.",
         _at_nine_megabytes,
     ),
     Claim(
@@ -138,7 +138,7 @@ CLAIMS = [
         "Masked AES on 8 threads is about 5 times as fast as sequential unmasked AES",
         "Abstract",
         "5 (its tables compare with masked AES)",
-        f"The paper's form, on any count of threads, reaches {_ENOUGH:.0%} of that against the "
+        f"The paper's form, on any count of threads, reaches {_MIN_SHARE:.0%} of that against the "
         "unmasked textbook back end.",
         _beats_unmasked,
     ),

@@ -7,7 +7,7 @@ import math
 from functools import partial
 
 from ....common.modes.sector_cbc import SECTOR_SIZES
-from ...lab import Claim, Data, Estimate, Finding, Missing, Samples, speedup, surely_gains
+from ...lab import Claim, Data, Estimate, Finding, Missing, Samples, significant_speedup, speedup
 from ...profiles import TEXTBOOK
 from .timing import PAPER, SECTORS, SERIAL, TABLE
 
@@ -27,7 +27,7 @@ def _on_all_cores(least: float, data: Data) -> Finding:
     )
     if cores < least:
         raise Missing(f"that takes {math.ceil(least)} cores, and {cores} gave {found:.2f}")
-    return Finding.of(surely_gains(found, least), f"{found:.2f} on {cores} cores")
+    return Finding.of(significant_speedup(found, least), f"{found:.2f} on {cores} cores")
 
 
 def _gain_claim(statement: str, source: str, times: float) -> Claim:
@@ -45,7 +45,7 @@ def _by_size(data: Data) -> list[Samples]:
 def _at_every_size(data: Data) -> Finding:
     gains = [gain(samples) for samples in _by_size(data)]
     values = [each.value for each in gains]
-    holds = all(surely_gains(each, PAPER["speedup"]) for each in gains)
+    holds = all(significant_speedup(each, PAPER["speedup"]) for each in gains)
     return Finding.of(holds, f"{min(values):.1f} to {max(values):.1f} times, at {len(gains)} sizes")
 
 
@@ -63,8 +63,8 @@ def _saving_grows(data: Data) -> Finding:
 
 def _large_sectors_win(data: Data) -> Finding:
     samples = data.samples.where(series=TEXTBOOK, mode=SECTORS, processes=1)
-    lead = speedup(samples.where(sector_bytes=SMALLEST), samples.where(sector_bytes=LARGEST))
-    return Finding.of(lead.low > 1, f"{lead:.2f} times as fast")
+    ratio = speedup(samples.where(sector_bytes=SMALLEST), samples.where(sector_bytes=LARGEST))
+    return Finding.of(ratio.low > 1, f"{ratio:.2f} times as fast")
 
 
 def _seconds(data: Data) -> Finding:

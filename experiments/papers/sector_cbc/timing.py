@@ -64,12 +64,12 @@ class _Image:
         offsets = range(0, case.size_bytes, WINDOW_BYTES)
         windows = {offset: window[: case.size_bytes - offset] for offset in offsets}
         if case.mode == XTS:
-            return self._lab.time_here(partial(self._xts, windows), "openssl")
+            return self._lab.time_locally(partial(self._xts, windows), "openssl")
         backend = TEXTBOOK if case.series == TEXTBOOK else None
         self._out[:WINDOW_BYTES] = window  # Or an earlier ciphertext could pass for this one.
         job = partial(self._ours, case, backend, windows)
-        timing = self._lab.time_here(job, _native.resolve("aes", backend), case.processes)
-        if not self._is_right(case, offsets[-1], windows[offsets[-1]]):
+        timing = self._lab.time_locally(job, _native.resolve("aes", backend), case.processes)
+        if not self._is_correct(case, offsets[-1], windows[offsets[-1]]):
             raise wrong_bytes(case, timing)
         return timing
 
@@ -79,8 +79,8 @@ class _Image:
         iv, size = bytes(BLOCK), case.sector_bytes
         for offset, data in windows.items():
             if case.mode == SERIAL:
-                done = encrypt(data, out=self._out, key=self._key[:32], iv=iv, no_pad=True)
-                iv = bytes(done[-BLOCK:])
+                output = encrypt(data, out=self._out, key=self._key[:32], iv=iv, no_pad=True)
+                iv = bytes(output[-BLOCK:])
             else:
                 first = offset // size
                 encrypt(data, out=self._out, key=self._key, sector_size=size, first_sector=first)
@@ -91,7 +91,7 @@ class _Image:
             tweak = modes.XTS(offset.to_bytes(BLOCK, "little"))
             Cipher(algorithms.AES(self._key), tweak).encryptor().update_into(data, self._out)
 
-    def _is_right(self, case: Sectored, offset: int, data: memoryview) -> bool:
+    def _is_correct(self, case: Sectored, offset: int, data: memoryview) -> bool:
         """OpenSSL must decrypt the last sector, or the end of the one chain."""
         unit = case.sector_bytes or max(SECTOR_SIZES)
         start = (len(data) - 1) // unit * unit

@@ -9,7 +9,7 @@ EXPERIMENT = Experiment(
     paper="Damjanović and Simić, “Tweakable parallel OFB mode of operation with delayed thread "
     "synchronization”",
     summary="Two AES-128 chains on two threads against one AES-256 chain, by how often the threads "
-    "meet. Then what a noisy channel does to these modes, to CBC and to Counter Chain.",
+    "synchronise. Then what a noisy channel does to these modes, to CBC and to Counter Chain.",
     case=timing.Buffered,
     trials=timing.trials,
     options=[timing.SIZE],

@@ -39,7 +39,7 @@ def _gains(data: Data) -> Plot:
     plots.legend(figure)
     caption = (
         "Ratios of medians. Each thread runs AES-128's 10 rounds for AES-256's 14, which is where "
-        "any gain comes from. The threads meet once a buffer, so small buffers cost more meetings."
+        "any gain comes from. The threads synchronise once a buffer, so small buffers cost more."
     )
     basis = Basis.MEASURED, Basis.MODELLED
     return Plot("gains", "The gain of two threads, by buffer size", caption, basis, figure)

@@ -12,9 +12,9 @@ from ...lab import (
     Finding,
     Missing,
     Samples,
+    significant_speedup,
     speedup,
     statistics,
-    surely_gains,
 )
 from ...profiles import TEXTBOOK, TUNED
 from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
@@ -42,7 +42,7 @@ def _two_threads(data: Data, variant: str, buffer: int) -> Estimate:
 
 def _gains(variant: str, buffer: int, least: float, data: Data) -> Finding:
     times = _two_threads(data, variant, buffer)
-    return Finding.of(surely_gains(times, least), f"{times:.2f} times as fast")
+    return Finding.of(significant_speedup(times, least), f"{times:.2f} times as fast")
 
 
 def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim:
@@ -64,10 +64,10 @@ def _small_buffers_lose(data: Data) -> Finding:
 def _small_buffers_slow_ofb(data: Data) -> Finding:
     by_buffer = _row(data, OFB)
     cost = speedup(*(by_buffer.where(buffer_bytes=size) for size in (_SMALLEST, _LARGEST)))
-    return Finding.of(surely_gains(cost, 1.5), f"{cost:.2f} times as long")
+    return Finding.of(significant_speedup(cost, 1.5), f"{cost:.2f} times as long")
 
 
-def _lead(data: Data, row: str, other: str) -> Estimate:
+def _paired_speedup(data: Data, row: str, other: str) -> Estimate:
     """How many times as fast as `other` a row is: the median over like buffers and repeats."""
     ours, theirs = (
         {(s.get("buffer_bytes"), s.repeat): s.timing.seconds for s in _row(data, name)}
@@ -79,13 +79,13 @@ def _lead(data: Data, row: str, other: str) -> Estimate:
 
 
 def _beats(winner: str, losers: list[str], data: Data) -> Finding:
-    leads = (_lead(data, winner, loser) for loser in losers)
-    least = min(leads, key=lambda lead: lead.low)
+    ratios = (_paired_speedup(data, winner, loser) for loser in losers)
+    least = min(ratios, key=lambda ratio: ratio.low)
     return Finding.of(least.low > 1, f"{least:.2f} times as fast")
 
 
 def _tweak_is_cheap(data: Data) -> Finding:
-    xex, xe = (_lead(data, OFB, f"1x256-{variant}") for variant in VARIANTS)
+    xex, xe = (_paired_speedup(data, OFB, f"1x256-{variant}") for variant in VARIANTS)
     return Finding.of(max(xex.value, xe.value) <= 1.15, f"XEX {xex:.2f}, XE {xe:.2f} times as long")
 
 

@@ -95,7 +95,9 @@ class _Bench:
             state += case.buffer_bytes.to_bytes(8, "little")
         self._out.fill(0)
         backend = _native.resolve("aes", kernel.backend)
-        timing = self._lab.time_here(partial(kernel.run, state, *buffers), backend, case.processes)
+        timing = self._lab.time_locally(
+            partial(kernel.run, state, *buffers), backend, case.processes
+        )
         if int(self._out.sum()) != self._wanted[row]:  # A hash would take longer than the job.
             raise wrong_bytes(case, timing)
         return timing

@@ -14,9 +14,9 @@ from counterchain.experiments.bench import buffers, limits, table
 from counterchain.experiments.bench.cli import bench
 from counterchain.experiments.bench.groups import GROUPS
 from counterchain.experiments.bench.memory import usage_of
-from counterchain.experiments.bench.pairing import FEWEST_PAIRS, Pair, race
+from counterchain.experiments.bench.pairing import MIN_PAIRS, Pair, time_pairs
 from counterchain.experiments.bench.rows import Comparison, Footprint, Limit, Usage, size_text
-from counterchain.experiments.bench.workbench import Workbench, same
+from counterchain.experiments.bench.workspace import Workspace, same_contents
 
 GB = 10**9
 
@@ -33,15 +33,15 @@ def shown(row):
 
 def test_contenders_take_turns_to_go_first():
     order = []
-    pairs = race(lambda: order.append("o") or 1, lambda: order.append("p") or 2, seconds=0)
+    pairs = time_pairs(lambda: order.append("o") or 1, lambda: order.append("p") or 2, seconds=0)
     assert "".join(order) == "oppooppoop"
-    assert pairs == [Pair(ours=1, peer=2)] * FEWEST_PAIRS
+    assert pairs == [Pair(ours=1, peer=2)] * MIN_PAIRS
 
 
-def test_a_race_lasts_until_its_time_is_up():
+def test_pairs_are_timed_until_the_deadline():
     ticks = count()
-    pairs = race(lambda: 1, lambda: 1, seconds=10, clock=lambda: next(ticks))
-    assert len(pairs) == FEWEST_PAIRS + 9
+    pairs = time_pairs(lambda: 1, lambda: 1, seconds=10, clock=lambda: next(ticks))
+    assert len(pairs) == MIN_PAIRS + 9
 
 
 def test_a_disturbance_that_both_share_leaves_the_ratio_alone():
@@ -89,9 +89,9 @@ def test_growth_is_judged_against_the_smaller_file(usage, met):
 
 
 def test_a_peak_is_the_commands_own_and_not_its_parents():
-    ballast = b"x" * 150_000_000
+    parent_memory = b"x" * 150_000_000
     peak = usage_of([sys.executable, "-S", "-c", "b'x' * 50_000_000"]).peak_bytes
-    assert 50_000_000 < peak < len(ballast)
+    assert 50_000_000 < peak < len(parent_memory)
 
 
 def test_sizes_keep_their_units():
@@ -103,8 +103,8 @@ def test_sizes_keep_their_units():
 def test_files_that_differ_are_told_apart(tmp_path, other):
     (a := tmp_path / "a").write_bytes(b"abc")
     (b := tmp_path / "b").write_bytes(other)
-    assert same(a, a)
-    assert not same(a, b)
+    assert same_contents(a, a)
+    assert not same_contents(a, b)
 
 
 def test_a_wrong_output_stops_the_run(one_thread, monkeypatch):
@@ -116,8 +116,8 @@ def test_a_wrong_output_stops_the_run(one_thread, monkeypatch):
 def test_a_missing_peer_is_a_row_that_says_so(tmp_path, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, path=None: path and which(name, path=path))
-    workbench = Workbench(tmp_path, 1000, huge=False, seconds=0)
-    reasons = [row.reason for name in ("des", "stdout") for row in GROUPS[name](workbench)]
+    workspace = Workspace(tmp_path, 1000, huge=False, seconds=0)
+    reasons = [row.reason for name in ("des", "stdout") for row in GROUPS[name](workspace)]
     assert set(reasons) == {"age is not installed", "openssl is not installed"}
 
 
@@ -126,7 +126,7 @@ def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path):
     result = CliRunner().invoke(bench, ["modes", "files", *options], catch_exceptions=False)
     rows = json.loads(result.stdout)["rows"]
     assert [row["group"] for row in rows] == ["modes"] * 4 + ["files"] * 2
-    assert {len(row["our_seconds"]) for row in rows} == {FEWEST_PAIRS}
+    assert {len(row["our_seconds"]) for row in rows} == {MIN_PAIRS}
     assert "Goals met" in result.stderr
     assert not list(tmp_path.iterdir())
 

@@ -29,7 +29,7 @@ from counterchain.experiments.lab import (
     statistics,
 )
 from counterchain.experiments.lab.instrument import LAGGED
-from counterchain.experiments.lab.results import claimed
+from counterchain.experiments.lab.results import locked
 from counterchain.experiments.lab.runner import shuffled
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.lab.worker_pool import WorkerPool
@@ -74,10 +74,10 @@ def toy(name="toy", before=lambda: None, **parts):
     return Experiment(name=name, title=name, summary="", **parts)
 
 
-def run(folder, *experiments, where=None, profile=TODAY, quick=True, settings=None):
-    with claimed(folder):
-        where = where or ExecutorConfig(threads=1)
-        return campaign.run_experiments(experiments, folder, where, profile, quick, settings or {})
+def run(folder, *experiments, config=None, profile=TODAY, quick=True, settings=None):
+    with locked(folder):
+        config = config or ExecutorConfig(threads=1)
+        return campaign.run_experiments(experiments, folder, config, profile, quick, settings or {})
 
 
 def stop_after(count):
@@ -90,11 +90,11 @@ def stop_after(count):
     return before
 
 
-def turns(folder, experiment):
+def repetitions(folder, experiment):
     return [(s.case.size_bytes, s.repeat) for s in Store(folder, experiment).data().samples]
 
 
-ALL_TURNS = [(size, repeat) for size in (1, 2) for repeat in range(5)]
+ALL_REPETITIONS = [(size, repeat) for size in (1, 2) for repeat in range(5)]
 
 
 def test_samples_and_observations_come_back_typed(tmp_path):
@@ -121,40 +121,40 @@ def test_the_order_follows_the_seed_and_spreads_each_trial():
 def test_an_interrupted_command_resumes_and_keeps_what_it_had_finished(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, toy("first"), toy("second", stop_after(4)))
-    saved = turns(tmp_path, toy("second"))
+    saved = repetitions(tmp_path, toy("second"))
     with (tmp_path / "second/samples.csv").open("a") as file:
         file.write("main,aes,toy,encry")
 
     assert run(tmp_path, toy("first", stop_after(0)), toy("second", stop_after(6)))
     assert len(saved) == 4
-    assert turns(tmp_path, toy("second"))[:4] == saved
-    assert sorted(turns(tmp_path, toy("second"))) == ALL_TURNS
+    assert repetitions(tmp_path, toy("second"))[:4] == saved
+    assert sorted(repetitions(tmp_path, toy("second"))) == ALL_REPETITIONS
     assert not (tmp_path / "earlier").exists()
 
 
 @pytest.mark.parametrize(
     "change", [{"profile": SLOWED}, {"quick": False}, {"settings": {"x": "b"}}]
 )
-def test_other_conditions_set_a_run_aside_where_it_can_still_resume(tmp_path, change):
+def test_other_conditions_archive_a_run_where_it_can_still_resume(tmp_path, change):
     experiment = partial(toy, options=[Option("x", "", ("a", "b"))])
     with pytest.raises(KeyboardInterrupt):
         run(tmp_path, experiment(before=stop_after(3)))
     assert run(tmp_path, experiment(), **change)
-    assert sorted(turns(tmp_path, toy())) == ALL_TURNS
+    assert sorted(repetitions(tmp_path, toy())) == ALL_REPETITIONS
     (earlier,) = (tmp_path / "earlier").iterdir()
     assert run(earlier, experiment(before=stop_after(7)))
-    assert sorted(turns(earlier, toy())) == ALL_TURNS
+    assert sorted(repetitions(earlier, toy())) == ALL_REPETITIONS
 
 
 def test_repeating_a_finished_run_measures_afresh_and_deletes_nothing(tmp_path):
     for _ in range(3):
         assert run(tmp_path, toy())
     folders = [tmp_path, *(tmp_path / "earlier").iterdir()]
-    assert [sorted(turns(folder, toy())) for folder in folders] == [ALL_TURNS] * 3
+    assert [sorted(repetitions(folder, toy())) for folder in folders] == [ALL_REPETITIONS] * 3
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
-    with claimed(tmp_path), pytest.raises(CounterchainError, match="another run is writing"):
+    with locked(tmp_path), pytest.raises(CounterchainError, match="another run is writing"):
         run(tmp_path, toy())
 
 
@@ -194,10 +194,10 @@ def test_samples_survive_a_spreadsheet_and_damage_is_located(tmp_path):
     path = tmp_path / "toy/samples.csv"
     text = path.read_text()
     path.write_text(text.strip().replace("False", "FALSE"), "utf-8-sig", newline="\r\n")
-    assert sorted(turns(tmp_path, toy())) == ALL_TURNS
+    assert sorted(repetitions(tmp_path, toy())) == ALL_REPETITIONS
     path.write_text(text + "main,aes,toy,encrypt,1,many\n")
     with pytest.raises(CounterchainError, match=r"line 12 of .*samples\.csv"):
-        turns(tmp_path, toy())
+        repetitions(tmp_path, toy())
 
 
 def test_the_report_judges_draws_and_escapes(tmp_path):
@@ -224,9 +224,9 @@ def test_the_report_judges_draws_and_escapes(tmp_path):
         ],
     )
     run(tmp_path, experiment)
-    page, (chapter,) = write_report(tmp_path, [experiment])
+    page, (section,) = write_report(tmp_path, [experiment])
     html = page.read_text()
-    assert [finding.verdict for _, finding in chapter.claims] == list(Verdict)
+    assert [finding.verdict for _, finding in section.claims] == list(Verdict)
     assert "&lt;script&gt;" in html and HOSTILE not in html
     assert "left out: no samples have mode absent" in html
     assert (tmp_path / "toy/curve.pdf").read_bytes().startswith(b"%PDF")
@@ -244,7 +244,7 @@ def test_intervals_cover_the_truth_and_outliers_are_counted():
 
 
 @pytest.mark.parametrize(("power", "ratio"), [(1, 8), (2, 64)])
-def test_calibration_sees_through_a_wandering_host(monkeypatch, power, ratio):
+def test_calibration_tolerates_a_host_whose_speed_varies(monkeypatch, power, ratio):
     """The host changes speed, and interrupts some runs. Quadratic work must not come out linear."""
     calls = iter(range(10**6))
 
@@ -257,13 +257,13 @@ def test_calibration_sees_through_a_wandering_host(monkeypatch, power, ratio):
     kernel, data = Kernel("ctr", "aes", bytes(16)), lambda size: memoryview(bytes(size))
     small, middle, large, late = (Task(kernel, b"", (data(size),)) for size in (16, 64, 128, 256))
     known = calibration.Calibration({})
-    assert [known.alone(task) for task in (small, middle, large)] == [None] * 3
+    assert [known.seconds_for(task) for task in (small, middle, large)] == [None] * 3
     known.measure(data, budget=inf)
-    assert known.alone(small) == pytest.approx(16**power)
-    assert known.alone(large) / known.alone(small) == pytest.approx(ratio)
-    assert known.alone(late) is None
+    assert known.seconds_for(small) == pytest.approx(16**power)
+    assert known.seconds_for(large) / known.seconds_for(small) == pytest.approx(ratio)
+    assert known.seconds_for(late) is None
     known.measure(data, budget=inf)
-    assert known.alone(late) == pytest.approx(256**power)
+    assert known.seconds_for(late) == pytest.approx(256**power)
 
 
 def on_workers(counts, measure=lambda lab, case, count: lab.time_raw(case, workers=count)):
@@ -287,42 +287,47 @@ def test_slowed_workers_take_one_task_each_and_hold_it(tmp_path, hosts):
 
     def measure(lab, case, count):
         timings["ccm"] = lab.time_raw(replace(case, mode="ccm"), workers=1)
-        timings["hurried"] = lab.time_raw(replace(case, size_bytes=10**6), workers=1, cpu_share=1)
+        timings["full speed"] = lab.time_raw(
+            replace(case, size_bytes=10**6), workers=1, cpu_share=1
+        )
         timings["cc"] = lab.time_raw(case, workers=count)
         return timings["cc"]
 
-    where = ExecutorConfig(cluster=hosts.cluster_file)
-    assert run(tmp_path, on_workers([3, 4], measure), where=where, profile=SLOWED)
-    alone = json.loads((tmp_path / "toy/calibration.json").read_text())
+    config = ExecutorConfig(cluster=hosts.cluster_file)
+    assert run(tmp_path, on_workers([3, 4], measure), config=config, profile=SLOWED)
+    calibrated = json.loads((tmp_path / "toy/calibration.json").read_text())
     assert sorted(span.worker for span in timings["cc"].spans) == [0, 1, 2]
-    assert min(span.busy for span in timings["cc"].spans) >= min(alone.values()) / SLOWED.cpu_share
+    assert (
+        min(span.busy for span in timings["cc"].spans)
+        >= min(calibrated.values()) / SLOWED.cpu_share
+    )
     assert (timings["cc"].basis, timings["cc"].backend) == (Basis.EMULATED, "textbook")
-    assert (timings["hurried"].basis, timings["hurried"].flag) == (Basis.MEASURED, "")
+    assert (timings["full speed"].basis, timings["full speed"].flag) == (Basis.MEASURED, "")
     first, second = timings["ccm"].spans
     assert first.received <= second.sent
     assert "left out 1 cases" in Store(tmp_path, on_workers([])).data().run.events[0]
 
 
 def test_a_host_that_cannot_keep_up_is_flagged(tmp_path, hosts, monkeypatch):
-    monkeypatch.setattr(calibration.Calibration, "alone", lambda *_: 1e-9)
+    monkeypatch.setattr(calibration.Calibration, "seconds_for", lambda *_: 1e-9)
     slow = Case(cipher="des", mode="cbc", size_bytes=10**6)
     experiment = on_workers([1], lambda lab, *_: lab.time_raw(slow, workers=1))
-    run(tmp_path, experiment, where=ExecutorConfig(cluster=hosts.cluster_file), profile=SLOWED)
+    run(tmp_path, experiment, config=ExecutorConfig(cluster=hosts.cluster_file), profile=SLOWED)
     page, _ = write_report(tmp_path, [experiment])
     assert f"4 of 4 samples are flagged, and still counted: {LAGGED}" in page.read_text()
 
 
 @pytest.mark.parametrize("returns", [True, False])
-def test_a_killed_worker_costs_no_sample_and_taints_none(tmp_path, hosts, monkeypatch, returns):
+def test_a_killed_worker_costs_no_sample_and_corrupts_none(tmp_path, hosts, monkeypatch, returns):
     monkeypatch.setattr(
-        campaign, "WorkerPool", partial(WorkerPool, patience=30 if returns else 0.2)
+        campaign, "WorkerPool", partial(WorkerPool, wait_seconds=30 if returns else 0.2)
     )
-    monkeypatch.setattr(WorkerPool, "assemble", lambda pool, _: pool.cluster.wait_for(3, 30))
-    where, victims = ExecutorConfig(cluster=hosts.cluster_file), [None, 0]
+    monkeypatch.setattr(WorkerPool, "wait_for_all", lambda pool, _: pool.cluster.wait_for(3, 30))
+    config, to_kill = ExecutorConfig(cluster=hosts.cluster_file), [None, 0]
 
     def measure(lab, case, count):
-        if count == 3 and not lab.warming_up and victims and (victim := victims.pop(0)) is not None:
-            hosts.kill(victim)
+        if count == 3 and not lab.warming_up and to_kill and (index := to_kill.pop(0)) is not None:
+            hosts.kill(index)
         try:
             return lab.time_raw(case, workers=count)
         finally:
@@ -330,25 +335,25 @@ def test_a_killed_worker_costs_no_sample_and_taints_none(tmp_path, hosts, monkey
                 hosts.start(0)
 
     experiment = on_workers([2, 3], measure)
-    assert run(tmp_path, experiment, where=where) is returns
+    assert run(tmp_path, experiment, config=config) is returns
     data = Store(tmp_path, experiment).data()
     assert "that sample will be taken again" in data.run.events[0]
     if not returns:
         assert {n: len(group) for n, group in data.samples.by("processes").items()} == {2: 4, 3: 1}
         assert "This run is unfinished" in write_report(tmp_path, [experiment])[0].read_text()
         hosts.start(0)
-        assert run(tmp_path, experiment, where=where)
+        assert run(tmp_path, experiment, config=config)
     samples = Store(tmp_path, experiment).data().samples
     taken = sorted((s.case.processes, s.timing.workers, s.repeat) for s in samples)
     assert taken == [(count, count, repeat) for count in (2, 3) for repeat in range(4)]
 
 
 def test_wrong_bytes_stop_the_run(tmp_path, monkeypatch):
-    honest = Kernel.run
+    real_run = Kernel.run
 
     def faulty(kernel, *arguments):
         key = bytes(16) if kernel.backend == "textbook" else kernel.key
-        return honest(kernel._replace(key=key), *arguments)
+        return real_run(kernel._replace(key=key), *arguments)
 
     monkeypatch.setattr(Kernel, "run", faulty)
     experiment = on_workers([0], lambda lab, case, _: lab.time_raw(replace(case, processes=1)))

@@ -12,14 +12,14 @@ from counterchain.experiments.lab import Basis, Verdict
 from counterchain.experiments.lab.campaign import run_experiments
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.profiles import load_profile
-from counterchain.experiments.scaling import EXPERIMENT, checks, exhibits, jobs, stopwatch
+from counterchain.experiments.scaling import EXPERIMENT, checks, exhibits, operations, stopwatch
 from counterchain.experiments.scaling.model import Model, Point
 from counterchain.experiments.scaling.timing import host_counts
 from support.experiments import invoke
 from support.hosts import Hosts
 
 GIGABIT = Link(round_trip=0.001, up=1e9, down=1e9)
-BARE = Model(GIGABIT, lanes=None, speed=1e6, cores=1, piece=10**6)
+BARE = Model(GIGABIT, lanes=None, speed=1e6, cores=1, task_bytes=10**6)
 
 
 @pytest.fixture(scope="module")
@@ -33,9 +33,9 @@ def hosts(root, tmp_path_factory):
         yield hosts
 
 
-def measure(folder, where, profile="paper", **settings):
+def measure(folder, config, profile="paper", **settings):
     settings = {"size": "1mb"} | settings
-    assert run_experiments([EXPERIMENT], folder, where, load_profile(profile), True, settings)
+    assert run_experiments([EXPERIMENT], folder, config, load_profile(profile), True, settings)
     return Store(folder, EXPERIMENT).data()
 
 
@@ -84,8 +84,8 @@ def test_the_fit_never_beats_the_link():
 
 @pytest.mark.usefixtures("patient")
 def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
-    where = "--cluster", hosts.cluster_file, "--shared", root
-    invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *where)
+    options = "--cluster", hosts.cluster_file, "--shared", root
+    invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *options)
     with open(tmp_path / "scaling/samples.csv") as file:
         rows = list(csv.DictReader(file))
     assert {row["basis"] for row in rows} == {"measured"}
@@ -115,17 +115,17 @@ def test_local_workers_are_slowed(tmp_path):
 
 @pytest.mark.usefixtures("patient")
 def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
-    def noisily(self, case, in_memory=jobs.Jobs.in_memory):
-        job = in_memory(self, case)
+    def with_other_client(self, case, in_memory=operations.Operations.in_memory):
+        operation = in_memory(self, case)
 
         def run(coordinator):
             if case.series == "weak":
                 other.encrypt_raw(bytes(1000), mode="cc", key=bytes(16))
-            job.run(coordinator)
+            operation.run(coordinator)
 
-        return job._replace(run=run)
+        return operation._replace(run=run)
 
-    monkeypatch.setattr(jobs.Jobs, "in_memory", noisily)
+    monkeypatch.setattr(operations.Operations, "in_memory", with_other_client)
     with Coordinator(cluster=hosts.cluster_file) as other:
         data = measure(tmp_path, ExecutorConfig(cluster=hosts.cluster_file), mode="xex-ofb")
     assert list(data.samples.where(flag=stopwatch.DISTURBED).by("series")) == ["weak"]

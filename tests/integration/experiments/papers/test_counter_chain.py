@@ -34,7 +34,7 @@ def retimed(seconds):
 
 
 @pytest.mark.parametrize("ending", [b"fifteen secrets", b"\x02" * 15, b"short", b""])
-def test_the_padding_oracle_gives_up_the_last_block(one_thread, ending):
+def test_the_padding_oracle_reveals_the_last_block(one_thread, ending):
     options = {"mode": "cc", "key": KEY, "processes": 4}
     ciphertext = one_thread.encrypt_raw(bytes(16 * 15) + ending, **options)
     found = security.recover_last_block(
@@ -43,7 +43,7 @@ def test_the_padding_oracle_gives_up_the_last_block(one_thread, ending):
     assert found == ending + bytes([16 - len(ending)]) * (16 - len(ending))
 
 
-def test_an_oracle_that_authenticates_gives_up_nothing(one_thread):
+def test_an_oracle_that_authenticates_reveals_nothing(one_thread):
     ciphertext = one_thread.encrypt_raw(bytes(255), mode="cc", key=KEY, processes=4)
     assert security.recover_last_block(ciphertext, lambda query: query == ciphertext) == b""
 

@@ -14,18 +14,18 @@ OFB, SECTORS = tweakable_ofb.EXPERIMENT, sector_cbc.EXPERIMENT
 
 
 @pytest.fixture(scope="module")
-def chapters(tmp_path_factory):
+def sections(tmp_path_factory):
     return run_once(tmp_path_factory.mktemp("results"), OFB, SECTORS)
 
 
-def test_every_exhibit_is_drawn(chapters):
-    for chapter in chapters.values():
-        assert not chapter.omissions
-        assert len(chapter.exhibits) == len(chapter.experiment.exhibits)
+def test_every_exhibit_is_drawn(sections):
+    for section in sections.values():
+        assert not section.omissions
+        assert len(section.exhibits) == len(section.experiment.exhibits)
 
 
-def test_the_channel_does_what_theory_says(chapters):
-    found = {(d.mode, d.rate): d for d in chapters[OFB.name].data.observed(DAMAGE)}
+def test_the_channel_does_what_theory_says(sections):
+    found = {(d.mode, d.rate): d for d in sections[OFB.name].data.observed(DAMAGE)}
     hit = 1 - (1 - 1e-3) ** 128
     assert found["xe-ofb", 1e-3].lost_share == pytest.approx(1e-3, rel=0.1)
     assert found["cbc", 1e-3].lost_share == pytest.approx(hit / 2 + (1 - hit) * 1e-3, rel=0.1)
@@ -34,24 +34,24 @@ def test_the_channel_does_what_theory_says(chapters):
     assert chained.refused / chained.messages == pytest.approx(1 - (1 - hit) ** 11, abs=0.16)
 
 
-def test_hmac_ivs_stop_the_watermark_but_not_forgery(chapters):
+def test_hmac_ivs_stop_the_watermark_but_not_forgery(sections):
     shows, gone, integrity = (
-        claim.finding(chapters[SECTORS.name].data) for claim in sector_cbc.security.CLAIMS
+        claim.finding(sections[SECTORS.name].data) for claim in sector_cbc.security.CLAIMS
     )
     assert shows.verdict is gone.verdict is Verdict.REPRODUCED
     assert integrity.verdict is Verdict.NOT_REPRODUCED
     assert integrity.ours == "200 of 200 chosen bits flipped unnoticed; 0 under XTS"
 
 
-def test_the_ofb_rules_accept_the_papers_own_table_and_not_a_flat_one(chapters):
-    timing, chapter = tweakable_ofb.timing, chapters[OFB.name]
+def test_the_ofb_rules_accept_the_papers_own_table_and_not_a_flat_one(sections):
+    timing, section = tweakable_ofb.timing, sections[OFB.name]
     table = {
         Buffered(series="textbook", mode=row, size_bytes=1, buffer_bytes=buffer): ms
         for row, times in timing.PAPER["i7-4700mq"].items()
         for buffer, ms in zip(timing.BUFFERS, times, strict=True)
     }
-    assert len(reproduced(OFB, made_up(chapter, table, cores=2))) == 8
-    assert reproduced(OFB, made_up(chapter, dict.fromkeys(table, 1), cores=2)) == {
+    assert len(reproduced(OFB, made_up(section, table, cores=2))) == 8
+    assert reproduced(OFB, made_up(section, dict.fromkeys(table, 1), cores=2)) == {
         "The tweak adds little to one AES-256 chain"
     }
 
@@ -65,8 +65,8 @@ def test_the_ofb_rules_accept_the_papers_own_table_and_not_a_flat_one(chapters):
         (4, 3.3, [Verdict.REPRODUCED, Verdict.REPRODUCED]),
     ],
 )
-def test_a_sector_speed_up_is_judged_only_with_cores_enough(chapters, cores, times, wanted):
+def test_a_sector_speed_up_is_judged_only_with_cores_enough(sections, cores, times, wanted):
     serial = Sectored(series="textbook", mode="cbc", size_bytes=1)
     parallel = replace(serial, mode="sector-cbc", processes=cores, sector_bytes=512)
-    data = made_up(chapters[SECTORS.name], {serial: times, parallel: 1}, cores)
+    data = made_up(sections[SECTORS.name], {serial: times, parallel: 1}, cores)
     assert [claim.finding(data).verdict for claim in SECTORS.claims[:2]] == wanted

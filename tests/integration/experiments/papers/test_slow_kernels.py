@@ -14,16 +14,16 @@ pytestmark = pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="ca
 
 
 @pytest.fixture(scope="module")
-def chapters(tmp_path_factory):
+def sections(tmp_path_factory):
     return run_once(tmp_path_factory.mktemp("results"), MASKED, ECSC)
 
 
-def test_every_exhibit_is_drawn_and_our_own_checks_pass(chapters):
-    for chapter in chapters.values():
-        experiment = chapter.experiment
-        assert len(chapter.exhibits) == len(experiment.exhibits)
+def test_every_exhibit_is_drawn_and_our_own_checks_pass(sections):
+    for section in sections.values():
+        experiment = section.experiment
+        assert len(section.exhibits) == len(experiment.exhibits)
         own = {claim.statement for claim in experiment.claims if claim.own}
-        assert own and own <= reproduced(experiment, chapter.data)
+        assert own and own <= reproduced(experiment, section.data)
 
 
 @pytest.mark.parametrize(
@@ -35,10 +35,10 @@ def test_every_exhibit_is_drawn_and_our_own_checks_pass(chapters):
         (4, 5.0, Verdict.NOT_TESTABLE),
     ],
 )
-def test_a_speed_up_needs_its_cores_and_must_be_possible(chapters, cores, gain, verdict):
+def test_a_speed_up_needs_its_cores_and_must_be_possible(sections, cores, gain, verdict):
     seconds = {
         Threaded(series="data", threads=threads, paper_mb=18.0, size_bytes=16): time
         for threads, time in {1: gain, 4: 1.0}.items()
     }
     (claim,) = (c for c in MASKED.claims if "data parallelism on 4" in c.statement)
-    assert claim.finding(made_up(chapters[MASKED.name], seconds, cores)).verdict is verdict
+    assert claim.finding(made_up(sections[MASKED.name], seconds, cores)).verdict is verdict

@@ -14,7 +14,7 @@ def test_with_masks_on_only_pairs_of_shares_leak(backend):
     assert found.second.bytes_recovered == 16
 
 
-def test_with_masks_at_zero_the_key_falls(backend):
+def test_with_masks_at_zero_the_key_is_recovered(backend):
     found = assess(backend, "zero", traces=200, seed=1)
     assert found.first.bytes_recovered == 16
     assert max(found.first.t) > found.first.t_limit

@@ -19,7 +19,7 @@ _ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
 
 
 @dataclass(frozen=True)
-class Workbench:
+class Workspace:
     folder: Path
     size: int
     """Of the large file."""
@@ -40,7 +40,7 @@ class Workbench:
         with path.open("wb") as file:
             for start in range(0, self.size, 1 << 24):
                 file.write(os.urandom(min(1 << 24, self.size - start)))
-        settle(path)
+        sync_to_disk(path)
         return path
 
     def counterchain(self, *arguments: str | Path) -> Command:
@@ -55,24 +55,24 @@ def _program() -> str:
 
 def run(command: Command, stdout: int = subprocess.DEVNULL) -> bytes:
     """Run a command to its end. Its output is discarded unless `stdout` is a pipe."""
-    done = subprocess.run(
+    process = subprocess.run(
         command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, env=_ENVIRONMENT
     )
-    if done.returncode:
+    if process.returncode:
         raise CounterchainError(
-            f"{Path(command[0]).name} failed: {done.stderr.decode(errors='replace').strip()}",
-            "mend that, or name only the other groups",
+            f"{Path(command[0]).name} failed: {process.stderr.decode(errors='replace').strip()}",
+            "fix that, or name only the other groups",
         )
-    return done.stdout
+    return process.stdout
 
 
-def settle(path: Path) -> None:
+def sync_to_disk(path: Path) -> None:
     """Write a file out now, or the system would do so in the middle of some later run."""
     with path.open("rb") as file:
         os.fsync(file.fileno())
 
 
-def same(a: Path, b: Path) -> bool:
+def same_contents(a: Path, b: Path) -> bool:
     with a.open("rb") as first, b.open("rb") as second:
         while chunk := first.read(1 << 18):
             if chunk != second.read(len(chunk)):

@@ -1,4 +1,4 @@
-"""The three kinds of job, each with the check of its output."""
+"""The three operations that are timed, each with the check of its output."""
 
 from collections.abc import Callable
 from functools import cache, cached_property
@@ -18,20 +18,20 @@ from .workload import Workload
 _OVERHEAD_BYTES = 64
 
 
-class Job(NamedTuple):
+class Operation(NamedTuple):
     case: Case
     run: Callable[[Coordinator], object]
-    is_right: Callable[[], bool]
-    """Judges the last run's output, and destroys it, so that the next run must make its own."""
+    is_correct: Callable[[], bool]
+    """Checks the last run's output, and destroys it, so that the next run must make its own."""
 
 
-class Jobs:
+class Operations:
     def __init__(self, lab: Lab, workload: Workload) -> None:
         self._lab, self._backend = lab, workload.backend
         self._out = np.empty(0, np.uint8)
         self._expected = cache(self._on_one_thread)
 
-    def in_memory(self, case: Case) -> Job:
+    def in_memory(self, case: Case) -> Operation:
         options, plaintext = self._options(case), self._lab.message(case.size_bytes)
         if len(self._out) < len(plaintext) + _OVERHEAD_BYTES:
             self._out = np.ones(len(plaintext) + _OVERHEAD_BYTES, np.uint8)
@@ -42,14 +42,14 @@ class Jobs:
             message = self._lab.message(case.size_bytes)
             size = len(coordinator.encrypt_raw(message, out=self._out.data, **options))
 
-        def is_right() -> bool:
+        def is_correct() -> bool:
             checksum = crc32(self._out[:size].data)
             self._out[:size] = 0
             return checksum == self._expected(case)
 
-        return Job(case, run, is_right)
+        return Operation(case, run, is_correct)
 
-    def on_storage(self, case: Case) -> Job:
+    def on_storage(self, case: Case) -> Operation:
         mode, request = prepare(**self._options(case))
         source, output = self._plain_file(case), self._folder / "output"
 
@@ -58,19 +58,19 @@ class Jobs:
                 lambda job: mode.encrypt(job, request), source, output, encrypting=True
             )
 
-        return Job(case, run, lambda: _consume(output) == self._expected(case))
+        return Operation(case, run, lambda: _checksum_and_delete(output) == self._expected(case))
 
-    def encrypt_file(self, case: Case) -> Job:
+    def encrypt_file(self, case: Case) -> Operation:
         key = self._lab.random("file key").randbytes(32)
         source, output = self._plain_file(case), self._folder / "output"
 
-        def is_right() -> bool:
+        def is_correct() -> bool:
             self._lab.local().decrypt_file(output, back := self._lab.scratch / "back", key=key)
             output.unlink()
-            return _consume(back) == crc32(self._lab.message(case.size_bytes))
+            return _checksum_and_delete(back) == crc32(self._lab.message(case.size_bytes))
 
-        return Job(
-            case, lambda coordinator: coordinator.encrypt_file(source, output, key=key), is_right
+        return Operation(
+            case, lambda coordinator: coordinator.encrypt_file(source, output, key=key), is_correct
         )
 
     def _options(self, case: Case) -> dict[str, Any]:
@@ -82,8 +82,8 @@ class Jobs:
 
     @cached_property
     def _folder(self) -> Path:
-        with trying_to(f"write in {self._lab.where.shared}"):
-            folder = TemporaryDirectory(prefix="counterchain-scaling-", dir=self._lab.where.shared)
+        with trying_to(f"write in {self._lab.config.shared}"):
+            folder = TemporaryDirectory(prefix="counterchain-scaling-", dir=self._lab.config.shared)
         return Path(self._lab.cleanup.enter_context(folder))
 
     def _plain_file(self, case: Case) -> Path:
@@ -93,7 +93,7 @@ class Jobs:
         return path
 
 
-def _consume(path: Path) -> int:
+def _checksum_and_delete(path: Path) -> int:
     checksum = crc32(path.read_bytes())
     path.unlink()
     return checksum
