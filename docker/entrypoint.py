@@ -32,21 +32,21 @@ from shaping import ShapingError, shape
 KEYS = Path("/keys")
 PRIVATE = Path("/run/counterchain")
 NOBODY = (65534, 65534)
-_PLACES = ("--threads", "--workers", "--cluster", "--dask")
+_EXECUTOR_OPTIONS = ("--threads", "--workers", "--cluster", "--dask")
 
 
 def worker() -> NoReturn:
     try:
         shape_link()
     except CounterchainError as error:
-        # Nobody watches a worker's log. The ninth machine meets the same error, and stops the run.
+        # Nobody watches a worker's log. The coordinator gets the same error, and stops the run.
         say("warning", error.message)
     key = PRIVATE / "worker.key"
     create_private(key, shared_keys().read_worker_key().text())
     os.chown(key, *NOBODY)
-    os.chown(PRIVATE, *NOBODY)  # For the health check's mark.
+    os.chown(PRIVATE, *NOBODY)  # For the health check's marker file.
     command = ["counterchain-worker", f"--listen=0.0.0.0:{DEFAULT_PORT}", f"--key={key}"]
-    become(NOBODY, command)
+    exec_as(NOBODY, command)
 
 
 def experiments(names: str, form: str, out: str) -> NoReturn:
@@ -58,7 +58,7 @@ def experiments(names: str, form: str, out: str) -> NoReturn:
     command += [f"--profile={profile()}", f"--out={out}", f"--cluster={join_cluster()}"]
     if form == "quick":
         command.append("--quick")
-    become(folder_owner(), [sys.executable, __file__, run_and_advise.__name__, *command])
+    exec_as(folder_owner(), [sys.executable, __file__, run_and_advise.__name__, *command])
 
 
 def run_and_advise(*arguments: str) -> NoReturn:
@@ -74,24 +74,26 @@ def run_and_advise(*arguments: str) -> NoReturn:
 
 def coordinator(*arguments: str) -> NoReturn:
     cluster = join_cluster()
-    become(folder_owner(), on_cluster(list(arguments), cluster))
+    exec_as(folder_owner(), on_cluster(list(arguments), cluster))
 
 
 def on_cluster(arguments: list[str], cluster: str) -> list[str]:
-    """The command line, sent to the cluster if it can run there and names no other place."""
+    """The command line, sent to the cluster if it can run there and names no other executor."""
     command: click.Command | None = cli.main
     depth = 0
     while isinstance(command, click.Group) and depth < len(arguments):
         command = command.get_command(click.Context(command), arguments[depth])
         depth += 1
-    can = command and any("--cluster" in parameter.opts for parameter in command.params)
-    if can and not any(argument.partition("=")[0] in _PLACES for argument in arguments):
+    takes_cluster = command and any("--cluster" in parameter.opts for parameter in command.params)
+    if takes_cluster and not any(
+        argument.partition("=")[0] in _EXECUTOR_OPTIONS for argument in arguments
+    ):
         arguments = [*arguments[:depth], f"--cluster={cluster}", *arguments[depth:]]
     return ["counterchain", *arguments]
 
 
 def join_cluster() -> str:
-    """Become the ninth machine, and return the path of a cluster file for the current workers."""
+    """Set up as the coordinator, and return the path of a cluster file for the current workers."""
     os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or "unshaped")
     prefix, count = os.environ["WORKER_PREFIX"], int(os.environ["WORKERS"])
     hosts = parse_hosts(f"{prefix}{number}" for number in range(1, count + 1))
@@ -103,7 +105,7 @@ def join_cluster() -> str:
 
 
 def pin_addresses(names: list[str]) -> None:
-    """A stopped container's name takes seconds to fail, and would stall ZeroMQ at every redial."""
+    """A stopped container's name takes seconds to fail, and would stall ZeroMQ at each retry."""
     with open("/etc/hosts", "a") as known:
         for name in names:
             with suppress(socket.gaierror):
@@ -160,7 +162,7 @@ def folder_owner() -> tuple[int, int]:
     return folder.st_uid, folder.st_gid
 
 
-def become(user: tuple[int, int], command: list[str]) -> NoReturn:
+def exec_as(user: tuple[int, int], command: list[str]) -> NoReturn:
     """Even as user 0, which owns the folder under rootless Docker, it keeps no capability."""
     drop = f"--reuid={user[0]} --regid={user[1]} --clear-groups --no-new-privs"
     os.execvp(

@@ -39,6 +39,6 @@ def shape(rate: int) -> None:
 
 
 def _run(command: str) -> None:
-    done = subprocess.run(command.split(), capture_output=True, text=True)
-    if done.returncode:
-        raise ShapingError(f"`{command}` failed: {' '.join(done.stderr.split())}")
+    process = subprocess.run(command.split(), capture_output=True, text=True)
+    if process.returncode:
+        raise ShapingError(f"`{command}` failed: {' '.join(process.stderr.split())}")

@@ -140,7 +140,7 @@ def check(listing: ClusterFile, as_json: bool) -> None:
     _report(listing, list(examine(listing, thorough=True)), as_json)
 
 
-def _show_progress(listing: ClusterFile, results: Iterable[control.Done]) -> Problems:
+def _show_progress(listing: ClusterFile, results: Iterable[control.HostResult]) -> Problems:
     width = max(len(host.name) for host in listing.hosts)
     problems: Problems = {}
     for host, result in results:

@@ -80,10 +80,10 @@ class Worker:
     def stop(self) -> bool:
         """Returns whether it was running."""
         was_running = self.is_running()
-        for sent in (signal.SIGTERM, signal.SIGKILL):
+        for signal_number in (signal.SIGTERM, signal.SIGKILL):
             if self.is_running():
                 with suppress(ProcessLookupError):
-                    os.killpg(json.loads(self.record.read_text())["pid"], sent)
+                    os.killpg(json.loads(self.record.read_text())["pid"], signal_number)
                 wait_until(lambda: not self.is_running(), STOP_SECONDS)
         if self.is_running():
             raise Failure("the worker survived SIGKILL", "look for a hung disk or mount there")
@@ -138,13 +138,13 @@ class Worker:
             address = ipaddress.ip_address("127.0.0.1" if self.host == "localhost" else self.host)
         except ValueError:
             return "0.0.0.0"
-        family, every = (
+        family, wildcard = (
             (socket.AF_INET6, "::") if address.version == 6 else (socket.AF_INET, "0.0.0.0")
         )
         try:
             socket.create_server((str(address), 0), family=family).close()
         except OSError:
-            return every
+            return wildcard
         return str(address)
 
     def is_listening(self, interface: str) -> bool:
@@ -187,7 +187,7 @@ def install(bundle: str, sizes: list[int]) -> None:
 
 
 def remove_unused_bundles() -> None:
-    """Spares recent ones, which a host that shares this home may be about to use."""
+    """Keeps recent ones, which a host that shares this home may be about to use."""
     with suppress(FileNotFoundError):
         records = "".join(path.read_text() for path in HOME.glob("workers/*/record.json"))
         for bundle in BUNDLES.iterdir():

@@ -35,31 +35,33 @@ class Bundle:
 class Bundler:
     """Makes one bundle for each platform, however many threads ask.
 
-    A package comes from this installation if that fits the host, else from the user's folder of
-    `spares`, else from the package index.
+    A package comes from this installation if the host can run that, else from the user's
+    `wheel_folder`, else from the package index.
     """
 
-    def __init__(self, spares: Path | None) -> None:
-        self._spares = sorted(spares.glob("*.whl"), reverse=True) if spares else []
-        self._made: dict[Platform, Bundle | CounterchainError] = {}
+    def __init__(self, wheel_folder: Path | None) -> None:
+        self._extra_wheels = (
+            sorted(wheel_folder.glob("*.whl"), reverse=True) if wheel_folder else []
+        )
+        self._bundles: dict[Platform, Bundle | CounterchainError] = {}
         self._lock = threading.Lock()
 
     def bundle_for(self, host: Platform) -> Bundle:
         with self._lock:
-            if host not in self._made:
+            if host not in self._bundles:
                 try:
                     with trying_to("gather the worker's packages"):
-                        self._made[host] = self._make(host)
+                        self._bundles[host] = self._make(host)
                 except CounterchainError as error:
-                    self._made[host] = error
-        if isinstance(made := self._made[host], CounterchainError):
-            raise made
-        return made
+                    self._bundles[host] = error
+        if isinstance(bundle := self._bundles[host], CounterchainError):
+            raise bundle
+        return bundle
 
     def _make(self, host: Platform) -> Bundle:
         installed = {name: wheels.repack(name) for name in wheels.dependencies()}
         installed["counterchain"] = wheels.worker_wheel()
-        found = _fitting(self._spares, host)
+        found = _compatible(self._extra_wheels, host)
         found |= {name: wheel for name, wheel in installed.items() if wheel.tags & host.tags()}
         if "counterchain" not in found:
             raise CounterchainError(
@@ -72,7 +74,7 @@ class Bundler:
         return Bundle(tuple(found[name] for name in sorted(installed)))
 
 
-def _fitting(paths: Iterable[Path], host: Platform) -> dict[str, Wheel]:
+def _compatible(paths: Iterable[Path], host: Platform) -> dict[str, Wheel]:
     """Those of the files that `host` can run. A plain Linux wheel is taken to be built for it."""
     usable = host.tags(f"{host.system.lower()}_{host.machine}")
     found: dict[str, Wheel] = {}
@@ -111,7 +113,7 @@ def _download(names: list[str], host: Platform) -> dict[str, Wheel]:
     command += [f"--platform={name}" for name in host.portable_platforms()]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*command, f"--dest={folder}", *pins], capture_output=True)
-        found = _fitting(Path(folder).iterdir(), host)
+        found = _compatible(Path(folder).iterdir(), host)
     if found.keys() != set(names):
         raise CounterchainError(
             f"the host is {host}, which needs other builds of {', '.join(names)} than this"

@@ -12,20 +12,20 @@ from . import ssh
 from .bundle import Bundler
 from .platforms import Platform
 
-_AT_ONCE = 8  # A jump host's sshd starts to drop connections at ten unfinished logins.
+_MAX_CONNECTIONS = 8  # A jump host's sshd starts to drop connections at ten unfinished logins.
 
 
-class Done(NamedTuple):
+class HostResult(NamedTuple):
     host: Host
     result: str | CounterchainError
     """Such as "started" or "already running", or why not."""
 
 
 def start(
-    cluster: ClusterFile, threads: int | None, share: str | None, spare_wheels: Path | None
-) -> Iterator[Done]:
+    cluster: ClusterFile, threads: int | None, share: str | None, wheel_folder: Path | None
+) -> Iterator[HostResult]:
     """Leave each worker running this code with this key and these options, whatever ran before."""
-    key, bundler = cluster.read_worker_key().text(), Bundler(spare_wheels)
+    key, bundler = cluster.read_worker_key().text(), Bundler(wheel_folder)
 
     def install(destination: str) -> dict[str, object]:
         bundle = bundler.bundle_for(Platform.from_description(ssh.call(destination, "describe")))
@@ -37,41 +37,41 @@ def start(
     return _on_each(cluster.hosts, "start", install)
 
 
-def stop(cluster: ClusterFile) -> Iterator[Done]:
+def stop(cluster: ClusterFile) -> Iterator[HostResult]:
     return _on_each(cluster.hosts, "stop", lambda _: {})
 
 
 def behind_alias(host: Host) -> Host:
-    """ZeroMQ cannot dial a name that only the user's ssh configuration knows."""
+    """ZeroMQ cannot connect to a name that only the user's ssh configuration knows."""
     name = ssh.real_host_name(host.ssh)
     return host._replace(host=name) if name and name != host.host.lower() else host
 
 
 def _on_each(
     hosts: Sequence[Host], action: str, prepare: Callable[[str], dict[str, object]]
-) -> Iterator[Done]:
+) -> Iterator[HostResult]:
     """Prepare each machine once, then act on each of its workers. Results come as they finish."""
     machines: defaultdict[str, list[Host]] = defaultdict(list)
     for host in hosts:
         machines[host.ssh].append(host)
 
-    def act(host: Host, arguments: dict[str, object]) -> Done:
+    def run_on_worker(host: Host, arguments: dict[str, object]) -> HostResult:
         request = {"host": host.host, "port": host.port, **arguments}
         try:
-            return Done(host, ssh.call(host.ssh, action, b"", **request))
+            return HostResult(host, ssh.call(host.ssh, action, b"", **request))
         except CounterchainError as error:
-            return Done(host, error)
+            return HostResult(host, error)
 
-    def visit(destination: str) -> list[Done]:
+    def run_on_machine(destination: str) -> list[HostResult]:
         try:
             arguments = prepare(destination)
         except CounterchainError as error:
-            return [Done(host, error) for host in machines[destination]]
-        return [act(host, arguments) for host in machines[destination]]
+            return [HostResult(host, error) for host in machines[destination]]
+        return [run_on_worker(host, arguments) for host in machines[destination]]
 
-    pool = ThreadPoolExecutor(_AT_ONCE)
+    pool = ThreadPoolExecutor(_MAX_CONNECTIONS)
     try:
-        for visited in as_completed([pool.submit(visit, name) for name in machines]):
-            yield from visited.result()
+        for future in as_completed([pool.submit(run_on_machine, name) for name in machines]):
+            yield from future.result()
     finally:
         pool.shutdown(cancel_futures=True)

@@ -17,12 +17,22 @@ class Platform:
     """Of glibc, or of macOS."""
 
     @classmethod
-    def from_description(cls, facts: dict[str, Any]) -> Self:
+    def from_description(cls, description: dict[str, Any]) -> Self:
         """From the agent's `describe`."""
-        major, minor, *_ = [*map(int, re.findall(r"\d+", facts["release"])), 0, 0]
+        major, minor, *_ = [*map(int, re.findall(r"\d+", description["release"])), 0, 0]
         # Python cannot always identify musl, which is the other libc that has wheels.
-        libc = "musl" if facts["system"] == "Linux" and facts["libc"] != "glibc" else facts["libc"]
-        return cls(facts["system"], facts["machine"], tuple(facts["python"]), libc, (major, minor))
+        libc = (
+            "musl"
+            if description["system"] == "Linux" and description["libc"] != "glibc"
+            else description["libc"]
+        )
+        return cls(
+            description["system"],
+            description["machine"],
+            tuple(description["python"]),
+            libc,
+            (major, minor),
+        )
 
     def __str__(self) -> str:
         release = "{}.{}".format(*self.release)

@@ -35,12 +35,12 @@ def call(destination: str, action: str, payload: bytes = b"", **arguments: objec
     """Run one of the agent's functions on a host, with `payload` on its standard input."""
     program = resources.files(__package__).joinpath("agent.py").read_text(encoding="utf-8")
     program += f"\nanswer({action}, json.loads({json.dumps(arguments)!r}))"
-    done = _ssh(
+    process = _ssh(
         [*_OPTIONS, "--", destination, f"sh -c '{_BOOTSTRAP}'"],
         f"{json.dumps(program)}\n".encode() + payload,
     )
-    if not (line := re.search(rb"^counterchain-agent (.*)", done.stdout, re.MULTILINE)):
-        raise _explain(destination, done)
+    if not (line := re.search(rb"^counterchain-agent (.*)", process.stdout, re.MULTILINE)):
+        raise _explain(destination, process)
     reply = json.loads(line[1])
     if "error" in reply:
         raise CounterchainError(*reply["error"])
@@ -70,16 +70,16 @@ def _ssh(arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[byte
         ) from None
 
 
-def _explain(destination: str, done: subprocess.CompletedProcess[bytes]) -> CounterchainError:
-    if done.returncode == _NO_PYTHON:
-        found = re.search(rb"^Python [\d.]+", done.stdout, re.MULTILINE)
+def _explain(destination: str, process: subprocess.CompletedProcess[bytes]) -> CounterchainError:
+    if process.returncode == _NO_PYTHON:
+        found = re.search(rb"^Python [\d.]+", process.stdout, re.MULTILINE)
         return CounterchainError(
             f"the host has {found[0].decode() if found else 'no python3'},"
             " but a worker needs Python 3.11 or later",
             "install one there, on the PATH that ssh commands get",
         )
-    complaints = done.stderr.decode(errors="replace").strip().splitlines()
-    cause = complaints[-1] if complaints else f"ssh ended with status {done.returncode}"
+    errors = process.stderr.decode(errors="replace").strip().splitlines()
+    cause = errors[-1] if errors else f"ssh ended with status {process.returncode}"
     hint = next(
         (hint for symptom, hint in _HINTS.items() if symptom in cause),
         "check that the host is on, and that `ssh {0}` works",

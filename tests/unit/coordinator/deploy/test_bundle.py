@@ -12,7 +12,7 @@ from counterchain.coordinator.deploy import agent
 from counterchain.coordinator.deploy.bundle import Bundler
 from counterchain.coordinator.deploy.platforms import Platform
 
-ELSEWHERE = Platform("Linux", "riscv64", (3, 13), "glibc", (2, 39))
+OTHER_PLATFORM = Platform("Linux", "riscv64", (3, 13), "glibc", (2, 39))
 
 
 @pytest.fixture(autouse=True)
@@ -30,27 +30,27 @@ def test_a_worker_runs_from_the_bundle_alone(tmp_path):
     assert not (tmp_path / "matplotlib").exists()
 
 
-def test_spare_wheels_are_chosen_by_their_tags(tmp_path):
+def test_extra_wheels_are_chosen_by_their_tags(tmp_path):
     def add(*names):
         for name in names:
             (tmp_path / f"{name}.whl").write_text(name)
 
     add("counterchain-0.0.1-cp311-abi3-linux_riscv64")
     with pytest.raises(CounterchainError, match="riscv64 architecture"):
-        Bundler(tmp_path).bundle_for(ELSEWHERE)
+        Bundler(tmp_path).bundle_for(OTHER_PLATFORM)
 
-    fitting = [
+    compatible = [
         f"counterchain-{VERSION}-cp311-abi3-linux_riscv64",
         "cffi-2-cp313-cp313-manylinux_2_39_riscv64",
         "cryptography-50-cp311-abi3-manylinux_2_31_riscv64",
         "pyzmq-27-cp312-abi3-manylinux_2_31_riscv64",
     ]
-    add(*fitting, "msgpack-1-cp312-cp312-linux_riscv64")
+    add(*compatible, "msgpack-1-cp312-cp312-linux_riscv64")
     add("msgpack-1-cp313-cp313-manylinux_2_40_riscv64")
     with pytest.raises(CounterchainError, match="other builds of msgpack than"):
-        Bundler(tmp_path).bundle_for(ELSEWHERE)
+        Bundler(tmp_path).bundle_for(OTHER_PLATFORM)
 
-    fitting.append("msgpack-1-cp313-cp313-linux_riscv64")
-    add(fitting[-1])
-    chosen = [wheel.data for wheel in Bundler(tmp_path).bundle_for(ELSEWHERE).wheels]
-    assert {data.decode() for data in chosen if not data.startswith(b"PK")} == set(fitting)
+    compatible.append("msgpack-1-cp313-cp313-linux_riscv64")
+    add(compatible[-1])
+    chosen = [wheel.data for wheel in Bundler(tmp_path).bundle_for(OTHER_PLATFORM).wheels]
+    assert {data.decode() for data in chosen if not data.startswith(b"PK")} == set(compatible)
