@@ -19,7 +19,7 @@ impl From<Error> for PyErr {
 }
 
 /// Do `work` on some bytes without the GIL, unless getting that back would take longer.
-fn detached<T: Send>(
+fn without_gil<T: Send>(
     py: Python<'_>,
     bytes: usize,
     work: impl FnOnce() -> crate::Result<T> + Send,
@@ -35,13 +35,13 @@ mod _native {
 
     #[pymodule_export]
     use super::counter_chain::{Framing, decrypt_cc, encrypt_cc};
-    use super::detached;
     #[pymodule_export]
     use super::short_tasks::ShortTasks;
     #[pymodule_export]
     use super::study::{
         counted_blocks, ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces,
     };
+    use super::without_gil;
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
     use crate::modes::{self, Request};
@@ -75,11 +75,11 @@ mod _native {
             if out.is_some_and(|out| out.is(data)) {
                 let mut view = View::new(data)?;
                 let buffer = view.writable()?;
-                return detached(py, buffer.len(), || request.run_in_place(new_states, buffer));
+                return without_gil(py, buffer.len(), || request.run_in_place(new_states, buffer));
             }
             let mut operands = Operands::new(data, out)?;
             let (data, out) = operands.slices();
-            detached(py, data.len(), || request.run(new_states, data, out))
+            without_gil(py, data.len(), || request.run(new_states, data, out))
         })
     }
 
@@ -97,8 +97,8 @@ mod _native {
     #[pyfunction]
     #[pyo3(signature = (size, /))]
     fn scratch<'py>(size: &Bound<'py, PyInt>) -> PyResult<Bound<'py, PyMemoryView>> {
-        let lease = pool::Lease::new(byte_count("size", size)?)?;
-        PyMemoryView::from(Bound::new(size.py(), Scratch::from(lease))?.as_any())
+        let buffer = pool::PooledBuffer::new(byte_count("size", size)?)?;
+        PyMemoryView::from(Bound::new(size.py(), Scratch::from(buffer))?.as_any())
     }
 
     #[pyfunction]

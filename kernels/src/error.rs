@@ -4,7 +4,7 @@
 pub enum Error {
     /// The arguments are wrong. The text is for the user, so it never holds a key or data.
     Refused(String),
-    /// The system had no memory, or no thread, to give.
+    /// The system is out of memory or threads.
     Exhausted(String),
 }
 

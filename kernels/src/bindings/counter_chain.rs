@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 
-use super::detached;
+use super::without_gil;
 use crate::low::backends;
 use crate::low::python::Operands;
 use crate::modes::counter_chain as cc;
@@ -112,7 +112,7 @@ pub fn encrypt_cc<'py>(
     let (py, mut operands) = (data.py(), Operands::new(data, Some(out))?);
     let (data, out) = operands.slices();
     let out = out.unwrap_or_default();
-    detached(py, data.len(), || {
+    without_gil(py, data.len(), || {
         with_backend!(cipher, backend, |backend| cc::encrypt(
             backend, key, iv, processes, data, out
         ))
@@ -130,7 +130,7 @@ pub fn decrypt_cc<'py>(
 ) -> PyResult<Option<usize>> {
     let (py, mut operands) = (data.py(), Operands::new(data, out)?);
     let (data, out) = operands.slices();
-    detached(py, out.as_ref().map_or(0, |out| out.len()), || {
+    without_gil(py, out.as_ref().map_or(0, |out| out.len()), || {
         with_backend!(cipher, backend, |backend| cc::decrypt(backend, key, data, out))
     })
 }

@@ -1,5 +1,5 @@
-//! A worker's direct call for short tasks, which meet cold caches: there Python would take longer
-//! than the work.
+//! A worker's direct call for short tasks, which run with cold caches: there Python would take
+//! longer than the work.
 //!
 //! It knows no message's layout. `common/protocol/wire.py` defines those, and hands over a template
 //! for the request and one for the reply. Whatever does not fit, or fails, is left to Python.

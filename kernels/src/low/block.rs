@@ -19,7 +19,7 @@ pub trait BlockCipher<const B: usize>: Send {
     fn width(&self) -> usize;
 
     /// CBC down the columns of a table: XOR each of its `rows` with the one above, and encrypt it.
-    fn encrypt_down<'a>(&mut self, mut above: &'a [[u8; B]], rows: &'a mut [[u8; B]]) {
+    fn cbc_encrypt_rows<'a>(&mut self, mut above: &'a [[u8; B]], rows: &'a mut [[u8; B]]) {
         for row in rows.chunks_exact_mut(above.len()) {
             row.iter_mut().zip(above).for_each(|(block, above)| *block = xor(*block, above));
             self.encrypt(row);
@@ -79,7 +79,7 @@ pub fn check_key<const B: usize>(key: &[u8]) -> Result<()> {
     }
 }
 
-/// One independent chain of work: its state, its input, and room for as much output.
+/// One independent chain of work: its state, its input, and an output of the same length.
 ///
 /// CBC encryption can also work in place. Then `data` is empty, and the input lies in `out`.
 pub struct Lane<'a> {
@@ -102,7 +102,7 @@ impl Lane<'_> {
         if self.in_place() { self.out } else { self.data }
     }
 
-    /// Leave behind `bytes` that are done.
+    /// Skip the first `bytes`, which are done.
     pub fn advance(&mut self, bytes: usize) {
         self.data = self.data.get(bytes..).unwrap_or_default();
         self.out = &mut take(&mut self.out)[bytes..];

@@ -29,14 +29,14 @@ fn alignment(size: usize) -> usize {
     if size < HUGE_PAGE { CACHE_LINE } else { HUGE_PAGE }
 }
 
-/// Eight sizes to each doubling, so that near sizes share buffers, and room to align.
+/// Eight sizes to each doubling, so that near sizes share buffers, plus padding to align.
 fn size_class(size: usize) -> Option<usize> {
     let least = size.max(SMALLEST);
     least.checked_next_multiple_of(1 << (least.ilog2() - 3))?.checked_add(alignment(size))
 }
 
-/// What a buffer holds of memory: the room to align on a huge page is never touched.
-fn weight(buffer: &[u8]) -> usize {
+/// The memory that a buffer takes. The padding that aligns it on a huge page is never touched.
+fn resident_bytes(buffer: &[u8]) -> usize {
     if buffer.len() < 2 * HUGE_PAGE { buffer.len() } else { buffer.len() - HUGE_PAGE }
 }
 
@@ -44,7 +44,7 @@ fn reuse(size: usize) -> Option<Vec<u8>> {
     let mut idle = idle();
     // The newest is the likeliest to be in a cache still.
     let newest = idle.buffers.iter().rposition(|buffer| buffer.len() == size)?;
-    idle.bytes -= weight(&idle.buffers[newest]);
+    idle.bytes -= resident_bytes(&idle.buffers[newest]);
     idle.buffers.remove(newest)
 }
 
@@ -71,21 +71,21 @@ fn ask_for_huge_pages(bytes: &mut [u8]) {
 fn ask_for_huge_pages(_: &mut [u8]) {}
 
 /// Aligned bytes with arbitrary contents, which go back to the pool when dropped.
-pub struct Lease {
+pub struct PooledBuffer {
     buffer: Vec<u8>,
     size: usize,
 }
 
-impl Lease {
+impl PooledBuffer {
     pub fn new(size: usize) -> Result<Self> {
         let exhausted = || Error::Exhausted(format!("no memory for a buffer of {size} bytes"));
         let class = size_class(size).ok_or_else(exhausted)?;
         if let Some(buffer) = reuse(class) {
             return Ok(Self { buffer, size });
         }
-        let mut lease = Self { buffer: allocate(class).ok_or_else(exhausted)?, size };
-        ask_for_huge_pages(lease.bytes());
-        Ok(lease)
+        let mut pooled = Self { buffer: allocate(class).ok_or_else(exhausted)?, size };
+        ask_for_huge_pages(pooled.bytes());
+        Ok(pooled)
     }
 
     pub fn bytes(&mut self) -> &mut [u8] {
@@ -94,16 +94,16 @@ impl Lease {
     }
 }
 
-impl Drop for Lease {
+impl Drop for PooledBuffer {
     fn drop(&mut self) {
-        if weight(&self.buffer) > IDLE_BYTES {
+        if resident_bytes(&self.buffer) > IDLE_BYTES {
             return;
         }
         let mut idle = idle();
-        idle.bytes += weight(&self.buffer);
+        idle.bytes += resident_bytes(&self.buffer);
         idle.buffers.push_back(take(&mut self.buffer));
         while idle.bytes > IDLE_BYTES {
-            idle.bytes -= idle.buffers.pop_front().map_or(0, |oldest| weight(&oldest));
+            idle.bytes -= idle.buffers.pop_front().map_or(0, |oldest| resident_bytes(&oldest));
         }
     }
 }

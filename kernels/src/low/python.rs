@@ -8,7 +8,7 @@ use pyo3::exceptions::{PyBufferError, PyValueError};
 use pyo3::ffi;
 use pyo3::prelude::*;
 
-use super::pool::Lease;
+use super::pool::PooledBuffer;
 
 /// The contiguous bytes of a Python object, which can neither move nor shrink while this lives.
 pub struct View<'py> {
@@ -96,20 +96,20 @@ impl<'py> Operands<'py> {
     }
 }
 
-/// Lends a pooled buffer to Python. Each view holds a reference, so the lease ends with the last.
+/// Lends a pooled buffer to Python. Each view holds a reference, so it is recycled after the last.
 #[pyclass(module = "counterchain.common._native")]
 pub struct Scratch {
-    _lease: Lease,
-    /// Taken once: borrowing the lease again would invalidate the views that are out.
+    _buffer: PooledBuffer,
+    /// Taken once: borrowing the buffer again would invalidate the existing views.
     address: usize,
     size: isize,
 }
 
-impl From<Lease> for Scratch {
-    fn from(mut lease: Lease) -> Self {
-        let bytes = lease.bytes();
+impl From<PooledBuffer> for Scratch {
+    fn from(mut buffer: PooledBuffer) -> Self {
+        let bytes = buffer.bytes();
         let (address, size) = (bytes.as_mut_ptr().expose_provenance(), bytes.len() as isize);
-        Self { _lease: lease, address, size }
+        Self { _buffer: buffer, address, size }
     }
 }
 

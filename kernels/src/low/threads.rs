@@ -1,4 +1,4 @@
-//! Starting threads without a panic when the system has none to give.
+//! Starting threads without a panic when the system is out of them.
 
 use std::thread::{Builder, Scope, Thread};
 

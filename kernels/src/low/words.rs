@@ -1,7 +1,7 @@
 //! Vectors of 32-bit lanes, with the few operations that bitsliced AES and ChaCha need.
 //!
-//! Code is written once, as a [`Job`] over any [`Word`], and [`Width::run`] compiles it for each
-//! instruction set. Everything that a job calls must be `#[inline(always)]`, or it is compiled
+//! Code is written once, as a [`WordOp`] over any [`Word`], and [`Width::run`] compiles it for each
+//! instruction set. Everything that it calls must be `#[inline(always)]`, or it is compiled
 //! without that instruction set.
 
 use std::hint::black_box;
@@ -53,7 +53,7 @@ pub fn align_stack<T>() {
 }
 
 /// Work that can be done on words of any width.
-pub trait Job {
+pub trait WordOp {
     fn run<W: Word>(self);
 }
 
@@ -112,24 +112,24 @@ impl Width {
         }
     }
 
-    pub fn run(self, job: impl Job) {
+    pub fn run(self, op: impl WordOp) {
         match self.0 {
-            Kind::Portable => Self::run_portable(job),
+            Kind::Portable => Self::run_portable(op),
             // SAFETY: `all` makes this width only on a CPU with AVX2.
             #[cfg(target_arch = "x86_64")]
-            Kind::HalfAvx2 => unsafe { x86::run_half_avx2(job) },
+            Kind::HalfAvx2 => unsafe { x86::run_half_avx2(op) },
             // SAFETY: the same.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx2 => unsafe { x86::run_avx2(job) },
+            Kind::Avx2 => unsafe { x86::run_avx2(op) },
             // SAFETY: `all` makes this width only on a CPU with AVX-512BW.
             #[cfg(target_arch = "x86_64")]
-            Kind::Avx512 => unsafe { x86::run_avx512(job) },
+            Kind::Avx512 => unsafe { x86::run_avx512(op) },
         }
     }
 
-    /// The same as `PORTABLE.run(job)`, without compiling the job for the other widths.
-    pub fn run_portable(job: impl Job) {
-        job.run::<Portable>();
+    /// The same as `PORTABLE.run(op)`, without compiling `op` for the other widths.
+    pub fn run_portable(op: impl WordOp) {
+        op.run::<Portable>();
     }
 }
 
@@ -203,7 +203,7 @@ mod x86 {
     use std::arch::asm;
     use std::arch::x86_64::*;
 
-    use super::{Job, SHIFT_ROWS, Word, align_stack};
+    use super::{SHIFT_ROWS, Word, WordOp, align_stack};
 
     /// Defines a word over one register type. Outside this file the type has no name, so its
     /// methods are reached only through `$run`, which needs the CPU feature.
@@ -214,9 +214,9 @@ mod x86 {
             pub(super) struct $name($register);
 
             #[target_feature(enable = $feature)]
-            pub(super) fn $run(job: impl Job) {
+            pub(super) fn $run(op: impl WordOp) {
                 align_stack::<$register>();
-                job.run::<$name>();
+                op.run::<$name>();
             }
 
             impl Word for $name {

@@ -1,19 +1,19 @@
 //! CBC. A lane's state is its last ciphertext block, and at first the IV.
 
-use super::interleave::{crowded, side_by_side};
-use super::job::{BATCH_BYTES, Job};
+use super::call::{BATCH_BYTES, Call};
+use super::interleave::{conflict_in_cache, interleave};
 use crate::Result;
 use crate::low::{Backend, BlockCipher, Lane, xor};
 
-pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    let mut cipher = backend.forward(job.key)?;
-    encrypt_lanes(&mut *cipher, &mut job.lanes(B, B)?);
+pub fn encrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    let mut cipher = backend.forward(call.key)?;
+    encrypt_lanes(&mut *cipher, &mut call.lanes(B, B)?);
     Ok(())
 }
 
-pub fn decrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    let mut cipher = backend.inverse(job.key)?;
-    for lane in job.lanes(B, B)? {
+pub fn decrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    let mut cipher = backend.inverse(call.key)?;
+    for lane in call.lanes(B, B)? {
         decrypt_lane(&mut *cipher, lane);
     }
     Ok(())
@@ -24,10 +24,10 @@ pub fn encrypt_lanes<const B: usize>(cipher: &mut dyn BlockCipher<B>, lanes: &mu
     let width = cipher.width();
     match cipher.tuned() {
         Some(tuned) => {
-            let stagger = crowded(lanes);
-            side_by_side(lanes, width, stagger, |group, bytes| tuned.cbc_encrypt(group, bytes));
+            let stagger = conflict_in_cache(lanes);
+            interleave(lanes, width, stagger, |group, bytes| tuned.cbc_encrypt(group, bytes));
         }
-        None => side_by_side(lanes, width, false, |group, bytes| {
+        None => interleave(lanes, width, false, |group, bytes| {
             encrypt_group(cipher, group, bytes / B);
         }),
     }
@@ -52,7 +52,7 @@ fn encrypt_group<const B: usize>(
             }
         }
         let (states, rows) = table.split_at_mut(columns);
-        cipher.encrypt_down(states, &mut rows[..span.len() * columns]);
+        cipher.cbc_encrypt_rows(states, &mut rows[..span.len() * columns]);
         for (column, lane) in lanes.iter_mut().enumerate() {
             for (row, block) in lane.out.as_chunks_mut().0[span.clone()].iter_mut().enumerate() {
                 *block = table[(1 + row) * columns + column];

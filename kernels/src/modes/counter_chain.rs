@@ -3,9 +3,9 @@
 //! A message is three steps. Before the chains, a [`Framing`] has the counter and the IVs. The
 //! chains run anywhere. After them, it makes or checks the final block and the MAC.
 
+use super::call::Call;
 use super::cbc::{decrypt_lane, encrypt_lanes};
 use super::ctr::{CC_FIXED_BITS, Counter};
-use super::job::Job;
 use crate::low::{Backend, Keyed, xor};
 use crate::{Result, refuse};
 
@@ -15,9 +15,9 @@ pub struct Framing<const B: usize> {
     cipher: Keyed<B>,
     counter: [u8; B],
     /// The encrypted counter, which heads the message, and then each chain's IV.
-    opening: [[u8; B]; 1 + MAX_PROCESSES],
+    head_and_ivs: [[u8; B]; 1 + MAX_PROCESSES],
     /// The paper's `n` and `t`: blocks in each chain, and how many chains that leaves.
-    each: usize,
+    chain_blocks: usize,
     chains: usize,
 }
 
@@ -31,9 +31,9 @@ impl<const B: usize> Framing<B> {
         size: usize,
     ) -> Result<Self> {
         let mut counter = block("IV", iv)?;
-        let (each, chains) = cut(size / B + 1, processes)?;
+        let (chain_blocks, chains) = chain_layout(size / B + 1, processes)?;
         counter[0] = ((chains as u8 - 1) << CC_FIXED_BITS) | (counter[0] & 0x0F);
-        Ok(Self::new(backend.forward(key)?, counter, each, chains))
+        Ok(Self::new(backend.forward(key)?, counter, chain_blocks, chains))
     }
 
     /// Before decrypting the `size` bytes that lie between a message's head and its final block.
@@ -47,28 +47,29 @@ impl<const B: usize> Framing<B> {
     ) -> Result<Self> {
         let (mut cipher, mut counter) = (backend.inverse(key)?, [block("head", head)?]);
         cipher.decrypt(&mut counter);
-        let (each, chains) = cut(size / B + 1, processes.unwrap_or(claimed(&counter[0])))?;
-        Ok(Self::new(cipher, counter[0], each, chains))
+        let (chain_blocks, chains) =
+            chain_layout(size / B + 1, processes.unwrap_or(chain_count(&counter[0])))?;
+        Ok(Self::new(cipher, counter[0], chain_blocks, chains))
     }
 
-    fn new(mut cipher: Keyed<B>, counter: [u8; B], each: usize, chains: usize) -> Self {
+    fn new(mut cipher: Keyed<B>, counter: [u8; B], chain_blocks: usize, chains: usize) -> Self {
         let start = Counter::new(&counter, CC_FIXED_BITS);
-        let mut opening = std::array::from_fn(|j| start.plus(j).block());
-        cipher.encrypt(&mut opening[..=chains]);
-        Self { cipher, counter, opening, each, chains }
+        let mut head_and_ivs = std::array::from_fn(|j| start.plus(j).block());
+        cipher.encrypt(&mut head_and_ivs[..=chains]);
+        Self { cipher, counter, head_and_ivs, chain_blocks, chains }
     }
 
     pub fn head(&self) -> &[u8] {
-        &self.opening[0]
+        &self.head_and_ivs[0]
     }
 
     pub fn ivs(&self) -> &[u8] {
-        self.opening[1..=self.chains].as_flattened()
+        self.head_and_ivs[1..=self.chains].as_flattened()
     }
 
     /// How far apart the chains start.
     pub fn stride(&self) -> usize {
-        self.each * B
+        self.chain_blocks * B
     }
 
     /// After encrypting: the final block and the MAC, given the chains' last `states` and the
@@ -85,22 +86,22 @@ impl<const B: usize> Framing<B> {
     }
 
     /// After decrypting: the plaintext in the final block, if the `ending` of that block and the
-    /// MAC is sound.
+    /// MAC is valid.
     pub fn open(&mut self, states: &[u8], ending: &[u8]) -> Result<Option<Vec<u8>>> {
         let (last, tails) = self.split(states)?;
         let ([final_block, mac], []) = ending.as_chunks::<B>() else {
             refuse!("a message ends in two blocks");
         };
-        let mut opened = [*final_block];
-        self.cipher.decrypt(&mut opened);
-        let padded = xor(opened[0], last);
+        let mut decrypted = [*final_block];
+        self.cipher.decrypt(&mut decrypted);
+        let padded = xor(decrypted[0], last);
         let missing = usize::from(padded[B - 1]);
-        // One verdict, from every byte: neither the time nor the result says which part was wrong.
+        // One result, from every byte: neither it nor the time says which part was wrong.
         let wrong_mac = xor(self.mac(tails, final_block), mac).into_iter();
         let padding = (0..B).map(|i| (padded[i] ^ missing as u8) * u8::from(i + missing >= B));
         let wrong = (wrong_mac.chain(padding).fold(0, |any, bits| any | bits) != 0)
             | (missing.wrapping_sub(1) >= B)
-            | (claimed(&self.counter) != self.chains);
+            | (chain_count(&self.counter) != self.chains);
         Ok((!wrong).then(|| padded[..B - missing].to_vec()))
     }
 
@@ -136,15 +137,15 @@ pub fn encrypt<const B: usize>(
     let (out, ending) = out.split_at_mut(data.len());
     head.copy_from_slice(framing.head());
 
-    let (mut opening, stride) = (framing.opening, framing.stride());
-    let states = opening[1..=framing.chains].as_flattened_mut();
-    encrypt_lanes(&mut *framing.cipher, &mut Job { key, states, data, out, stride }.lanes(B, B)?);
+    let (mut head_and_ivs, stride) = (framing.head_and_ivs, framing.stride());
+    let states = head_and_ivs[1..=framing.chains].as_flattened_mut();
+    encrypt_lanes(&mut *framing.cipher, &mut Call { key, states, data, out, stride }.lanes(B, B)?);
     ending.copy_from_slice(framing.seal(states, rest)?.as_flattened());
     Ok(())
 }
 
-/// All three steps here: the plaintext's length if the message is sound, and then the plaintext in
-/// `out`, if given. The tails are ciphertext, so the verdict comes before the chains run.
+/// All three steps here: the plaintext's length if the message is valid, and then the plaintext in
+/// `out`, if given. The tails are ciphertext, so the MAC is checked before the chains run.
 pub fn decrypt<const B: usize>(
     backend: &Backend<B>,
     key: &[u8],
@@ -155,9 +156,9 @@ pub fn decrypt<const B: usize>(
     let (data, ending) = data[B..].split_at(body.len() * B);
     let mut framing = Framing::to_decrypt(backend, key, head, None, data.len())?;
 
-    let mut opening = framing.opening;
-    let states = &mut opening[1..=framing.chains];
-    for (state, chain) in states.iter_mut().zip(body.chunks(framing.each)) {
+    let mut head_and_ivs = framing.head_and_ivs;
+    let states = &mut head_and_ivs[1..=framing.chains];
+    for (state, chain) in states.iter_mut().zip(body.chunks(framing.chain_blocks)) {
         *state = chain[chain.len() - 1];
     }
     let Some(rest) = framing.open(states.as_flattened(), ending)? else { return Ok(None) };
@@ -170,7 +171,7 @@ pub fn decrypt<const B: usize>(
         let (out, last) = out.split_at_mut(data.len());
         let (states, stride) = (states.as_flattened_mut(), framing.stride());
         states.copy_from_slice(framing.ivs());
-        for lane in (Job { key, states, data, out, stride }).lanes(B, B)? {
+        for lane in (Call { key, states, data, out, stride }).lanes(B, B)? {
             decrypt_lane(&mut *framing.cipher, lane);
         }
         last.copy_from_slice(&rest);
@@ -184,14 +185,14 @@ fn block<const B: usize>(name: &str, bytes: &[u8]) -> Result<[u8; B]> {
 }
 
 /// The number of chains that a counter holds.
-fn claimed<const B: usize>(counter: &[u8; B]) -> usize {
+fn chain_count<const B: usize>(counter: &[u8; B]) -> usize {
     usize::from(counter[0] >> CC_FIXED_BITS) + 1
 }
 
-fn cut(blocks: usize, processes: usize) -> Result<(usize, usize)> {
+fn chain_layout(blocks: usize, processes: usize) -> Result<(usize, usize)> {
     if !(1..=MAX_PROCESSES).contains(&processes) {
         refuse!("a message has 1 to {MAX_PROCESSES} processes");
     }
-    let each = blocks.div_ceil(processes);
-    Ok((each, blocks.div_ceil(each)))
+    let chain_blocks = blocks.div_ceil(processes);
+    Ok((chain_blocks, blocks.div_ceil(chain_blocks)))
 }

@@ -1,23 +1,23 @@
 //! CTR. A lane's state is its next counter block, big-endian.
 
-use super::job::{BATCH_BYTES, Job};
+use super::call::{BATCH_BYTES, Call};
 use crate::Result;
 use crate::low::{Backend, BlockCipher, Lane, Tuned, xor_into};
 
 /// The top bits of Counter Chain's counter hold the number of processes, and never change.
 pub const CC_FIXED_BITS: usize = 4;
 
-pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    each_lane(backend, job, 0)
+pub fn run<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    each_lane(backend, call, 0)
 }
 
-pub fn cc_counter<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    each_lane(backend, job, CC_FIXED_BITS)
+pub fn cc_counter<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    each_lane(backend, call, CC_FIXED_BITS)
 }
 
-fn each_lane<const B: usize>(backend: &Backend<B>, job: Job, fixed_bits: usize) -> Result<()> {
-    let mut cipher = backend.forward(job.key)?;
-    for mut lane in job.lanes(B, 1)? {
+fn each_lane<const B: usize>(backend: &Backend<B>, call: Call, fixed_bits: usize) -> Result<()> {
+    let mut cipher = backend.forward(call.key)?;
+    for mut lane in call.lanes(B, 1)? {
         let counter = Counter::new(lane.state(), fixed_bits);
         *lane.state() = counter.plus(lane.data.len().div_ceil(B)).block();
         apply(&mut *cipher, counter, lane);
@@ -25,22 +25,22 @@ fn each_lane<const B: usize>(backend: &Backend<B>, job: Job, fixed_bits: usize) 
     Ok(())
 }
 
-/// A block read as a number, which wraps inside its `moving` bits.
+/// A block read as a number, which wraps inside the bits of `mask`.
 #[derive(Clone, Copy)]
 pub struct Counter<const B: usize> {
     value: u128,
-    moving: u128,
+    mask: u128,
 }
 
 impl<const B: usize> Counter<B> {
     pub fn new(block: &[u8; B], fixed_bits: usize) -> Self {
         let value = block.iter().fold(0, |value, byte| (value << 8) | u128::from(*byte));
-        Self { value, moving: u128::MAX >> (128 - 8 * B + fixed_bits) }
+        Self { value, mask: u128::MAX >> (128 - 8 * B + fixed_bits) }
     }
 
     pub fn plus(self, blocks: usize) -> Self {
-        let moved = self.value.wrapping_add(blocks as u128) & self.moving;
-        Self { value: (self.value & !self.moving) | moved, ..self }
+        let sum = self.value.wrapping_add(blocks as u128) & self.mask;
+        Self { value: (self.value & !self.mask) | sum, ..self }
     }
 
     pub fn block(self) -> [u8; B] {

@@ -1,12 +1,12 @@
 //! ECB: the block cipher alone. It has no state.
 
-use super::job::{BATCH_BYTES, Job};
+use super::call::{BATCH_BYTES, Call};
 use crate::Result;
 use crate::low::{Backend, Lane};
 
-pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    let mut cipher = backend.forward(job.key)?;
-    for mut lane in job.lanes(0, B)? {
+pub fn encrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    let mut cipher = backend.forward(call.key)?;
+    for mut lane in call.lanes(0, B)? {
         if let Some(tuned) = cipher.tuned() {
             tuned.ecb_encrypt(&mut lane);
         }
@@ -15,9 +15,9 @@ pub fn encrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
     Ok(())
 }
 
-pub fn decrypt<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    let mut cipher = backend.inverse(job.key)?;
-    for mut lane in job.lanes(0, B)? {
+pub fn decrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    let mut cipher = backend.inverse(call.key)?;
+    for mut lane in call.lanes(0, B)? {
         if let Some(tuned) = cipher.tuned() {
             tuned.ecb_decrypt(&mut lane);
         }

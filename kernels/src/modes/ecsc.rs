@@ -1,6 +1,6 @@
 //! ECSC-128. A lane's state is the IV, then its byte position in the keystream (8 bytes, big-endian).
 
-use super::job::Job;
+use super::call::Call;
 use crate::low::ecsc::{Form, Keystream};
 use crate::{Result, refuse};
 
@@ -15,12 +15,12 @@ pub fn form(backend: Option<&str>) -> Result<(Form, &'static str)> {
     })
 }
 
-pub fn run(kernel: &str, backend: Option<&str>, job: Job) -> Result<()> {
+pub fn run(kernel: &str, backend: Option<&str>, call: Call) -> Result<()> {
     if kernel != "ecsc" {
         refuse!("this cipher has no kernel '{kernel:.40}'");
     }
-    let ((form, _), key) = (form(backend)?, job.key);
-    for lane in job.lanes(STATE, 1)? {
+    let ((form, _), key) = (form(backend)?, call.key);
+    for lane in call.lanes(STATE, 1)? {
         let length = lane.data.len() as u64;
         lane.out.copy_from_slice(lane.data);
         let (iv, position) =

@@ -3,20 +3,20 @@
 use crate::low::Lane;
 
 /// Staggered lanes start this many at a time.
-const LOT: usize = 2;
+const STAGGER_LANES: usize = 2;
 
-/// Whether these lanes, in step, would keep evicting each other. A first-level cache has room for
+/// Whether these lanes, in step, would keep evicting each other. A first-level cache holds
 /// about eight lines that lie a multiple of 4 KiB apart, and each lane reads one and writes one.
-pub fn crowded(lanes: &[Lane]) -> bool {
+pub fn conflict_in_cache(lanes: &[Lane]) -> bool {
     const PERIOD: usize = 2048;
     const LINE: usize = 64;
     let stride = lanes[0].out.len();
     lanes.len() > 4 && stride >= PERIOD && !(LINE..=PERIOD - LINE).contains(&(stride % PERIOD))
 }
 
-/// Feed `step` groups of up to `width` lanes, and a number of bytes that all of them have. As a lane
-/// ends the next takes its place, so a `stagger` is paid for only once. There must be a lane.
-pub fn side_by_side(
+/// Call `step` with groups of up to `width` lanes, and a number of bytes that all of them have. As
+/// a lane ends the next replaces it, so a `stagger` costs time only once. There must be a lane.
+pub fn interleave(
     lanes: &mut [Lane],
     width: usize,
     stagger: bool,
@@ -24,17 +24,17 @@ pub fn side_by_side(
 ) {
     // Even groups: nine lanes go as five and four, since one alone would leave the cipher idle.
     let width = lanes.len().div_ceil(lanes.len().div_ceil(width));
-    // Short lanes are spread over their whole length, so that they end, and begin, at an even pace.
-    let lead = match lanes[0].out.len() {
-        length @ ..=4096 => (length * LOT / width).next_multiple_of(64),
+    // Short lanes are spread over their whole length, so that they end, and begin, at an even rate.
+    let head_start = match lanes[0].out.len() {
+        length @ ..=4096 => (length * STAGGER_LANES / width).next_multiple_of(64),
         _ => 256,
     };
     let (mut ended, mut begun) = (0, 0);
     while ended < lanes.len() {
         let full = lanes.len().min(ended + width);
-        begun = if stagger { full.min(begun + LOT) } else { full };
+        begun = if stagger { full.min(begun + STAGGER_LANES) } else { full };
         let group = ended..begun;
-        let longest_step = if begun < full { lead } else { usize::MAX };
+        let longest_step = if begun < full { head_start } else { usize::MAX };
         let lengths = lanes[group.clone()].iter().map(|lane| lane.out.len());
         let bytes = lengths.fold(longest_step, usize::min);
         if bytes > 0 {

@@ -1,14 +1,14 @@
 //! The kernels by name. Each is a pure step: `(key, state, bytes) → (bytes, state)`.
 
+mod barrier;
 mod buffered;
+mod call;
 mod cbc;
 pub mod counter_chain;
 mod ctr;
 mod ecb;
 mod ecsc;
 mod interleave;
-mod job;
-mod meeting;
 mod ofb;
 mod sector;
 #[cfg(test)]
@@ -17,13 +17,13 @@ mod tweaked;
 #[cfg(test)]
 mod twins;
 
-use self::job::Job;
+use self::call::Call;
 use self::tweaked::{XE, XEX};
-use crate::low::pool::Lease;
+use crate::low::pool::PooledBuffer;
 use crate::low::{Backend, backends};
 use crate::{Result, refuse};
 
-type Kernel<const B: usize> = fn(&Backend<B>, Job) -> Result<()>;
+type Kernel<const B: usize> = fn(&Backend<B>, Call) -> Result<()>;
 
 /// The kernels that can put their output in their input's place.
 pub const IN_PLACE: [&str; 1] = ["cbc-encrypt"];
@@ -103,21 +103,21 @@ impl Request<'_> {
     }
 
     fn dispatch(self, states: &mut [u8], data: &[u8], out: &mut [u8]) -> Result<()> {
-        let job = Job { key: self.key, states, data, out, stride: self.stride };
+        let call = Call { key: self.key, states, data, out, stride: self.stride };
         match self.cipher {
-            "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, job),
-            "des" => block_kernel(self.kernel)?(backends::des(self.backend)?, job),
-            "ecsc" => ecsc::run(self.kernel, self.backend, job),
+            "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, call),
+            "des" => block_kernel(self.kernel)?(backends::des(self.backend)?, call),
+            "ecsc" => ecsc::run(self.kernel, self.backend, call),
             cipher => refuse!("there is no cipher '{cipher:.40}'"),
         }
     }
 
-    /// Run for the states alone. A single lane goes piece by piece, so a MAC takes little memory.
+    /// Run for the states alone. A single lane goes in chunks, so a MAC takes little memory.
     fn discard(self, states: &mut [u8], data: &[u8]) -> Result<()> {
         let single = self.stride == 0 || self.stride >= data.len();
         if !single || data.len() <= DISCARD_BYTES {
-            return self.run(states, data, Some(Lease::new(data.len())?.bytes()));
+            return self.run(states, data, Some(PooledBuffer::new(data.len())?.bytes()));
         }
-        data.chunks(DISCARD_BYTES).try_for_each(|piece| self.discard(states, piece))
+        data.chunks(DISCARD_BYTES).try_for_each(|chunk| self.discard(states, chunk))
     }
 }

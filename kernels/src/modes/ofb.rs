@@ -1,12 +1,12 @@
 //! OFB. A lane's state is its last keystream block, and at first the IV.
 
-use super::job::Job;
+use super::call::Call;
 use crate::Result;
 use crate::low::{Backend, BlockCipher, Lane, xor, xor_into};
 
-pub fn run<const B: usize>(backend: &Backend<B>, job: Job) -> Result<()> {
-    let mut cipher = backend.forward(job.key)?;
-    for lane in job.lanes(B, 1)? {
+pub fn run<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
+    let mut cipher = backend.forward(call.key)?;
+    for lane in call.lanes(B, 1)? {
         apply(&mut *cipher, lane);
     }
     Ok(())
@@ -26,11 +26,11 @@ pub fn apply<const B: usize>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
 
 /// XOR a keystream that comes a block at a time onto `data`, whose last block may be short.
 pub fn xor_stream<const B: usize>(data: &[u8], out: &mut [u8], mut next: impl FnMut() -> [u8; B]) {
-    let ((blocks, rest), (room, rest_room)) = (data.as_chunks(), out.as_chunks_mut());
-    for (block, out) in blocks.iter().zip(room) {
+    let ((blocks, rest), (out_blocks, out_rest)) = (data.as_chunks(), out.as_chunks_mut());
+    for (block, out) in blocks.iter().zip(out_blocks) {
         *out = xor(next(), block);
     }
     if !rest.is_empty() {
-        xor_into(rest_room, rest, &next());
+        xor_into(out_rest, rest, &next());
     }
 }

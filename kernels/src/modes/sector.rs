@@ -1,22 +1,22 @@
 //! Sector CBC. The key is an AES key, then an IV key. A lane's state is its next sector's number
 //! (8 bytes), then the sector size (4 bytes), both little-endian.
 
+use super::call::Call;
 use super::cbc;
-use super::job::Job;
 use crate::low::{Backend, BlockCipher, Lane, SectorIvs};
 use crate::{Result, refuse};
 
 /// How many sectors get their IVs together: a multiple of every vector and every group of lanes.
 const BATCH: usize = 256;
 
-pub fn encrypt(backend: &Backend<16>, job: Job) -> Result<()> {
-    let (key, iv_key) = split_key(job.key)?;
-    in_batches(&mut *backend.forward(key)?, iv_key, job, cbc::encrypt_lanes)
+pub fn encrypt(backend: &Backend<16>, call: Call) -> Result<()> {
+    let (key, iv_key) = split_key(call.key)?;
+    in_batches(&mut *backend.forward(key)?, iv_key, call, cbc::encrypt_lanes)
 }
 
-pub fn decrypt(backend: &Backend<16>, job: Job) -> Result<()> {
-    let (key, iv_key) = split_key(job.key)?;
-    in_batches(&mut *backend.inverse(key)?, iv_key, job, |cipher, sectors| {
+pub fn decrypt(backend: &Backend<16>, call: Call) -> Result<()> {
+    let (key, iv_key) = split_key(call.key)?;
+    in_batches(&mut *backend.inverse(key)?, iv_key, call, |cipher, sectors| {
         for Lane { state, data, out } in sectors {
             cbc::decrypt_lane(cipher, Lane { state, data, out });
         }
@@ -34,17 +34,17 @@ fn split_key(key: &[u8]) -> Result<(&[u8], &[u8])> {
 fn in_batches(
     cipher: &mut dyn BlockCipher<16>,
     iv_key: &[u8],
-    job: Job,
+    call: Call,
     apply: fn(&mut dyn BlockCipher<16>, &mut [Lane]),
 ) -> Result<()> {
-    let maker = SectorIvs::new(iv_key);
+    let generator = SectorIvs::new(iv_key);
     // A back end that interleaves nothing gets its IVs one at a time too.
     let batch = if cipher.width() == 1 { 1 } else { BATCH };
     let mut ivs = vec![[0; 16]; batch];
-    for mut lane in job.lanes(12, 16)? {
-        let (mut number, size) = claim_sectors(&mut lane)?;
+    for mut lane in call.lanes(12, 16)? {
+        let (mut number, size) = advance_sectors(&mut lane)?;
         for (data, out) in lane.data.chunks(batch * size).zip(lane.out.chunks_mut(batch * size)) {
-            maker.fill(number, &mut ivs[..data.len().div_ceil(size)]);
+            generator.fill(number, &mut ivs[..data.len().div_ceil(size)]);
             number = number.wrapping_add(batch as u64);
             let sectors = ivs.iter_mut().zip(data.chunks(size)).zip(out.chunks_mut(size));
             let sectors = sectors.map(|((state, data), out)| Lane { state, data, out });
@@ -56,7 +56,7 @@ fn in_batches(
 
 /// Read the first sector's number and the sector size, and move the state past the lane's sectors.
 /// After sector 2^64 − 1 it wraps to 0, so a caller that goes on must count for itself.
-fn claim_sectors(lane: &mut Lane) -> Result<(u64, usize)> {
+fn advance_sectors(lane: &mut Lane) -> Result<(u64, usize)> {
     let [number @ .., a, b, c, d] = lane.state::<12>();
     let (first, size) = (u64::from_le_bytes(*number), u32::from_le_bytes([*a, *b, *c, *d]));
     if ![512, 1024, 2048, 4096].contains(&size) {

@@ -110,7 +110,7 @@ fn cbc_with_every_count_of_long_lanes() {
 }
 
 #[test]
-fn lanes_that_crowd_the_cache_are_staggered_to_the_same_bytes() {
+fn lanes_that_conflict_in_the_cache_are_staggered_to_the_same_bytes() {
     let mut random = Random(3);
     for (lanes, stride) in [(5, 4096), (16, 2048), (16, 4096 + 16), (17, 4096 - 16), (40, 2048)] {
         let (key, data) = (random.bytes(32), random.bytes(lanes * stride - 2000));

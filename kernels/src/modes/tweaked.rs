@@ -1,6 +1,6 @@
 //! Tweakable OFB. A chain's state is its tweak `T`, then its feedback `F`.
 
-use super::job::Job;
+use super::call::Call;
 use super::ofb::xor_stream;
 use crate::low::{Backend, BlockCipher, Keyed, Lane, xor};
 use crate::{Result, refuse};
@@ -11,17 +11,17 @@ pub const XE: bool = false;
 
 pub const CHAIN_STATE: usize = 32;
 
-pub fn one_chain<const MASKED: bool>(backend: &Backend<16>, job: Job) -> Result<()> {
-    let mut cipher = backend.forward(job.key)?;
-    for lane in job.lanes(CHAIN_STATE, 1)? {
+pub fn one_chain<const MASKED: bool>(backend: &Backend<16>, call: Call) -> Result<()> {
+    let mut cipher = backend.forward(call.key)?;
+    for lane in call.lanes(CHAIN_STATE, 1)? {
         apply::<MASKED>(&mut *cipher, lane);
     }
     Ok(())
 }
 
-pub fn both_chains<const MASKED: bool>(backend: &Backend<16>, job: Job) -> Result<()> {
-    let [mut first, mut second] = cipher_pair(backend, job.key)?;
-    for mut lane in job.lanes(2 * CHAIN_STATE, 1)? {
+pub fn both_chains<const MASKED: bool>(backend: &Backend<16>, call: Call) -> Result<()> {
+    let [mut first, mut second] = cipher_pair(backend, call.key)?;
+    for mut lane in call.lanes(2 * CHAIN_STATE, 1)? {
         if let (Some(first), Some(second)) = (first.tuned(), second.tuned()) {
             first.tweaked_ofb(Some(second), MASKED, &mut lane);
         }

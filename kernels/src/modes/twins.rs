@@ -36,8 +36,8 @@ fn xor(a: &[u8], b: &[u8]) -> Vec<u8> {
 
 /// What `kernel` makes of one lane.
 pub fn run(kernel: &str, key: &[u8], state: &mut [u8], data: &[u8]) -> Vec<u8> {
-    if let Some(namesake) = kernel.strip_suffix("-threads").or(kernel.strip_suffix("-buffered")) {
-        return run(namesake, key, state.split_last_chunk_mut::<8>().unwrap().0, data);
+    if let Some(base) = kernel.strip_suffix("-threads").or(kernel.strip_suffix("-buffered")) {
+        return run(base, key, state.split_last_chunk_mut::<8>().unwrap().0, data);
     }
     if let Some(cbc) = kernel.strip_prefix("sector-") {
         return sectors(cbc, key, state, data);

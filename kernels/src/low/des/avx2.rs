@@ -30,7 +30,7 @@ struct Avx2(Des<16>);
 const GROUP: usize = 32;
 
 /// With fewer blocks than this, the tables in memory are faster.
-const WORTHWHILE: usize = 6;
+const MIN_BLOCKS: usize = 6;
 
 impl Avx2 {
     fn apply(&self, keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
@@ -38,7 +38,7 @@ impl Avx2 {
         for group in groups {
             self.crypt(keys, group);
         }
-        if rest.len() < WORTHWHILE {
+        if rest.len() < MIN_BLOCKS {
             return Des::<16>::apply(keys, rest);
         }
         let mut group = [[0; 8]; GROUP];
@@ -78,7 +78,7 @@ fn crypt(keys: &RoundKeys, group: &mut Group) {
     // SAFETY: the sizes match, and any bits make a vector.
     let mut bytes = unsafe { transmute::<Group, [__m256i; 8]>(*group) };
     for _ in 0..4 {
-        bytes = riffle(bytes);
+        bytes = perfect_shuffle(bytes);
     }
     let (mut left, mut right) = (split::<0>(&bytes), split::<1>(&bytes));
     for key in keys {
@@ -86,7 +86,7 @@ fn crypt(keys: &RoundKeys, group: &mut Group) {
     }
     bytes = join(&[right, left]);
     for _ in 0..3 {
-        bytes = riffle(bytes);
+        bytes = perfect_shuffle(bytes);
     }
     // SAFETY: the sizes match, and any bits make a block.
     *group = unsafe { transmute::<[__m256i; 8], Group>(bytes) };
@@ -139,7 +139,7 @@ fn add_bit(sum: __m256i, bytes: __m256i, place: usize) -> __m256i {
 /// addresses by one. Four give each vector the same byte of every block, and three more undo that.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn riffle(bytes: [__m256i; 8]) -> [__m256i; 8] {
+fn perfect_shuffle(bytes: [__m256i; 8]) -> [__m256i; 8] {
     let mut mixed = bytes;
     for i in 0..4 {
         mixed[2 * i] = _mm256_unpacklo_epi8(bytes[i], bytes[i + 4]);

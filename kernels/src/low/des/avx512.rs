@@ -1,12 +1,13 @@
 //! DES on sixteen blocks at once, with the S-boxes in registers.
 //!
 //! `vpermt2d` looks up 32 words, half an S-box. An entry of [`SP`] uses only four bits, so a word has
-//! room for the other half's entry too, rotated out of the way. The sixth input bit picks between them.
+//! space for the other half's entry too, rotated out of the way. The sixth input bit picks between
+//! them.
 
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::tables::{SP, TWIST, rotation};
+use super::tables::{HALF_ROTATION, SP, rotation};
 use super::{Des, EXCHANGES, RoundKeys};
 use crate::low::{Backend, BlockCipher};
 
@@ -26,12 +27,12 @@ fn available() -> bool {
 struct Avx512(Des<16>);
 
 /// With fewer blocks than this, the tables in memory are faster.
-const WORTHWHILE: usize = 5;
+const MIN_BLOCKS: usize = 5;
 
 impl Avx512 {
     fn apply(&self, keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
         for group in blocks.chunks_mut(16) {
-            if group.len() < WORTHWHILE {
+            if group.len() < MIN_BLOCKS {
                 Des::<16>::apply(keys, group);
             } else {
                 // SAFETY: `self` shows that the CPU has the features.
@@ -54,12 +55,12 @@ impl BlockCipher<8> for Avx512 {
         16
     }
 
-    fn encrypt_down<'a>(&mut self, above: &'a [[u8; 8]], rows: &'a mut [[u8; 8]]) {
-        if !(WORTHWHILE..=16).contains(&above.len()) {
-            return self.0.encrypt_down(above, rows);
+    fn cbc_encrypt_rows<'a>(&mut self, above: &'a [[u8; 8]], rows: &'a mut [[u8; 8]]) {
+        if !(MIN_BLOCKS..=16).contains(&above.len()) {
+            return self.0.cbc_encrypt_rows(above, rows);
         }
         // SAFETY: `self` shows that the CPU has the features.
-        unsafe { encrypt_down(&self.0.forward, above, rows) }
+        unsafe { cbc_encrypt_rows(&self.0.forward, above, rows) }
     }
 }
 
@@ -136,7 +137,7 @@ fn crypt(keys: &RoundKeys, blocks: &mut [[u8; 8]]) {
 /// The final permutation and the next block's initial one cancel, so the chains never leave their
 /// halves, and the permutations run beside the rounds instead of between them.
 #[target_feature(enable = "avx512f,avx512bw")]
-fn encrypt_down(keys: &RoundKeys, above: &[[u8; 8]], rows: &mut [[u8; 8]]) {
+fn cbc_encrypt_rows(keys: &RoundKeys, above: &[[u8; 8]], rows: &mut [[u8; 8]]) {
     let mut chains = split(above);
     for row in rows.chunks_exact_mut(above.len()) {
         let [left, right] = split(row);
@@ -188,15 +189,20 @@ fn split(blocks: &[[u8; 8]]) -> Halves {
     for step in EXCHANGES {
         exchange(&mut halves, step);
     }
-    [_mm512_rolv_epi32(halves[0], splat(TWIST)), _mm512_rolv_epi32(halves[1], splat(TWIST))]
+    [
+        _mm512_rolv_epi32(halves[0], splat(HALF_ROTATION)),
+        _mm512_rolv_epi32(halves[1], splat(HALF_ROTATION)),
+    ]
 }
 
 /// The final permutation, into up to sixteen blocks.
 #[inline]
 #[target_feature(enable = "avx512f,avx512bw")]
 fn join([left, right]: Halves, blocks: &mut [[u8; 8]]) {
-    let mut halves =
-        [_mm512_rorv_epi32(left, splat(TWIST)), _mm512_rorv_epi32(right, splat(TWIST))];
+    let mut halves = [
+        _mm512_rorv_epi32(left, splat(HALF_ROTATION)),
+        _mm512_rorv_epi32(right, splat(HALF_ROTATION)),
+    ];
     for step in EXCHANGES.into_iter().rev() {
         exchange(&mut halves, step);
     }

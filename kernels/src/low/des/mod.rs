@@ -16,7 +16,7 @@ use zeroize::Zeroizing;
 pub use self::avx2::BACKEND as AVX2;
 #[cfg(target_arch = "x86_64")]
 pub use self::avx512::BACKEND as AVX512;
-use self::tables::{KEY_SHIFTS, PC1, ROUND_KEY, SP, TWIST, permute};
+use self::tables::{HALF_ROTATION, KEY_SHIFTS, PC1, ROUND_KEY, SP, permute};
 use super::{Backend, BlockCipher};
 
 pub const TEXTBOOK: Backend<8> = Backend::new("textbook", |key| Ok(Box::new(Des::<1>::new(key))));
@@ -101,13 +101,13 @@ fn split(block: [u8; 8]) -> [u32; 2] {
     for step in EXCHANGES {
         exchange(&mut halves, step);
     }
-    [halves[0].rotate_left(TWIST), halves[1].rotate_left(TWIST)]
+    [halves[0].rotate_left(HALF_ROTATION), halves[1].rotate_left(HALF_ROTATION)]
 }
 
 /// The block that the last round's halves make.
 #[inline(always)]
 fn join([left, right]: [u32; 2]) -> [u8; 8] {
-    let mut halves = [right.rotate_right(TWIST), left.rotate_right(TWIST)];
+    let mut halves = [right.rotate_right(HALF_ROTATION), left.rotate_right(HALF_ROTATION)];
     for step in EXCHANGES.into_iter().rev() {
         exchange(&mut halves, step);
     }

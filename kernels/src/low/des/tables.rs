@@ -91,7 +91,7 @@ pub const fn substitute(sbox: usize, input: usize) -> u8 {
 }
 
 /// Half blocks are kept rotated left by this much, which starts each odd box on a byte.
-pub const TWIST: u32 = 1;
+pub const HALF_ROTATION: u32 = 1;
 
 pub const fn rotation(sbox: usize) -> u32 {
     28 - 4 * sbox as u32
@@ -104,7 +104,8 @@ pub static SP: [[u32; 256]; 8] = {
     while i < 8 * 256 {
         let (sbox, x) = (i / 256, i % 256);
         let nibble = substitute(sbox, x) as u64;
-        tables[sbox][x] = (permute(nibble << (28 - 4 * sbox), 32, &P) as u32).rotate_left(TWIST);
+        tables[sbox][x] =
+            (permute(nibble << (28 - 4 * sbox), 32, &P) as u32).rotate_left(HALF_ROTATION);
         i += 1;
     }
     tables

@@ -12,7 +12,7 @@ const WRAP: u64 = (1 << 31) + 1;
 /// 32p, with limbs just below 2^57: more than any limb that is subtracted.
 const MULTIPLE_OF_P: [u64; 3] = [8 * (LIMB + 1 - 4 * WRAP), 8 * LIMB, 8 * LIMB];
 
-/// Three limbs, 54 bits apart, with room above so that sums need no carries.
+/// Three limbs, 54 bits apart, with spare bits above so that sums need no carries.
 ///
 /// A product's limbs barely pass 2^54. What is subtracted may be a sum of up to seven products.
 /// What is multiplied may have limbs up to 2^58: one subtraction and a few additions.

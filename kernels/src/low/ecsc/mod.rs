@@ -16,7 +16,7 @@ use crate::{Result, refuse};
 
 pub const BLOCK: usize = 40;
 /// How many points on each side of a centre share an inversion, at most. More would leave the cache.
-const MAX_REACH: usize = 512;
+const MAX_RADIUS: usize = 512;
 
 #[derive(Clone, Copy)]
 pub enum Form {
@@ -77,21 +77,21 @@ impl Keystream {
     fn apply_by_adding(&self, number: u64, data: &mut [u8]) {
         // The table costs about 20 multiplications a point, and each window about 400 besides.
         let blocks = data.len().div_ceil(BLOCK);
-        let reach = (10 * blocks).isqrt().min(blocks / 2).clamp(1, MAX_REACH);
-        let table = self.base.multiples(reach);
-        let stride = table[reach - 1].plus(table[reach - 1]).plus(self.base);
+        let radius = (10 * blocks).isqrt().min(blocks / 2).clamp(1, MAX_RADIUS);
+        let table = self.base.multiples(radius);
+        let stride = table[radius - 1].plus(table[radius - 1]).plus(self.base);
 
-        let mut centre = self.point(number + reach as u64);
+        let mut centre = self.point(number + radius as u64);
         let (mut runs, mut inverses) = (Vec::new(), Vec::new());
-        let mut window = vec![[0; BLOCK]; 2 * reach + 1];
+        let mut window = vec![[0; BLOCK]; 2 * radius + 1];
         for chunk in data.chunks_mut(window.len() * BLOCK) {
             runs.clear();
             runs.extend(table.iter().map(|step| step.x - centre.x));
             invert_all(&runs, &mut inverses);
-            window[reach] = encode(centre);
+            window[radius] = encode(centre);
             for (j, (&step, &inverse)) in table.iter().zip(&inverses).enumerate() {
-                window[reach + 1 + j] = encode(centre.chord(step, inverse));
-                window[reach - 1 - j] = encode(centre.chord(step.negated(), inverse));
+                window[radius + 1 + j] = encode(centre.chord(step, inverse));
+                window[radius - 1 - j] = encode(centre.chord(step.negated(), inverse));
             }
             xor(chunk, window.as_flattened());
             centre = centre.plus(stride);

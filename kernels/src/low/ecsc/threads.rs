@@ -10,12 +10,12 @@ use crate::Result;
 use crate::low::threads::spawn;
 
 /// The producer's end and the consumer's. One block can wait while the next is being made.
-fn handover() -> (SyncSender<[u8; BLOCK]>, Receiver<[u8; BLOCK]>) {
+fn channel() -> (SyncSender<[u8; BLOCK]>, Receiver<[u8; BLOCK]>) {
     sync_channel(1)
 }
 
 /// Sends `blocks` for as long as someone receives them.
-fn feed(sender: SyncSender<[u8; BLOCK]>, mut blocks: impl Iterator<Item = [u8; BLOCK]>) {
+fn send_all(sender: SyncSender<[u8; BLOCK]>, mut blocks: impl Iterator<Item = [u8; BLOCK]>) {
     let _ = blocks.try_for_each(|block| sender.send(block));
 }
 
@@ -27,9 +27,9 @@ pub fn apply_on_four_threads(keystream: &Keystream, data: &mut [u8]) -> Result<(
     }
     thread::scope(|scope| {
         for (parity, chunks) in (0..).zip(halves) {
-            let (sender, receiver) = handover();
+            let (sender, receiver) = channel();
             let numbers = (parity..).step_by(2).take(chunks.len());
-            spawn(scope, || feed(sender, numbers.map(|number| keystream.block(number))))?;
+            spawn(scope, || send_all(sender, numbers.map(|number| keystream.block(number))))?;
             spawn(scope, || {
                 chunks.into_iter().zip(receiver).for_each(|(chunk, block)| xor(chunk, &block));
             })?;
@@ -57,13 +57,13 @@ pub fn time_stage(keystream: &Keystream, stage: Stage, rounds: u64) -> Result<Du
         Stage::Keystream => Ok(time(&mut |number| block = black_box(keystream.block(number)))),
         Stage::Xor => Ok(time(&mut |_| xor(black_box(&mut block), black_box(&[1; BLOCK])))),
         Stage::Switch => thread::scope(|scope| {
-            let ((there, arrivals), (back, returns)) = (handover(), handover());
-            spawn(scope, || feed(back, arrivals.into_iter()))?;
-            let there_and_back = time(&mut |_| {
-                there.send(block).expect("the echo is running");
-                block = returns.recv().expect("the echo is running");
+            let ((to_echo, echo_input), (echo_output, from_echo)) = (channel(), channel());
+            spawn(scope, || send_all(echo_output, echo_input.into_iter()))?;
+            let round_trips = time(&mut |_| {
+                to_echo.send(block).expect("the echo is running");
+                block = from_echo.recv().expect("the echo is running");
             });
-            Ok(there_and_back / 2)
+            Ok(round_trips / 2)
         }),
     }
 }

@@ -38,18 +38,18 @@ fn sub_bytes<P: Probe>(masking: &mut Masking<P>, [mut a, mut b]: Shares<Block>) 
 
 /// Raises to the power 254, which inverts, and applies the affine map.
 pub fn sbox<P: Probe>(masking: &mut Masking<P>, x: Shares<u8>) -> Shares<u8> {
-    // A square has a mask that follows from its root's, so it is refreshed before the two meet.
-    let x2 = masking.see(square::<1>(x));
+    // A square has a mask that follows from its root's, so it is refreshed before they multiply.
+    let x2 = masking.observe(square::<1>(x));
     let x2 = masking.refresh(x2);
     let x3 = masking.mul(x2, x);
-    let x12 = masking.see(square::<2>(x3));
+    let x12 = masking.observe(square::<2>(x3));
     let x12 = masking.refresh(x12);
     let x15 = masking.mul(x3, x12);
-    let x240 = masking.see(square::<4>(x15));
+    let x240 = masking.observe(square::<4>(x15));
     let x252 = masking.mul(x240, x12);
     let x254 = masking.mul(x252, x2);
     let [a, b] = x254.map(|share| (0..5).fold(0, |sum, bits| sum ^ share.rotate_left(bits)));
-    masking.see([a ^ 0x63, b])
+    masking.observe([a ^ 0x63, b])
 }
 
 /// The plain S-box without a table, for the key schedule.
@@ -90,7 +90,7 @@ impl Value for u8 {
         self ^ other
     }
 
-    fn weigh(self, place: usize, mut report: impl FnMut(usize, usize, u8)) {
+    fn hamming_weights(self, place: usize, mut report: impl FnMut(usize, usize, u8)) {
         report(0, place, self.count_ones() as u8);
     }
 }
@@ -112,9 +112,9 @@ impl<const N: usize> Value for [u8; N] {
         from_fn(|i| self[i] ^ other[i])
     }
 
-    fn weigh(self, _: usize, mut report: impl FnMut(usize, usize, u8)) {
+    fn hamming_weights(self, _: usize, mut report: impl FnMut(usize, usize, u8)) {
         for (place, byte) in self.into_iter().enumerate() {
-            byte.weigh(place, &mut report);
+            byte.hamming_weights(place, &mut report);
         }
     }
 }

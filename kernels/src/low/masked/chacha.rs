@@ -3,7 +3,7 @@
 //! Masks have no order, so it computes one block in each vector lane and skips the transposition
 //! that a stream cipher needs.
 
-use crate::low::words::{Job, Word};
+use crate::low::words::{Word, WordOp};
 
 /// Fills `out` with ChaCha's blocks from number 0 on, each word holding one block in each lane.
 pub struct ChaCha<'a, const DOUBLE_ROUNDS: usize> {
@@ -12,7 +12,7 @@ pub struct ChaCha<'a, const DOUBLE_ROUNDS: usize> {
     pub out: &'a mut [u8],
 }
 
-impl<const DOUBLE_ROUNDS: usize> Job for ChaCha<'_, DOUBLE_ROUNDS> {
+impl<const DOUBLE_ROUNDS: usize> WordOp for ChaCha<'_, DOUBLE_ROUNDS> {
     #[inline(always)]
     fn run<W: Word>(self) {
         let header = [b"expand 32-byte k", &self.key[..16], &self.key[16..]];

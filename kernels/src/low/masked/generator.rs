@@ -34,7 +34,7 @@ impl Generator {
         getrandom::fill(&mut *key)
             .map_err(|why| Error::Exhausted(format!("no randomness for masks: {why}")))?;
         match backends::aes(None)? {
-            // VAES outruns ChaCha8 only where there is no AVX-512, which rotates in one step.
+            // VAES beats ChaCha8 only where there is no AVX-512, which rotates in one step.
             aes if aes.name == "vaes256" => Self::aes(aes, &key),
             _ => Ok(Self::new(Source::ChaCha8 { key, width: Width::widest() })),
         }

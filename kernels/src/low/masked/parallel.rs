@@ -14,11 +14,11 @@ use crate::{Result, refuse};
 
 /// One for each S-box.
 const MAX_THREADS: usize = 16;
-/// A waiting thread spins if it has a core of its own, then offers its core, then sleeps. Waking
+/// A waiting thread spins if it has a core of its own, then yields, then sleeps. Waking
 /// it costs more than a whole round, so each stage lasts for some tens of microseconds.
 const SPINS: u32 = 512;
 const YIELDS: u32 = 32;
-/// The round number that sends the helpers home.
+/// The round number that tells the helpers to exit.
 const DONE: usize = usize::MAX;
 
 /// Data parallelism: each thread takes a run of whole blocks.

@@ -103,8 +103,8 @@ impl<W: Word, const N: usize> Value for Planes<W, N> {
         planes!(N, i => self.0[i].opaque())
     }
 
-    /// Weighs each block's values apart from the others', which in a real register would be noise.
-    fn weigh(self, _: usize, mut report: impl FnMut(usize, usize, u8)) {
+    /// Reports each block apart from the others, which in a real register would be noise.
+    fn hamming_weights(self, _: usize, mut report: impl FnMut(usize, usize, u8)) {
         let mut bytes = [0; MAX_WORD_BYTES];
         for bit in 0..8 {
             let bits =

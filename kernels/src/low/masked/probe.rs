@@ -14,9 +14,9 @@ pub enum Mask {
 /// Watches a computation. The defaults do nothing, and compile to nothing.
 pub trait Probe {
     #[inline(always)]
-    fn see<T: Value>(&mut self, _pair: Shares<T>) {}
+    fn observe<T: Value>(&mut self, _pair: Shares<T>) {}
 
-    /// Says which byte of the state the next lone bytes belong to.
+    /// Says which byte of the state the next single bytes belong to.
     #[inline(always)]
     fn move_to(&mut self, _place: usize) {}
 
@@ -65,9 +65,11 @@ impl Recorder {
 
 impl Probe for Recorder {
     #[inline(never)]
-    fn see<T: Value>(&mut self, pair: Shares<T>) {
+    fn observe<T: Value>(&mut self, pair: Shares<T>) {
         for value in pair {
-            value.weigh(self.place, |block, place, weight| self.weights[block][place].push(weight));
+            value.hamming_weights(self.place, |block, place, weight| {
+                self.weights[block][place].push(weight)
+            });
         }
     }
 

@@ -22,8 +22,8 @@ pub trait Value: Copy {
         black_box(self)
     }
     /// Reports the Hamming weight of each part, with the block and state byte that it belongs to.
-    /// A lone byte does not know its place, and is told.
-    fn weigh(self, place: usize, report: impl FnMut(usize, usize, u8));
+    /// For a single byte, `place` gives its index in the state.
+    fn hamming_weights(self, place: usize, report: impl FnMut(usize, usize, u8));
 }
 
 /// A member of GF(2^n), or many side by side.
@@ -62,14 +62,14 @@ impl<'a, P: Probe> Masking<'a, P> {
 
     /// Shows two intermediate values to the probe, and passes them on.
     #[inline(always)]
-    pub fn see<T: Value>(&mut self, pair: Shares<T>) -> Shares<T> {
-        self.probe.see(pair);
-        [settle(pair[0]), settle(pair[1])]
+    pub fn observe<T: Value>(&mut self, pair: Shares<T>) -> Shares<T> {
+        self.probe.observe(pair);
+        [barrier_if_free(pair[0]), barrier_if_free(pair[1])]
     }
 
     #[inline(always)]
     pub fn add<T: Value>(&mut self, a: Shares<T>, b: Shares<T>) -> Shares<T> {
-        self.see([a[0].xor(b[0]), a[1].xor(b[1])])
+        self.observe([a[0].xor(b[0]), a[1].xor(b[1])])
     }
 
     /// The same secret under a new mask.
@@ -88,7 +88,7 @@ impl<'a, P: Probe> Masking<'a, P> {
         // One share is finished before the other is begun, so that it has all the registers.
         let first = product_steps(a[0], b[0], b[1], mask);
         let second = product_steps(a[1], b[1], b[0], mask);
-        unrolled!(step in [0, 1, 2, 3] => self.probe.see([first[step], second[step]]));
+        unrolled!(step in [0, 1, 2, 3] => self.probe.observe([first[step], second[step]]));
         [first[3], second[3]]
     }
 
@@ -102,17 +102,17 @@ impl<'a, P: Probe> Masking<'a, P> {
         mut sub_bytes: impl FnMut(&mut Self, Shares<S>) -> Shares<S>,
     ) -> S {
         let mask = self.fresh(Mask::Initial);
-        let mut state = self.see([plaintext.xor(mask).opaque(), mask]);
+        let mut state = self.observe([plaintext.xor(mask).opaque(), mask]);
         for round in 1..=rounds {
-            state = self.see([state[0].xor(round_key(round - 1)), state[1]]);
+            state = self.observe([state[0].xor(round_key(round - 1)), state[1]]);
             state = sub_bytes(self, state);
-            state = self.see([state[0].shift_rows(), state[1].shift_rows()]);
+            state = self.observe([state[0].shift_rows(), state[1].shift_rows()]);
             if round < rounds {
                 state = self.mix_columns(state);
                 state = self.refresh(state);
             }
         }
-        state = self.see([state[0].xor(round_key(rounds)), state[1]]);
+        state = self.observe([state[0].xor(round_key(rounds)), state[1]]);
         state[0].opaque().xor(state[1].opaque())
     }
 
@@ -120,7 +120,7 @@ impl<'a, P: Probe> Masking<'a, P> {
     fn mix_columns<S: State>(&mut self, state: Shares<S>) -> Shares<S> {
         let next = [state[0].rotate_columns(1), state[1].rotate_columns(1)];
         let sums = self.add(state, next);
-        let doubled = self.see([sums[0].double(), sums[1].double()]);
+        let doubled = self.observe([sums[0].double(), sums[1].double()]);
         let others = self.add(next, [sums[0].rotate_columns(2), sums[1].rotate_columns(2)]);
         self.add(doubled, others)
     }
@@ -133,13 +133,13 @@ fn product_steps<T: Element>(a: T, own_b: T, other_b: T, mask: T) -> [T; 4] {
     // Opaque, or the optimiser could factor out `a` and so compute `own_b ^ other_b`.
     let blinded = crossed.xor(mask).opaque();
     let straight = a.mul(own_b);
-    [crossed, blinded, straight, settle(straight.xor(blinded))]
+    [crossed, blinded, straight, barrier_if_free(straight.xor(blinded))]
 }
 
 /// Ends a step with a barrier, if that is free. The optimiser then cannot regroup the XORs of
 /// different steps, which would keep more values alive than there are registers.
 #[inline(always)]
-fn settle<T: Value>(value: T) -> T {
+fn barrier_if_free<T: Value>(value: T) -> T {
     if T::FREE_BARRIER { value.opaque() } else { value }
 }
 

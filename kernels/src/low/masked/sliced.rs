@@ -8,7 +8,7 @@ use super::planes::Planes;
 use super::probe::Probe;
 use super::shares::{Element, Masking, Shares, Value, masks_needed};
 use super::{Block, Generator};
-use crate::low::words::{Job, MAX_WORD_BYTES, Width, Word};
+use crate::low::words::{MAX_WORD_BYTES, Width, Word, WordOp};
 
 /// The random bits for the S-box's last two multiplications, which renew the state's masks.
 const OUTPUT_MASK_BITS: usize = 2 * 4;
@@ -45,7 +45,7 @@ pub struct Batch<'a, P> {
     pub probe: &'a mut P,
 }
 
-impl<P: Probe> Job for Batch<'_, P> {
+impl<P: Probe> WordOp for Batch<'_, P> {
     #[inline(always)]
     fn run<W: Word>(self) {
         let rounds = self.keys.len() - 1;
@@ -85,7 +85,7 @@ fn sub_bytes<W: Word, P: Probe>(
     let inverse16 = conjugate_times(inner, norm16, inverse4);
     let inverse = conjugate_times(masking, x, inverse16);
     let [a, b] = linear(masking, inverse, OUT_OF_TOWER_THEN_AFFINE);
-    masking.see([a.xor(Planes::constant(0x63)), b])
+    masking.observe([a.xor(Planes::constant(0x63)), b])
 }
 
 #[inline(always)]
@@ -94,7 +94,7 @@ fn linear<W: Word, P: Probe, const N: usize>(
     [a, b]: Shares<Planes<W, N>>,
     images: [u8; N],
 ) -> Shares<Planes<W, N>> {
-    masking.see([a.linear(images), b.linear(images)])
+    masking.observe([a.linear(images), b.linear(images)])
 }
 
 /// `x` times its conjugate, which lies in the subfield.
@@ -126,7 +126,7 @@ where
 {
     let [low, high] = halves(x);
     let (low, high) = (masking.mul(factor, high), masking.mul(factor, low));
-    masking.see([Planes::join(low[0], high[0]), Planes::join(low[1], high[1])])
+    masking.observe([Planes::join(low[0], high[0]), Planes::join(low[1], high[1])])
 }
 
 #[inline(always)]

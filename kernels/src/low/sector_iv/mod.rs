@@ -70,18 +70,18 @@ impl SectorIvs {
         #[cfg(target_arch = "x86_64")]
         if ivs.len() > 2 {
             match vectors::fastest() {
-                Some(Vectors::Sixteen(compress)) => return self.side_by_side(first, ivs, compress),
-                Some(Vectors::Eight(compress)) => return self.side_by_side(first, ivs, compress),
+                Some(Vectors::Sixteen(compress)) => return self.fill_with(first, ivs, compress),
+                Some(Vectors::Eight(compress)) => return self.fill_with(first, ivs, compress),
                 None => {}
             }
             if let Some(fill) = sha_ni::detect() {
                 return fill(&self.0, first, ivs);
             }
         }
-        self.side_by_side(first, ivs, compress_one);
+        self.fill_with(first, ivs, compress_one);
     }
 
-    fn side_by_side<const N: usize>(&self, first: u64, ivs: &mut [Block], compress: Compress<N>) {
+    fn fill_with<const N: usize>(&self, first: u64, ivs: &mut [Block], compress: Compress<N>) {
         let ([inner, outer], mut schedules) = (&*self.0, Schedules([[0; N]; 64]));
         for (group, ivs) in ivs.chunks_mut(N).enumerate() {
             let number = |i| first.wrapping_add((group * N + i) as u64).swap_bytes();
@@ -134,17 +134,17 @@ mod tests {
             fill(&SectorIvs::new(&key), &mut ivs);
             assert_eq!(ivs, expected);
         };
-        check(&|maker, ivs| maker.fill(first, ivs));
-        check(&|maker, ivs| maker.side_by_side(first, ivs, compress_one));
+        check(&|generator, ivs| generator.fill(first, ivs));
+        check(&|generator, ivs| generator.fill_with(first, ivs, compress_one));
         #[cfg(target_arch = "x86_64")]
         if let Some(fill) = sha_ni::detect() {
-            check(&|maker, ivs| fill(&maker.0, first, ivs));
+            check(&|generator, ivs| fill(&generator.0, first, ivs));
         }
         #[cfg(target_arch = "x86_64")]
         for (vectors, _) in vectors::available() {
-            check(&|maker, ivs| match vectors {
-                Vectors::Sixteen(compress) => maker.side_by_side(first, ivs, compress),
-                Vectors::Eight(compress) => maker.side_by_side(first, ivs, compress),
+            check(&|generator, ivs| match vectors {
+                Vectors::Sixteen(compress) => generator.fill_with(first, ivs, compress),
+                Vectors::Eight(compress) => generator.fill_with(first, ivs, compress),
             });
         }
     }

@@ -6,7 +6,7 @@ use std::mem::transmute;
 use super::CONSTANTS;
 use crate::low::Block;
 
-const TOGETHER: usize = 2;
+const INTERLEAVED: usize = 2;
 
 /// Four words, the first in the lowest place.
 type Words = __m128i;
@@ -25,10 +25,10 @@ fn fill([inner, outer]: &[[u32; 8]; 2], first: u64, ivs: &mut [Block]) {
     let words = |a, b, c, d| _mm_setr_epi32(a, b, c, d);
     let (zero, end_mark) = (words(0, 0, 0, 0), words(i32::MIN, 0, 0, 0));
     let big_endian = _mm_set_epi64x(0x0c0d_0e0f_0809_0a0b, 0x0405_0607_0001_0203);
-    for (group, ivs) in ivs.chunks_mut(TOGETHER).enumerate() {
-        let mut blocks = [[zero, zero, zero, words(0, 0, 0, 512 + 64)]; TOGETHER];
+    for (group, ivs) in ivs.chunks_mut(INTERLEAVED).enumerate() {
+        let mut blocks = [[zero, zero, zero, words(0, 0, 0, 512 + 64)]; INTERLEAVED];
         for (i, block) in blocks.iter_mut().enumerate() {
-            let number = first.wrapping_add((group * TOGETHER + i) as u64);
+            let number = first.wrapping_add((group * INTERLEAVED + i) as u64);
             block[0] = _mm_shuffle_epi8(_mm_set_epi64x(0x80, number as i64), big_endian);
         }
         let digests = compress(inner, blocks);
@@ -44,11 +44,11 @@ fn fill([inner, outer]: &[[u32; 8]; 2], first: u64, ivs: &mut [Block]) {
 
 #[inline]
 #[target_feature(enable = "sha,ssse3")]
-fn compress(start: &[u32; 8], mut blocks: [[Words; 4]; TOGETHER]) -> [[Words; 2]; TOGETHER] {
+fn compress(start: &[u32; 8], mut blocks: [[Words; 4]; INTERLEAVED]) -> [[Words; 2]; INTERLEAVED] {
     // The instructions keep the state in these halves.
     let [a, b, c, d, e, f, g, h] = start.map(|word| word as i32);
     let start = (_mm_set_epi32(a, b, e, f), _mm_set_epi32(c, d, g, h));
-    let mut states = [start; TOGETHER];
+    let mut states = [start; INTERLEAVED];
     for (quarter, constants) in CONSTANTS.as_chunks::<16>().0.iter().enumerate() {
         for ((abef, cdgh), w) in states.iter_mut().zip(&mut blocks) {
             for (i, &[k0, k1, k2, k3]) in constants.as_chunks().0.iter().enumerate() {
@@ -64,7 +64,7 @@ fn compress(start: &[u32; 8], mut blocks: [[Words; 4]; TOGETHER]) -> [[Words; 2]
             }
         }
     }
-    let mut digests = [[start.0; 2]; TOGETHER];
+    let mut digests = [[start.0; 2]; INTERLEAVED];
     for (digest, (abef, cdgh)) in digests.iter_mut().zip(states) {
         let (abef, cdgh) = (_mm_add_epi32(abef, start.0), _mm_add_epi32(cdgh, start.1));
         let backwards = [_mm_unpackhi_epi64(cdgh, abef), _mm_unpacklo_epi64(cdgh, abef)];

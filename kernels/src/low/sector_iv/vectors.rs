@@ -11,7 +11,7 @@ pub(super) enum Vectors {
     Eight(Compress<8>),
 }
 
-/// The forms that this CPU can run, fastest first, each with whether it pays here.
+/// The forms that this CPU can run, fastest first, each with whether it is worth using here.
 pub(super) fn available() -> impl Iterator<Item = (Vectors, bool)> {
     let (avx512, avx2) = (is_x86_feature_detected!("avx512vl"), is_x86_feature_detected!("avx2"));
     // SAFETY: each is kept only if the CPU has its feature, and AVX-512VL implies AVX-512F.
@@ -32,7 +32,7 @@ pub(super) fn available() -> impl Iterator<Item = (Vectors, bool)> {
 }
 
 pub(super) fn fastest() -> Option<Vectors> {
-    available().find_map(|(vectors, pays)| pays.then_some(vectors))
+    available().find_map(|(vectors, worthwhile)| worthwhile.then_some(vectors))
 }
 
 /// The compiler fuses the shifts into rotations and the logic into three-way instructions, where the

@@ -3,9 +3,9 @@
 //! One chain leaves the AES unit idle for most of each round. The other lanes fill it.
 
 use super::columns::Columns;
-use super::on;
 use super::rounds::{DEPTH, Keys, rounds};
 use super::simd::Simd;
+use super::with_features;
 use crate::low::words::unrolled;
 use crate::low::{Block, Lane};
 
@@ -28,7 +28,7 @@ pub fn encrypt<S: Simd>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize
 /// The same for lanes that fill `N` vectors, the last perhaps partly. The loops over them are
 /// unrolled, or the chains would live in memory.
 fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane], count: usize) {
-    on!(cpu, {
+    with_features!(cpu, {
         let keys = Keys::new(cpu, keys);
         let mut chains = [keys.first; N];
         unrolled!(n in [0, 1, 2, 3, 4, 5, 6, 7] => if n < N {

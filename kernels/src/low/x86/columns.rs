@@ -8,8 +8,8 @@ use crate::low::{Block, Lane};
 
 const LINE: usize = 64;
 /// Long lanes take turns to prefetch: each once in this many rows, and so many bytes ahead.
-const TURN: usize = 16;
-const AHEAD: usize = 384;
+const PREFETCH_PERIOD: usize = 16;
+const PREFETCH_DISTANCE: usize = 384;
 const LONGEST_SECTOR: usize = 4096;
 
 /// `N` vectors of lanes. The spare places of the last repeat the last lane, to the same effect.
@@ -21,7 +21,7 @@ pub struct Columns<'a, S, const N: usize> {
     out: [[*mut Block; 4]; N],
     rows: usize,
     /// Where the next lanes begin, if these are sectors or as short: too short to prefetch within.
-    sequel: Option<(*const u8, *const u8)>,
+    next_lanes: Option<(*const u8, *const u8)>,
     lanes: PhantomData<&'a mut [u8]>,
 }
 
@@ -31,7 +31,7 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
     pub fn new(cpu: S, lanes: &'a mut [Lane], rows: usize) -> Self {
         let last = lanes.last().expect("a group has a lane");
         let ends = (last.input().as_ptr_range().end, last.out.as_ptr_range().end);
-        let sequel = Some(ends).filter(|_| last.out.len() <= LONGEST_SECTOR);
+        let next_lanes = Some(ends).filter(|_| last.out.len() <= LONGEST_SECTOR);
         let (mut data, mut out) = ([[null(); 4]; N], [[null_mut(); 4]; N]);
         let mut lanes = lanes.iter_mut();
         let (mut source, mut target) = (null(), null_mut());
@@ -46,7 +46,7 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
                 (data[n][place], out[n][place]) = (source, target);
             }
         }
-        Self { cpu, data, out, rows, sequel, lanes: PhantomData }
+        Self { cpu, data, out, rows, next_lanes, lanes: PhantomData }
     }
 
     #[inline(always)]
@@ -73,14 +73,15 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
             }
         };
         let width = N * S::BLOCKS;
-        if let Some((data, out)) = self.sequel {
+        if let Some((data, out)) = self.next_lanes {
             return run(data, out, row * width * size_of::<Block>(), width.div_ceil(4));
         }
-        for lane in [row % TURN, row % TURN + TURN] {
+        for lane in [row % PREFETCH_PERIOD, row % PREFETCH_PERIOD + PREFETCH_PERIOD] {
             if lane < width {
                 let (n, place) = (lane / S::BLOCKS, lane % S::BLOCKS);
-                let at = row / TURN * TURN * size_of::<Block>() + AHEAD;
-                run(self.data[n][place].cast(), self.out[n][place].cast(), at, TURN / 4);
+                let at = row / PREFETCH_PERIOD * PREFETCH_PERIOD * size_of::<Block>()
+                    + PREFETCH_DISTANCE;
+                run(self.data[n][place].cast(), self.out[n][place].cast(), at, PREFETCH_PERIOD / 4);
             }
         }
     }

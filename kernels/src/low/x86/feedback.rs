@@ -3,20 +3,20 @@
 //! Whatever is XORed between one block's last round and the next one's first goes into the last
 //! key instead. The state is then always `F ⊕ T ⊕ first key`, and the keystream is taken on the side.
 
-use super::on;
 use super::rounds::{Keys, rounds};
 use super::simd::{Simd, Xmm, prefetch};
+use super::with_features;
 use crate::low::{Block, Lane};
 
-const AHEAD: usize = 1024;
+const PREFETCH_DISTANCE: usize = 1024;
 
 pub fn ofb(cpu: Xmm, keys: &[Block], lane: &mut Lane) {
-    on!(cpu, {
+    with_features!(cpu, {
         let keys = Keys::new(cpu, keys);
         let (blocks, wrap) = (lane.data.as_chunks().0, cpu.xor(keys.last, keys.first));
         let mut state = [cpu.xor(cpu.splat(lane.state()), keys.first)];
         for (block, out) in blocks.iter().zip(lane.out.as_chunks_mut().0) {
-            prefetch(block, AHEAD);
+            prefetch(block, PREFETCH_DISTANCE);
             rounds::<_, false, 1>(cpu, keys.middle, &mut state);
             state[0] = cpu.round::<false, true>(state[0], wrap);
             *out = cpu.block(cpu.xor(state[0], cpu.xor(keys.first, cpu.splat(block))));
@@ -28,7 +28,7 @@ pub fn ofb(cpu: Xmm, keys: &[Block], lane: &mut Lane) {
 
 /// `N` chains, which the CPU overlaps by itself. `MASKED` tells XEX from XE.
 pub fn tweaked<const MASKED: bool, const N: usize>(cpu: Xmm, keys: [&[Block]; N], lane: &mut Lane) {
-    on!(cpu, {
+    with_features!(cpu, {
         let keys = keys.map(|keys| Keys::new(cpu, keys));
         let saved: &mut [[Block; 2]] = lane.state.as_chunks_mut().0.as_chunks_mut().0;
         let mut tweaks: [_; N] = std::array::from_fn(|n| cpu.splat(&saved[n][0]));
@@ -39,7 +39,7 @@ pub fn tweaked<const MASKED: bool, const N: usize>(cpu: Xmm, keys: [&[Block]; N]
 
         let blocks = lane.data.as_chunks().0;
         for (block, out) in blocks.iter().zip(lane.out.as_chunks_mut().0) {
-            prefetch(block, AHEAD);
+            prefetch(block, PREFETCH_DISTANCE);
             for (state, keys) in states.iter_mut().zip(&keys) {
                 rounds::<_, false, 1>(cpu, keys.middle, std::array::from_mut(state));
             }

@@ -31,7 +31,7 @@ const fn backend<S: Simd>(name: &'static str) -> Backend<16> {
 }
 
 /// Evaluate `$work` with the instructions of `$cpu`.
-macro_rules! on {
+macro_rules! with_features {
     ($cpu:expr, $work:expr) => {
         $cpu.enable(
             #[inline(always)]
@@ -39,7 +39,7 @@ macro_rules! on {
         )
     };
 }
-use on;
+use with_features;
 
 struct Aes<S> {
     cpu: S,
@@ -56,12 +56,15 @@ impl<S: Simd> Aes<S> {
 
 impl<S: Simd> BlockCipher<16> for Aes<S> {
     fn encrypt(&mut self, blocks: &mut [Block]) {
-        on!(self.cpu, parallel::in_place::<S, false>(self.cpu, self.forward.keys(), blocks));
+        with_features!(
+            self.cpu,
+            parallel::in_place::<S, false>(self.cpu, self.forward.keys(), blocks)
+        );
     }
 
     fn decrypt(&mut self, blocks: &mut [Block]) {
         let (cpu, keys) = (self.cpu, self.inverse_keys());
-        on!(cpu, parallel::in_place::<S, true>(cpu, keys, blocks));
+        with_features!(cpu, parallel::in_place::<S, true>(cpu, keys, blocks));
     }
 
     fn width(&self) -> usize {
@@ -75,12 +78,15 @@ impl<S: Simd> BlockCipher<16> for Aes<S> {
 
 impl<S: Simd> Tuned for Aes<S> {
     fn ecb_encrypt(&self, lane: &mut Lane) {
-        on!(self.cpu, parallel::across::<S, false, false>(self.cpu, self.round_keys(), lane));
+        with_features!(
+            self.cpu,
+            parallel::out_of_place::<S, false, false>(self.cpu, self.round_keys(), lane)
+        );
     }
 
     fn ecb_decrypt(&mut self, lane: &mut Lane) {
         let (cpu, keys) = (self.cpu, self.inverse_keys());
-        on!(cpu, parallel::across::<S, true, false>(cpu, keys, lane));
+        with_features!(cpu, parallel::out_of_place::<S, true, false>(cpu, keys, lane));
     }
 
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
@@ -94,19 +100,19 @@ impl<S: Simd> Tuned for Aes<S> {
 
     fn cbc_decrypt(&mut self, lane: &mut Lane) {
         let (cpu, keys) = (self.cpu, self.inverse_keys());
-        on!(cpu, parallel::across::<S, true, true>(cpu, keys, lane));
+        with_features!(cpu, parallel::out_of_place::<S, true, true>(cpu, keys, lane));
     }
 
     fn ctr(&self, counter: u128, data: &[u8], out: &mut [u8]) -> usize {
-        /// Fewer blocks than this do not repay the table.
-        const WORTHWHILE: usize = 128;
+        /// Fewer blocks than this are faster without the table.
+        const MIN_BLOCKS: usize = 128;
         let before_carry = (1 << 32) - counter as u32 as usize;
         let count = before_carry.min(data.len() / 16);
-        if count < WORTHWHILE {
+        if count < MIN_BLOCKS {
             return 0;
         }
         let (data, out) = (&data.as_chunks().0[..count], out.as_chunks_mut().0);
-        on!(self.cpu, parallel::ctr(self.cpu, self.round_keys(), counter, data, out));
+        with_features!(self.cpu, parallel::ctr(self.cpu, self.round_keys(), counter, data, out));
         count
     }
 

@@ -5,13 +5,13 @@ use super::simd::{Simd, prefetch};
 use crate::low::{Block, Lane, wipe, xor};
 
 /// How far ahead to ask for memory. The CPU's own prefetcher stops at the end of each page.
-const AHEAD: usize = 2048;
+const PREFETCH_DISTANCE: usize = 2048;
 
 #[inline(always)]
 fn prefetch_group(data: &[Block], out: &[Block]) {
     for line in 0..data.len() / 4 {
-        prefetch(data, AHEAD + 64 * line);
-        prefetch(out, AHEAD + 64 * line);
+        prefetch(data, PREFETCH_DISTANCE + 64 * line);
+        prefetch(out, PREFETCH_DISTANCE + 64 * line);
     }
 }
 
@@ -46,7 +46,7 @@ fn ecb_groups<'a, S: Simd, const DECRYPT: bool, const N: usize>(
 
 /// ECB from the lane's input to its output, or if `CHAINED`, CBC decryption.
 #[inline(always)]
-pub fn across<S: Simd, const DECRYPT: bool, const CHAINED: bool>(
+pub fn out_of_place<S: Simd, const DECRYPT: bool, const CHAINED: bool>(
     cpu: S,
     keys: &[Block],
     lane: &mut Lane,
@@ -97,8 +97,8 @@ pub fn ctr<S: Simd>(cpu: S, keys: &[Block], counter: u128, data: &[Block], out: 
 
     let (xmm, mut done) = (cpu.narrow(), 0);
     while done < data.len() {
-        let opening = xmm.block(two_rounds(xmm, early, xmm.splat(&page.to_be_bytes())));
-        let shared = xor(opening, &table.0[0]);
+        let page_start = xmm.block(two_rounds(xmm, early, xmm.splat(&page.to_be_bytes())));
+        let shared = xor(page_start, &table.0[0]);
         let end = data.len().min(done + 256 - position);
         let (entries, data, out) = (&table.0[position..], &data[done..end], &mut out[done..end]);
         let n = ctr_groups::<S, DEPTH>(cpu, late, &shared, entries, data, out);

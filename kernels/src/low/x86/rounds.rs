@@ -3,8 +3,8 @@
 use std::hint::black_box;
 use std::time::{Duration, Instant};
 
-use super::on;
 use super::simd::{Simd, Xmm};
+use super::with_features;
 use crate::low::textbook::expand_key;
 use crate::low::{Block, wipe};
 
@@ -21,7 +21,7 @@ impl Schedule {
     pub fn new(cpu: Xmm, key: &[u8]) -> Self {
         let mut schedule = Self { keys: [[0; 16]; 15], count: key.len() / 4 + 7 };
         let keys = &mut schedule.keys[..schedule.count];
-        on!(
+        with_features!(
             cpu,
             expand_key(
                 key,
@@ -37,7 +37,7 @@ impl Schedule {
     pub fn inverse(&self, cpu: Xmm) -> Self {
         let mut inverse = Self { ..*self };
         inverse.keys[..self.count].reverse();
-        on!(cpu, {
+        with_features!(cpu, {
             for key in &mut inverse.keys[1..self.count - 1] {
                 *key = cpu.inverse_mix_columns(key);
             }
@@ -109,7 +109,7 @@ pub fn measure<S: Simd, const N: usize>(cpu: S) -> f64 {
     let (start, mut best) = (Instant::now(), Duration::MAX);
     while start.elapsed() < Duration::from_millis(10) {
         let trial = Instant::now();
-        on!(cpu, {
+        with_features!(cpu, {
             let key = black_box(cpu.splat(&[1; 16]));
             let mut states = black_box([key; N]);
             for _ in 0..ROUNDS {

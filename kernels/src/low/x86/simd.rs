@@ -153,8 +153,8 @@ impl Xmm {
     pub fn double(self, tweak: __m128i) -> __m128i {
         // SAFETY: every x86-64 has SSE2.
         unsafe {
-            let fallen = _mm_srai_epi32::<31>(_mm_shuffle_epi32::<0b00_01_00_11>(tweak));
-            let carries = _mm_and_si128(fallen, _mm_set_epi64x(1, 0x87));
+            let top_bits = _mm_srai_epi32::<31>(_mm_shuffle_epi32::<0b00_01_00_11>(tweak));
+            let carries = _mm_and_si128(top_bits, _mm_set_epi64x(1, 0x87));
             _mm_xor_si128(_mm_add_epi64(tweak, tweak), carries)
         }
     }

@@ -1,4 +1,4 @@
-//! Where two threads wait for each other.
+//! A reusable barrier for two threads, which spins before it sleeps.
 
 use std::hint::spin_loop;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -9,13 +9,13 @@ use std::time::{Duration, Instant};
 /// this core.
 const SPIN: Duration = Duration::from_micros(30);
 
-/// Counts arrivals. Meeting `n` (from 0) is over once there have been `2n + 2`.
+/// Counts arrivals. Phase `n` (from 0) is over once there have been `2n + 2`.
 #[derive(Default)]
-pub struct Meeting(AtomicUsize);
+pub struct Barrier(AtomicUsize);
 
-impl Meeting {
+impl Barrier {
     /// Return once `partner` has come here as often as this thread.
-    pub fn wait_for(&self, partner: &Thread) {
+    pub fn wait(&self, partner: &Thread) {
         let earlier = self.0.fetch_add(1, Ordering::AcqRel);
         if earlier % 2 == 1 {
             return partner.unpark();

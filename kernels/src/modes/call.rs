@@ -1,4 +1,4 @@
-//! One call's bytes, and the checks that cut them into lanes.
+//! One call's bytes, and the checks that split them into lanes.
 
 use std::mem::take;
 
@@ -12,7 +12,7 @@ pub const BATCH_BYTES: usize = 8192;
 
 /// A kernel's arguments. `out` is as long as `data`, unless it is worked on in place, as a
 /// [`Lane`] can be. Nothing else has been checked.
-pub struct Job<'a> {
+pub struct Call<'a> {
     pub key: &'a [u8],
     pub states: &'a mut [u8],
     pub data: &'a [u8],
@@ -20,7 +20,7 @@ pub struct Job<'a> {
     pub stride: usize,
 }
 
-impl<'a> Job<'a> {
+impl<'a> Call<'a> {
     /// The lanes of a kernel that keeps `state_size` bytes for each, and takes its input in whole
     /// units of `unit` bytes (1 for a stream).
     pub fn lanes(self, state_size: usize, unit: usize) -> Result<Vec<Lane<'a>>> {
@@ -38,8 +38,9 @@ impl<'a> Job<'a> {
             }
             let lane;
             (lane, data) = data.split_at(length.min(data.len()));
-            let (state, room) = (cut(&mut states, state_size), cut(&mut out, length));
-            lanes.push(Lane { state, data: lane, out: room });
+            let (state, lane_out) =
+                (take_front(&mut states, state_size), take_front(&mut out, length));
+            lanes.push(Lane { state, data: lane, out: lane_out });
         }
         Ok(lanes)
     }
@@ -60,7 +61,7 @@ impl<'a> Job<'a> {
     }
 }
 
-fn cut<'a>(bytes: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
+fn take_front<'a>(bytes: &mut &'a mut [u8], length: usize) -> &'a mut [u8] {
     let front;
     (front, *bytes) = take(bytes).split_at_mut(length);
     front
