@@ -21,3 +21,9 @@ mod x86;
 pub use block::{Backend, BlockCipher, Keyed, Lane, wipe, xor, xor_into};
 pub use sector_iv::SectorIvs;
 pub use tuned::{Block, Tuned};
+
+/// The bytes in a cache line.
+pub const CACHE_LINE: usize = 64;
+
+/// The longest sector of sector CBC. CBC prefetches and staggers any lane this short as a sector.
+pub const MAX_SECTOR_BYTES: usize = 4096;

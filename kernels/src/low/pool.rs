@@ -5,10 +5,9 @@ use std::collections::VecDeque;
 use std::mem::take;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use super::wipe;
+use super::{CACHE_LINE, wipe};
 use crate::{Error, Result};
 
-const CACHE_LINE: usize = 64;
 const HUGE_PAGE: usize = 2 << 20;
 const SMALLEST: usize = 4096;
 /// The most that waits to be reused.

@@ -1,6 +1,6 @@
 //! Which of a call's serial lanes advance together, and how far.
 
-use crate::low::Lane;
+use crate::low::{CACHE_LINE, Lane, MAX_SECTOR_BYTES};
 
 /// Staggered lanes start this many at a time.
 const STAGGER_LANES: usize = 2;
@@ -9,9 +9,10 @@ const STAGGER_LANES: usize = 2;
 /// about eight lines that lie a multiple of 4 KiB apart, and each lane reads one and writes one.
 pub fn conflict_in_cache(lanes: &[Lane]) -> bool {
     const PERIOD: usize = 2048;
-    const LINE: usize = 64;
     let stride = lanes[0].out.len();
-    lanes.len() > 4 && stride >= PERIOD && !(LINE..=PERIOD - LINE).contains(&(stride % PERIOD))
+    lanes.len() > 4
+        && stride >= PERIOD
+        && !(CACHE_LINE..=PERIOD - CACHE_LINE).contains(&(stride % PERIOD))
 }
 
 /// Call `step` with groups of up to `width` lanes, and a number of bytes that all of them have. As
@@ -26,7 +27,9 @@ pub fn interleave(
     let width = lanes.len().div_ceil(lanes.len().div_ceil(width));
     // Short lanes are spread over their whole length, so that they end, and begin, at an even rate.
     let head_start = match lanes[0].out.len() {
-        length @ ..=4096 => (length * STAGGER_LANES / width).next_multiple_of(64),
+        length @ ..=MAX_SECTOR_BYTES => {
+            (length * STAGGER_LANES / width).next_multiple_of(CACHE_LINE)
+        }
         _ => 256,
     };
     let (mut ended, mut begun) = (0, 0);

@@ -20,7 +20,7 @@ mod twins;
 use self::call::Call;
 use self::tweaked::{XE, XEX};
 use crate::low::pool::PooledBuffer;
-use crate::low::{Backend, backends};
+use crate::low::{Backend, MAX_SECTOR_BYTES, backends};
 use crate::{Result, refuse};
 
 type Kernel<const B: usize> = fn(&Backend<B>, Call) -> Result<()>;
@@ -82,7 +82,7 @@ pub struct Request<'a> {
 }
 
 /// Unwanted output passes through this much memory: whole sectors, and whole blocks of any cipher.
-const DISCARD_BYTES: usize = 80 * 4096;
+const DISCARD_BYTES: usize = 80 * MAX_SECTOR_BYTES;
 
 impl Request<'_> {
     /// Advance the lanes whose `states` lie end to end over `data`.

@@ -3,7 +3,7 @@
 
 use super::call::Call;
 use super::cbc;
-use crate::low::{Backend, BlockCipher, Lane, SectorIvs};
+use crate::low::{Backend, BlockCipher, Lane, MAX_SECTOR_BYTES, SectorIvs};
 use crate::{Result, refuse};
 
 /// How many sectors get their IVs together: a multiple of every vector and every group of lanes.
@@ -59,8 +59,8 @@ fn in_batches(
 fn advance_sectors(lane: &mut Lane) -> Result<(u64, usize)> {
     let [number @ .., a, b, c, d] = lane.state::<12>();
     let (first, size) = (u64::from_le_bytes(*number), u32::from_le_bytes([*a, *b, *c, *d]));
-    if ![512, 1024, 2048, 4096].contains(&size) {
-        refuse!("a sector has 512, 1024, 2048 or 4096 bytes, not {size}");
+    if ![512, 1024, 2048, MAX_SECTOR_BYTES].contains(&(size as usize)) {
+        refuse!("a sector has 512, 1024, 2048 or {MAX_SECTOR_BYTES} bytes, not {size}");
     }
     let count = lane.data.len().div_ceil(size as usize) as u64;
     if first.checked_add(count.saturating_sub(1)).is_none() {

@@ -4,13 +4,11 @@ use std::marker::PhantomData;
 use std::ptr::{null, null_mut};
 
 use super::simd::{Simd, prefetch};
-use crate::low::{Block, Lane};
+use crate::low::{Block, CACHE_LINE, Lane, MAX_SECTOR_BYTES};
 
-const LINE: usize = 64;
 /// Long lanes take turns to prefetch: each once in this many rows, and so many bytes ahead.
 const PREFETCH_PERIOD: usize = 16;
 const PREFETCH_DISTANCE: usize = 384;
-const LONGEST_SECTOR: usize = 4096;
 
 /// `N` vectors of lanes. The spare places of the last repeat the last lane, to the same effect.
 ///
@@ -31,7 +29,7 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
     pub fn new(cpu: S, lanes: &'a mut [Lane], rows: usize) -> Self {
         let last = lanes.last().expect("a group has a lane");
         let ends = (last.input().as_ptr_range().end, last.out.as_ptr_range().end);
-        let next_lanes = Some(ends).filter(|_| last.out.len() <= LONGEST_SECTOR);
+        let next_lanes = Some(ends).filter(|_| last.out.len() <= MAX_SECTOR_BYTES);
         let (mut data, mut out) = ([[null(); 4]; N], [[null_mut(); 4]; N]);
         let mut lanes = lanes.iter_mut();
         let (mut source, mut target) = (null(), null_mut());
@@ -68,8 +66,8 @@ impl<'a, S: Simd, const N: usize> Columns<'a, S, N> {
     pub fn prefetch(&self, row: usize) {
         let run = |data: *const u8, out: *const u8, at: usize, lines: usize| {
             for line in 0..lines {
-                prefetch(data, at + LINE * line);
-                prefetch(out, at + LINE * line);
+                prefetch(data, at + CACHE_LINE * line);
+                prefetch(out, at + CACHE_LINE * line);
             }
         };
         let width = N * S::BLOCKS;

@@ -2,7 +2,7 @@
 
 use super::rounds::{DEPTH, Keys, rounds};
 use super::simd::{Simd, prefetch};
-use crate::low::{Block, Lane, wipe, xor};
+use crate::low::{Block, CACHE_LINE, Lane, wipe, xor};
 
 /// How far ahead to ask for memory. The CPU's own prefetcher stops at the end of each page.
 const PREFETCH_DISTANCE: usize = 2048;
@@ -10,8 +10,8 @@ const PREFETCH_DISTANCE: usize = 2048;
 #[inline(always)]
 fn prefetch_group(data: &[Block], out: &[Block]) {
     for line in 0..data.len() / 4 {
-        prefetch(data, PREFETCH_DISTANCE + 64 * line);
-        prefetch(out, PREFETCH_DISTANCE + 64 * line);
+        prefetch(data, PREFETCH_DISTANCE + CACHE_LINE * line);
+        prefetch(out, PREFETCH_DISTANCE + CACHE_LINE * line);
     }
 }
 
