@@ -1,6 +1,7 @@
-//! The block work of counterchain, in three layers whose calls go downward:
+//! The block work of counterchain, in layers whose calls go downward:
 //!
 //! - `bindings`: the Python module `_native`;
+//! - [`study`]: the papers' thread models, which only experiments run;
 //! - [`modes`]: the kernels, written against one block-cipher trait;
 //! - [`low`]: ciphers, intrinsics and raw buffers. Only this layer may use `unsafe`.
 
@@ -12,5 +13,7 @@ mod error;
 pub mod low;
 #[forbid(unsafe_code)]
 pub mod modes;
+#[forbid(unsafe_code)]
+pub mod study;
 
 pub use error::{Error, Result};

@@ -4,8 +4,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::low::counting;
-use crate::low::ecsc::{Keystream, threads};
-use crate::low::masked::{self, Masks, parallel};
+use crate::low::ecsc::Keystream;
+use crate::low::masked::{self, Masks};
+use crate::study::{ecsc_threads, masked_threads};
 use crate::{Result, refuse};
 
 /// A copy of `data` after `work`, which runs without the GIL.
@@ -37,8 +38,8 @@ pub fn masked_on_threads<'py>(
     threads: usize,
 ) -> PyResult<Bound<'py, PyBytes>> {
     transformed(py, data, |data| match scheme {
-        "data" => parallel::by_data(key, whole_blocks(data)?, threads),
-        "subbytes" => parallel::by_sub_bytes(key, whole_blocks(data)?, threads),
+        "data" => masked_threads::by_data(key, whole_blocks(data)?, threads),
+        "subbytes" => masked_threads::by_sub_bytes(key, whole_blocks(data)?, threads),
         _ => refuse!("there is no parallel scheme '{scheme:.40}'"),
     })
 }
@@ -74,7 +75,9 @@ pub fn ecsc_on_four_threads<'py>(
     iv: &[u8],
     data: &[u8],
 ) -> PyResult<Bound<'py, PyBytes>> {
-    transformed(py, data, |data| threads::apply_on_four_threads(&Keystream::new(key, iv)?, data))
+    transformed(py, data, |data| {
+        ecsc_threads::apply_on_four_threads(&Keystream::new(key, iv)?, data)
+    })
 }
 
 #[pyfunction]
@@ -88,12 +91,12 @@ pub fn ecsc_time_stage(
 ) -> PyResult<f64> {
     Ok(py.detach(|| {
         let stage = match stage {
-            "keystream" => threads::Stage::Keystream,
-            "xor" => threads::Stage::Xor,
-            "switch" => threads::Stage::Switch,
+            "keystream" => ecsc_threads::Stage::Keystream,
+            "xor" => ecsc_threads::Stage::Xor,
+            "switch" => ecsc_threads::Stage::Switch,
             _ => refuse!("there is no stage '{stage:.40}'"),
         };
-        Ok(threads::time_stage(&Keystream::new(key, iv)?, stage, rounds)?.as_secs_f64())
+        Ok(ecsc_threads::time_stage(&Keystream::new(key, iv)?, stage, rounds)?.as_secs_f64())
     })?)
 }
 

@@ -6,7 +6,6 @@
 
 mod curve;
 mod field;
-pub mod threads;
 
 use sha2::{Digest, Sha256};
 
@@ -66,7 +65,8 @@ impl Keystream {
         self.base.times(self.first.plus(number))
     }
 
-    fn block(&self, number: u64) -> [u8; BLOCK] {
+    /// One block of the keystream, by a full multiplication.
+    pub(crate) fn block(&self, number: u64) -> [u8; BLOCK] {
         encode(self.point(number))
     }
 
@@ -107,7 +107,7 @@ fn encode(point: Point) -> [u8; BLOCK] {
     block
 }
 
-fn xor(data: &mut [u8], keystream: &[u8]) {
+pub(crate) fn xor(data: &mut [u8], keystream: &[u8]) {
     data.iter_mut().zip(keystream).for_each(|(byte, key)| *byte ^= key);
 }
 

@@ -2,18 +2,17 @@
 
 #![forbid(unsafe_code)]
 
-mod bytewise;
+pub(crate) mod bytewise;
 mod chacha;
 mod generator;
-pub mod parallel;
 mod planes;
-mod probe;
-mod shares;
+pub(crate) mod probe;
+pub(crate) mod shares;
 mod sliced;
 
 use zeroize::Zeroizing;
 
-use self::generator::Generator;
+pub(crate) use self::generator::Generator;
 pub use self::probe::Masks;
 use self::probe::{Off, Recorder};
 use self::sliced::{Batch, KeyPlanes, batch_blocks, key_planes};
@@ -36,7 +35,7 @@ pub const BYTEWISE: Backend<16> = Backend {
 };
 
 /// The key schedule is not masked, but takes the same time for every key.
-fn round_keys(key: &[u8]) -> Result<Zeroizing<Vec<Block>>> {
+pub(crate) fn round_keys(key: &[u8]) -> Result<Zeroizing<Vec<Block>>> {
     check_key::<16>(key)?;
     let mut keys = Zeroizing::new(vec![[0; 16]; key.len() / 4 + 7]);
     expand_key(key, &mut keys, |word| {

@@ -1,12 +1,12 @@
-//! The paper's four-thread model, and the stages that its Eq. 1 adds up.
+//! Suwais and Samsudin's four-thread model of ECSC-128, and the stages that their Eq. 1 adds up.
 
 use std::hint::black_box;
 use std::sync::mpsc::{Receiver, SyncSender, sync_channel};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{BLOCK, Keystream, xor};
 use crate::Result;
+use crate::low::ecsc::{BLOCK, Keystream, xor};
 use crate::low::threads::spawn;
 
 /// The producer's end and the consumer's. One block can wait while the next is being made.

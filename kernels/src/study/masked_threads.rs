@@ -1,14 +1,15 @@
-//! The paper's two ways to spread its bytewise masked AES over threads.
+//! Alhumyani's two ways to spread bytewise masked AES over threads.
 
 use std::hint::spin_loop;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::thread::{self, Thread};
 
-use super::bytewise::{self, SBOX_MASKS};
-use super::probe::{Mask, Off};
-use super::shares::{Masking, Shares};
-use super::{BYTEWISE, Block, Generator, round_keys};
+use crate::low::Block;
+use crate::low::masked::bytewise::{self, SBOX_MASKS};
+use crate::low::masked::probe::{Mask, Off};
+use crate::low::masked::shares::{Masking, Shares};
+use crate::low::masked::{BYTEWISE, Generator, round_keys};
 use crate::low::threads::spawn;
 use crate::{Result, refuse};
 
