@@ -1,56 +1,30 @@
 """The manual's examples work, and its links lead somewhere."""
 
-import os
 import re
-import shlex
-import subprocess
-import sys
 from pathlib import Path
 
-import click
 import pytest
-from counterchain.coordinator.cli import main
-from support.commands import SCRIPTS
+from support import examples
 
 ROOT = Path(__file__).parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def run_examples(page, folder):
-    """Run a page's `sh` and `python` blocks in order, and return how many there were."""
-    interpreters = {"sh": ["bash", "-e", "-o", "pipefail", "-c"], "python": [sys.executable, "-c"]}
-    environment = os.environ | {"PATH": f"{SCRIPTS}{os.pathsep}{os.environ['PATH']}"}
-    blocks = re.findall(r"```(sh|python)\n(.*?)```", (ROOT / page).read_text(), re.DOTALL)
-    for language, code in blocks:
-        subprocess.run([*interpreters[language], code], cwd=folder, env=environment, check=True)
-    return len(blocks)
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def test_the_readme_examples_run(tmp_path):
-    (tmp_path / "notes.txt").write_text("some notes")
-    (tmp_path / "photos").mkdir()
-    (tmp_path / "photos" / "cat.jpg").write_text("a cat")
-    assert run_examples("README.md", tmp_path) == 2
-    assert (tmp_path / "copy.txt").read_text() == "some notes"
-    assert (tmp_path / "again.txt").read_text() == "some notes"
-    assert (tmp_path / "restored" / "photos" / "cat.jpg").read_text() == "a cat"
+    examples.check_readme_examples(README.read_text(), tmp_path)
 
 
 def test_the_api_example_runs(tmp_path):
-    assert run_examples("docs/python.md", tmp_path) == 1
-    assert (tmp_path / "copy.txt").read_text() == "quarterly figures"
+    examples.check_api_example((ROOT / "docs" / "python.md").read_text(), tmp_path)
 
 
 def test_the_readme_commands_that_need_a_lab_parse():
     """tests/system runs their like on SSH hosts and in containers."""
-    lines = re.findall(r"^    counterchain (.*)", (ROOT / "README.md").read_text(), re.MULTILINE)
+    lines = examples.indented_commands(README.read_text())
     assert lines
     for line in lines:
-        command, arguments = main, shlex.split(line, comments=True)
-        while isinstance(command, click.Group):
-            command = command.get_command(click.Context(command), arguments.pop(0))
-        _, left_over, _ = command.make_parser(click.Context(command)).parse_args(arguments)
-        assert left_over == []
+        examples.check_parses(line)
 
 
 def anchors(page):
