@@ -11,11 +11,14 @@ from .hosts import free_ports
 class DaskHosts:
     """Entering the block starts the scheduler. A `prelude` is Python that a process runs first."""
 
-    def __init__(self, folder, scheme="tcp", environment=None, prelude=""):
+    def __init__(
+        self, folder, scheme="tcp", environment=None, prelude="", python=(sys.executable,)
+    ):
         self.address = f"{scheme}://127.0.0.1:{free_ports(1)[0]}"
         self.workers = []
         self._folder, self._scheme, self._prelude = folder, scheme, prelude
         self._environment = os.environ | (environment or {})
+        self._python = python
         self._logs = {}
 
     def __enter__(self):
@@ -46,7 +49,7 @@ class DaskHosts:
         program = f"{prelude}\nfrom distributed.cli.dask_{role} import main\nmain()"
         path = self._folder / f"{role}-{len(self._logs)}.log"
         with path.open("w") as log:
-            command = [sys.executable, "-c", program, *options]
+            command = [*self._python, "-c", program, *options]
             process = subprocess.Popen(command, stderr=log, env=self._environment, cwd=self._folder)
         self._logs[process] = path
         return process
