@@ -14,7 +14,7 @@ RUN apt-get update && apt-get install -y --no-install-recommends python3-venv \
 ENV BUILD="/opt/build/bin/pip wheel --no-cache-dir --no-deps --no-build-isolation --wheel-dir /wheels ."
 COPY common/version.py common/
 COPY kernels/Cargo.toml kernels/Cargo.lock kernels/
-RUN mkdir kernels/src coordinator experiments worker \
+RUN mkdir kernels/src api coordinator experiments worker \
     && touch README.md kernels/src/lib.rs && $BUILD
 COPY kernels kernels
 RUN touch kernels/src/lib.rs && $BUILD

@@ -3,7 +3,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 CRATE := --manifest-path kernels/Cargo.toml
-PACKAGES := common coordinator experiments worker
+PACKAGES := api common coordinator experiments worker
 BUILD_INPUTS := pyproject.toml constraints.txt kernels/Cargo.toml kernels/Cargo.lock \
 	$(shell find kernels/src -name '*.rs')
 
@@ -29,8 +29,8 @@ lint: .venv/installed-dev
 	cargo fmt --check $(CRATE)
 	PYO3_PYTHON="$(CURDIR)/$(BIN)/python" cargo clippy --locked $(CRATE) --all-targets --all-features -- -D warnings
 	@# mypy cannot follow setuptools' package-dir, so show it the folders under their installed names.
-	@mkdir -p build/typecheck/counterchain
-	@ln -sf $(PACKAGES:%=../../../%) build/typecheck/counterchain
+	@rm -rf build/typecheck/counterchain && mkdir -p build/typecheck/counterchain
+	@ln -s $(addprefix ../../../,$(wildcard api/*.py) $(filter-out api,$(PACKAGES))) build/typecheck/counterchain
 	cd build/typecheck && MYPYPATH=../../docker ../../$(BIN)/mypy --strict --config-file ../../pyproject.toml \
 		-p counterchain -m entrypoint
 

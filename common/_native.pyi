@@ -36,6 +36,8 @@ class Framing:
     """The encrypted counter, with which the message begins."""
     ivs: bytes
     """The chains' first states, end to end."""
+    chains: int
+    """How many there are: the processes asked for, or fewer in a short message."""
     stride: int
     """How far apart the chains start."""
 

@@ -1,4 +1,8 @@
-"""What runs inside a Dask worker: the same messages as on our own workers, carried in parcels."""
+"""What runs inside a Dask worker, which gets the same messages as our own.
+
+Dask pickles functions and classes by name. So this module's path, and the names `Parcel`, `greet`,
+`serve` and `wire` in it, are part of protocol 1: another release's coordinator asks for them.
+"""
 
 import os
 from dataclasses import dataclass

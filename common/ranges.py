@@ -1,105 +1,89 @@
-"""A task's bytes: in memory, or still in a file, to be read by whoever runs the task."""
+"""Data that may not have been read yet. Whoever runs a task reads its ranges."""
 
-import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from . import _native
-from .errors import CounterchainError, failed_to
-
-STAGING_PREFIX = ".counterchain-partial-"
-"""How an unfinished output's name begins. A worker writes to no other file."""
 
 
-def identity_of(fd: int) -> str:
-    """Identify a file and its last change. A copy has another stamp, however it was made."""
-    info = os.fstat(fd)
-    return f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
+class SharedName(NamedTuple):
+    """How workers find a file for themselves."""
 
-
-class OpenFile(NamedTuple):
-    fd: int
-    label: str
+    path: str
     identity: str = ""
-    """What an input looked like when the job began."""
-    shared_name: str = ""
-    """Its path under the shared folder, if workers are to open it themselves."""
-
-    def changed(self) -> CounterchainError:
-        return CounterchainError(
-            f"{self.label} changed while it was being read",
-            "wait until nothing writes to it, then try again",
-        )
-
-    def check_unchanged(self) -> None:
-        if identity_of(self.fd) != self.identity:
-            raise self.changed()
+    """What an input must look like."""
 
 
-class FileRange:
-    """Part of a file. It measures, slices and converts to bytes as a memoryview does."""
+class Store:
+    """Bytes that can be read, or written, at any offset. Any thread may call it."""
 
-    __slots__ = ("file", "length", "offset")
+    shared: SharedName | None = None
 
-    def __init__(self, file: OpenFile, offset: int, length: int) -> None:
-        self.file = file
+    def read_into(self, offset: int, buffer: memoryview) -> None:
+        """Fill all of `buffer`."""
+        raise NotImplementedError
+
+    def write(self, offset: int, data: bytes | memoryview) -> None:
+        raise NotImplementedError
+
+
+class Range:
+    """Part of a store. It measures, slices and converts to bytes as a memoryview does."""
+
+    __slots__ = ("length", "offset", "store")
+
+    def __init__(self, store: Store, offset: int, length: int) -> None:
+        self.store = store
         self.offset = offset
         self.length = length
 
     def __len__(self) -> int:
         return self.length
 
-    def __getitem__(self, part: slice) -> "FileRange":
+    def __getitem__(self, part: slice) -> "Range":
         start, stop, _ = part.indices(self.length)
-        return FileRange(self.file, self.offset + start, max(0, stop - start))
+        return Range(self.store, self.offset + start, max(0, stop - start))
 
     def __bytes__(self) -> bytes:
         buffer = bytearray(self.length)
-        self.read_into(memoryview(buffer))
+        self.store.read_into(self.offset, memoryview(buffer))
         return bytes(buffer)
 
-    def read_into(self, buffer: memoryview) -> None:
-        done = 0
-        while done < self.length:
-            try:
-                count = os.preadv(self.file.fd, [buffer[done:]], self.offset + done)
-            except OSError as error:
-                raise failed_to(f"read {self.file.label}", error) from error
-            if not count:
-                raise self.file.changed()
-            done += count
 
-    def write(self, data: memoryview) -> None:
-        done = 0
-        while done < self.length:
-            try:
-                done += os.pwrite(self.file.fd, data[done:], self.offset + done)
-            except OSError as error:
-                raise failed_to(f"write {self.file.label}", error) from error
+Data = memoryview | Range
 
 
-Payload = memoryview | FileRange
+class Reader(Protocol):
+    """An input, from its start."""
+
+    label: str
+    """What a sentence calls it."""
+    size: int | None
+    """Its length, unless it is a stream."""
+
+    def read(self, size: int) -> Data:
+        """The next `size` bytes, or fewer at the end."""
 
 
-def gather(parts: Sequence[Payload]) -> memoryview:
+def gather(parts: Sequence[Data]) -> memoryview:
     """The parts end to end in memory. A single part that is there already is not copied."""
     if len(parts) == 1 and isinstance(parts[0], memoryview):
         return parts[0]
     whole = rest = _native.scratch(sum(map(len, parts)))
     for part in parts:
-        if isinstance(part, FileRange):
-            part.read_into(rest[: len(part)])
+        if isinstance(part, Range):
+            part.store.read_into(part.offset, rest[: len(part)])
         else:
             rest[: len(part)] = part
         rest = rest[len(part) :]
     return whole
 
 
-def scatter(data: memoryview, parts: Sequence[Payload]) -> None:
+def scatter(data: memoryview, parts: Sequence[Data]) -> None:
     """Fill the parts from `data`, in order."""
     for part in parts:
-        if isinstance(part, FileRange):
-            part.write(data[: len(part)])
+        if isinstance(part, Range):
+            part.store.write(part.offset, data[: len(part)])
         else:
             part[:] = data[: len(part)]
         data = data[len(part) :]

@@ -1,6 +1,6 @@
 """Splits jobs, schedules their tasks and chains the results.
 
-The names in `__all__` are counterchain's whole public API. Everything else may change.
+The public API has the same names here as in `counterchain` itself.
 """
 
 from ..common.errors import AuthenticationError, ClusterError, CounterchainError

@@ -1,18 +1,25 @@
-"""The Python API."""
+"""The Python API. Each call checks its arguments and hands a plan and its storage to the runner."""
 
 import io
 import warnings
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Never, Self, SupportsIndex
 
-from ..common.formats.keys import Path, checked_path
+from ..common import _native
+from ..common.arguments import Path, checked_path, readable, writable
+from ..common.formats import segments
 from ..common.formats.secret import Secret
-from ..common.modes.base import Watcher
+from ..common.kernels import cost_of
+from ..common.modes.base import DirectCall, Plan, Request
 from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
-from .fileformat import convert as files
+from ..common.storage.base import Storage
+from ..common.storage.files import File
+from ..common.storage.locations import Location, locate, locate_file
+from ..common.storage.memory import Memory, Nowhere
+from ..common.watcher import Watcher
 from .runtime.config import ExecutorConfig
-from .runtime.engine import Engine
-from .runtime.executor import Executor
+from .runtime.runner import Runner
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -23,41 +30,26 @@ class _Warnings(Watcher):
         warnings.warn(message, RuntimeWarning, stacklevel=1)
 
 
-def _optional_path(path: Path | None, name: str) -> str | None:
-    return None if path is None else checked_path(path, name)
-
-
 class Coordinator:
     """Splits jobs among threads, local workers, a cluster or Dask. All give the same bytes.
 
     Name at most one place; the default is a thread for each core. Use it in a `with` block, or call
-    `close`. Threads may share it, and their jobs take turns. Failures raise `CounterchainError`.
+    `close`. Threads may share it: their jobs run side by side. Failures raise `CounterchainError`.
     """
 
     def __init__(
         self,
         *,
-        threads: int | None = None,
-        workers: int | None = None,
+        threads: SupportsIndex | None = None,
+        workers: SupportsIndex | None = None,
         cluster: Path | None = None,
         dask: str | None = None,
         shared: Path | None = None,
         dask_plaintext: bool = False,
     ) -> None:
-        cluster, shared = _optional_path(cluster, "cluster"), _optional_path(shared, "shared")
-        where = ExecutorConfig(threads, workers, cluster, dask, shared, dask_plaintext)
-        self._engine = where.engine(_Warnings())
-        self._engine.start()
-
-    @classmethod
-    def _over(
-        cls, executor: Executor, watcher: Watcher | None = None, shared: str | None = None
-    ) -> Self:
-        """For the laboratory, which wraps executors to pin and time their tasks."""
-        coordinator = cls.__new__(cls)
-        coordinator._engine = Engine(lambda: executor, watcher or Watcher(), shared)
-        coordinator._engine.start()
-        return coordinator
+        config = ExecutorConfig.checked(threads, workers, cluster, dask, shared, dask_plaintext)
+        self._shared, self._runner = config.shared, Runner(config.open, _Warnings())
+        self._runner.start()
 
     def __enter__(self) -> Self:
         return self
@@ -66,50 +58,51 @@ class Coordinator:
         self.close()
 
     def close(self) -> None:
-        """Stop the threads or local workers, and disconnect."""
-        self._engine.close()
+        """Wait for any jobs, then stop the threads or local workers, and disconnect."""
+        self._runner.close()
 
     def encrypt_file(
         self,
-        source: Path,
-        output: Path,
+        source: Location,
+        output: Location,
         *,
         key: Path | bytes | None = None,
         passphrase: str | None = None,
-        processes: int | None = None,
+        processes: SupportsIndex | None = None,
     ) -> None:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
-        source, output = checked_path(source, "source"), checked_path(output, "output")
-        secret, count = Secret.of(key, passphrase), check_processes(processes)
-        files.encrypt(self._engine, source, output, secret, count)
+        ends = self._locate(source, "source"), self._locate(output, "output")
+        secret, count = _secret_for(ends[1], key, passphrase), check_processes(processes)
+        self._runner.run(lambda job: segments.encrypt(job, secret, count), *ends, ciphertext=True)
 
     def decrypt_file(
         self,
-        source: Path,
-        output: Path,
+        source: Location,
+        output: Location,
         *,
         key: Path | bytes | None = None,
         passphrase: str | None = None,
     ) -> None:
-        """Decrypt a file. `output` appears, or is replaced, only if all of it is authentic."""
-        source, output = checked_path(source, "source"), checked_path(output, "output")
-        files.decrypt(self._engine, source, output, Secret.of(key, passphrase))
+        """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
+        ends = self._locate(source, "source"), self._locate(output, "output")
+        secret = _secret_for(ends[1], key, passphrase)
+        self._runner.run(lambda job: segments.decrypt(job, secret), *ends)
 
     def verify_file(
-        self, source: Path, *, key: Path | bytes | None = None, passphrase: str | None = None
+        self, source: Location, *, key: Path | bytes | None = None, passphrase: str | None = None
     ) -> None:
         """Raise `AuthenticationError` unless the whole file is authentic."""
-        source = checked_path(source, "source")
-        files.decrypt(self._engine, source, None, Secret.of(key, passphrase))
+        storage, secret = self._locate(source, "source"), Secret.of(key, passphrase)
+        self._runner.run(lambda job: segments.decrypt(job, secret, keep=False), storage, Nowhere())
 
     def encrypt_disk(
         self,
-        source: Path,
-        output: Path,
+        source: Location,
+        output: Path | File,
         *,
         key: Path | bytes | None = None,
         passphrase: str | None = None,
-        sector_size: int = SECTOR_SIZE.default,
+        sector_size: SupportsIndex = SECTOR_SIZE.default,
     ) -> None:
         """Encrypt a disk image, keeping its size. Nothing detects tampering with the result.
 
@@ -117,13 +110,14 @@ class Coordinator:
         """
         from .disk import convert
 
-        source, output = checked_path(source, "source"), checked_path(output, "output")
-        convert.encrypt(self._engine, source, output, Secret.of(key, passphrase), sector_size)
+        storage, image = self._locate(source, "source"), locate_file(output, "output", self._shared)
+        plan, image = convert.encryption(image, _secret_for(image, key, passphrase), sector_size)
+        self._runner.run(plan, storage, image, ciphertext=True)
 
     def decrypt_disk(
         self,
-        source: Path,
-        output: Path,
+        source: Path | File,
+        output: Location,
         *,
         key: Path | bytes | None = None,
         passphrase: str | None = None,
@@ -132,29 +126,108 @@ class Coordinator:
         """Undo `encrypt_disk`. Name the `side_file` if it is not beside the image."""
         from .disk import convert, volume
 
-        source, output = checked_path(source, "source"), checked_path(output, "output")
-        side_file = _optional_path(side_file, "side_file")
-        unlocked = volume.Volume.unlock(source, Secret.of(key, passphrase), side_file)
-        convert.decrypt(self._engine, unlocked, output)
+        image, storage = locate_file(source, "source", self._shared), self._locate(output, "output")
+        unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
+        unlocked.guard_against(storage)
+        self._runner.run(convert.decryption(unlocked), image, storage)
 
     def encrypt_raw(
-        self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
+        self,
+        data: "Buffer",
+        *,
+        mode: str | None = None,
+        key: "Buffer | None" = None,
+        cipher: str | None = None,
+        iv: "Buffer | None" = None,
+        processes: SupportsIndex | None = None,
+        no_pad: bool = False,
+        backend: str | None = None,
+        insecure: bool = False,
+        sector_size: SupportsIndex | None = None,
+        first_sector: SupportsIndex | None = None,
+        buffer_size: SupportsIndex | None = None,
+        out: "Buffer | None" = None,
+        **others: Never,
     ) -> bytes | memoryview:
         """A mode's exact bytes. Only `ccm` authenticates them: this is for study.
 
-        The options are those of `counterchain raw`: `mode` and `key`, then as needed `cipher`,
-        `iv`, `processes`, `no_pad`, `backend`, `insecure` and the mode's own settings. The result
-        is bytes or, given a large enough writable buffer as `out`, a view of its filled part.
+        The keywords are the options of `counterchain raw`, and `mode` and `key` are required. The
+        result is bytes or, given a large enough writable buffer as `out`, a view of what it filled.
         """
-        mode, request = prepare(**options)
-        return self._engine.in_memory(mode.encrypt, request, data, out, mode.encrypt_at_once)
+        settings = _given(others, sector_size, first_sector, buffer_size)
+        chosen, request = prepare(
+            mode, key, cipher, iv, processes, no_pad, backend, insecure, **settings
+        )
+        return self._in_memory(chosen.encrypt, chosen.encrypt_directly, request, data, out)
 
     def decrypt_raw(
-        self, data: "Buffer", *, out: "Buffer | None" = None, **options: Any
+        self,
+        data: "Buffer",
+        *,
+        mode: str | None = None,
+        key: "Buffer | None" = None,
+        cipher: str | None = None,
+        iv: "Buffer | None" = None,
+        processes: SupportsIndex | None = None,
+        no_pad: bool = False,
+        backend: str | None = None,
+        insecure: bool = False,
+        sector_size: SupportsIndex | None = None,
+        first_sector: SupportsIndex | None = None,
+        buffer_size: SupportsIndex | None = None,
+        out: "Buffer | None" = None,
+        **others: Never,
     ) -> bytes | memoryview:
-        """Undo `encrypt_raw`, given the same options. `cc` needs no `iv` or `processes`."""
-        mode, request = prepare(**options)
-        return self._engine.in_memory(mode.decrypt, request, data, out, mode.decrypt_at_once)
+        """Undo `encrypt_raw`, given the same keywords. `cc` needs no `iv` or `processes`."""
+        settings = _given(others, sector_size, first_sector, buffer_size)
+        chosen, request = prepare(
+            mode, key, cipher, iv, processes, no_pad, backend, insecure, **settings
+        )
+        return self._in_memory(chosen.decrypt, chosen.decrypt_directly, request, data, out)
+
+    def _in_memory(
+        self,
+        plan: Plan,
+        direct_call: DirectCall | None,
+        request: Request,
+        data: "Buffer",
+        out: "Buffer | None",
+    ) -> bytes | memoryview:
+        source, target = readable(data), None if out is None else writable(out)
+        output = Memory(target)
+        if target is not None and _native.overlaps(source, target):
+            result = self._in_memory(plan, direct_call, request, source, None)
+            output.allocate(len(result))[:] = result
+        elif direct_call and self._runner.allows_direct_call(
+            len(source) * cost_of(request.cipher, request.backend)
+        ):
+            direct_call(request, source, output.allocate)
+        else:
+            self._runner.run(lambda job: plan(job, request), Memory(source), output)
+        return output.contents()
+
+    def _locate(self, location: Location, name: str) -> Storage:
+        return locate(location, name, self._shared)
+
+
+def _secret_for(output: Storage, key: Path | bytes | None, passphrase: str | None) -> Secret:
+    secret = Secret.of(key, passphrase)
+    if secret.path is not None:
+        output.refuse_to_replace(File(secret.path), "key")
+    return secret
+
+
+def _given(
+    others: Mapping[str, SupportsIndex | None],
+    sector_size: SupportsIndex | None,
+    first_sector: SupportsIndex | None,
+    buffer_size: SupportsIndex | None,
+) -> Mapping[str, SupportsIndex | None]:
+    """The modes' own settings. A short call would notice checking them where there are none."""
+    if sector_size is None and first_sector is None and buffer_size is None:
+        return others
+    named = {"sector_size": sector_size, "first_sector": first_sector, "buffer_size": buffer_size}
+    return {**others, **named}
 
 
 def open_disk(
@@ -172,6 +245,6 @@ def open_disk(
     """
     from .disk import image_file, volume
 
-    path, side_file = checked_path(path, "path"), _optional_path(side_file, "side_file")
-    unlocked = volume.Volume.unlock(path, Secret.of(key, passphrase), side_file)
+    image = File(checked_path(path, "path"))
+    unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
     return image_file.ImageFile(unlocked, mode)

@@ -22,8 +22,8 @@ from counterchain.common.formats.cluster_file import (
     parse_hosts,
     read_cluster_file,
 )
-from counterchain.common.formats.keys import create_private
 from counterchain.common.platform.console import errors_for_people, say
+from counterchain.common.platform.text_files import create_private
 from counterchain.common.protocol.identity import DEFAULT_PORT
 from counterchain.coordinator import cli
 from counterchain.experiments.profiles import load_profile, parse_rate, rate_text

@@ -7,7 +7,7 @@ import click
 from ..common.errors import ClusterError, CounterchainError
 from ..common.platform.console import say
 from ..coordinator.cli.options import executor_options
-from ..coordinator.runtime.config import ExecutorConfig
+from ..coordinator.hooks import ExecutorConfig
 from .lab.campaign import run_experiments
 from .lab.results import locked
 from .profiles import load_profile, shipped
@@ -70,7 +70,7 @@ def run(
     profile: str,
     settings: tuple[str, ...],
     out: Path,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
 ) -> None:
     """Run the named experiments, or `all`, and write DIR/report.html.
 
@@ -85,7 +85,7 @@ def run(
     """
     experiments, machines = named(names), load_profile(profile)
     chosen = dict(map(_setting, settings))
-    config = where if where.chosen else where._replace(workers=_DEFAULT_WORKERS)
+    config = config if config.chosen else config._replace(workers=_DEFAULT_WORKERS)
     with locked(out):
         try:
             finished = run_experiments(experiments, out, config, machines, quick, chosen)

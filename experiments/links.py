@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 
 from ..common.errors import ClusterError
-from ..coordinator.deploy.bandwidth import Link, measure_link
-from ..coordinator.runtime.cluster import Cluster
+from ..coordinator.hooks.clusters import Cluster, Link, measure_link
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import pytest
 from counterchain.common.formats import keys
+from counterchain.common.platform.text_files import create_private
 from counterchain.coordinator import Coordinator
 from hypothesis import HealthCheck, settings
 from support.dask_hosts import DaskHosts
@@ -68,5 +69,5 @@ def patient(monkeypatch):
 
 @pytest.fixture
 def key_file(tmp_path):
-    keys.create_private(tmp_path / "my.key", keys.new_key_file())
+    create_private(tmp_path / "my.key", keys.new_key_file())
     return tmp_path / "my.key"

@@ -94,7 +94,7 @@ class Server:
             self._answer(client, *request)
 
     def _answer(self, client: bytes, header: bytes, payload: memoryview | None) -> None:
-        if frames := self._service.at_once(header, payload):
+        if frames := self._service.answer_directly(header, payload):
             send(self._socket, frames[0], frames[1], client)
         elif reply := self._service.handle(client, header, payload):
             self._send(reply)

@@ -25,7 +25,7 @@ class Reply(NamedTuple):
     payload: memoryview | None = None
 
 
-class _Order(NamedTuple):
+class _Request(NamedTuple):
     client: bytes
     run: wire.Run
     payload: memoryview | None
@@ -42,7 +42,7 @@ class Service:
         self._pool = ThreadPoolExecutor(cores)
         self._held: dict[bytes, set[int]] = {}
         """Each client's tasks, from their arrival until their replies leave."""
-        self._queued: dict[tuple[bytes, int], _Order] = {}
+        self._queued: dict[tuple[bytes, int], _Request] = {}
         """Those not yet begun. Whoever pops one owns it: a thread, or `forget`."""
         self._received = 0
         self._host_id = host_id()
@@ -55,7 +55,9 @@ class Service:
     def tasks(self) -> int:
         return sum(map(len, self._held.values()))
 
-    def at_once(self, header: bytes, payload: memoryview | None) -> tuple[bytes, bytes] | None:
+    def answer_directly(
+        self, header: bytes, payload: memoryview | None
+    ) -> tuple[bytes, bytes] | None:
         """The encoded reply to a short, plain task, if that is what came. Else use `handle`."""
         if self._held or payload is None:
             return None
@@ -73,7 +75,7 @@ class Service:
             self._received += 1
             long = message.hold or message.source or len(payload or b"") > short_tasks.MAX_BYTES
             if self._held or long:
-                return self._queue(_Order(client, message, payload, time.perf_counter()))
+                return self._queue(_Request(client, message, payload, time.perf_counter()))
             return Reply(client, *exchange.answer(message, payload, self._share))
         if isinstance(message, wire.Ping):
             return Reply(client, self._pong(client, message.serial))
@@ -94,23 +96,23 @@ class Service:
             if self._queued.pop((client, id), None):
                 self.release(client, id)
 
-    def _queue(self, order: _Order) -> Reply | None:
-        client, run, *_ = order
+    def _queue(self, request: _Request) -> Reply | None:
+        client, run, *_ = request
         held = self._held.get(client, ())
         full = len(held) >= self.quota or self.tasks >= CLIENTS_AT_FULL_QUOTA * self.quota
         if full or run.id in held:
             return Reply(client, wire.Busy(run.id))
         self._held.setdefault(client, set()).add(run.id)
-        self._queued[client, run.id] = order
-        self._pool.submit(self._take_turn, client, run.id)
+        self._queued[client, run.id] = request
+        self._pool.submit(self._run_queued, client, run.id)
         return None
 
-    def _take_turn(self, client: bytes, id: int) -> None:
-        if order := self._queued.pop((client, id), None):
-            self._finished(self._perform(order))
+    def _run_queued(self, client: bytes, id: int) -> None:
+        if request := self._queued.pop((client, id), None):
+            self._finished(self._perform(request))
 
-    def _perform(self, order: _Order) -> Reply:
-        client, run, payload, arrived = order
+    def _perform(self, request: _Request) -> Reply:
+        client, run, payload, arrived = request
         with holding(run.hold, arrived) as started:
             message, output = exchange.answer(run, payload, self._share)
         if isinstance(message, wire.Result):

@@ -6,10 +6,11 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
+from ..arguments import Path
 from ..errors import CounterchainError, trying_to
+from ..platform.text_files import create_private
 from ..protocol import identity
 from ..protocol.identity import Address, ClientKey, WorkerKey
-from .keys import Path, create_private
 
 VERSION = 1
 MAX_HOSTS = 1024

@@ -6,8 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from ..errors import AuthenticationError
-from ..ranges import Payload
-from ..storage.sources import Source
+from ..ranges import Data, Reader
 from .header import COPY_HINT, HEADER_BYTES, HMAC_BYTES, Header, with_checksum
 
 BLOCK = 16
@@ -42,11 +41,11 @@ def file_size(header: Header, plaintext_bytes: int) -> int:
     return last.offset(header) + last.body_bytes + OVERHEAD
 
 
-def read_header(source: Source) -> Header:
-    return Header.parse(bytes(source.take(HEADER_BYTES)), source.label)
+def read_header(source: Reader) -> Header:
+    return Header.parse(bytes(source.read(HEADER_BYTES)), source.label)
 
 
-def read_frames(source: Source, header: Header) -> Iterator[tuple[Frame, Payload]]:
+def read_frames(source: Reader, header: Header) -> Iterator[tuple[Frame, Data]]:
     """Each segment's frame and what follows its label, with every misplacement named."""
 
     def refused(problem: str) -> AuthenticationError:
@@ -54,7 +53,7 @@ def read_frames(source: Source, header: Header) -> Iterator[tuple[Frame, Payload
 
     for number in count():
         nth = f"segment {number + 1}"
-        label = bytes(source.take(LABEL_BYTES))
+        label = bytes(source.read(LABEL_BYTES))
         if not label:
             raise refused(f"is truncated: it ends where {nth} should begin")
         if len(label) < LABEL_BYTES:
@@ -69,10 +68,10 @@ def read_frames(source: Source, header: Header) -> Iterator[tuple[Frame, Payload
                 f"has segments swapped or missing: number {frame.number + 1} is in place of {nth}"
             )
         size = frame.body_bytes + OVERHEAD - LABEL_BYTES
-        if len(stored := source.take(size)) < size:
+        if len(stored := source.read(size)) < size:
             raise refused(f"is truncated: it ends inside {nth}")
         last = frame.size < header.segment_bytes
-        if last and len(source.take(1)):
+        if last and len(source.read(1)):
             raise refused("has data appended after its last segment")
         yield frame, stored
         if last:

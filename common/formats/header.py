@@ -10,7 +10,7 @@ from cryptography.hazmat.primitives.hmac import HMAC
 
 from ..errors import AuthenticationError, CounterchainError
 from ..modes.base import MAX_PROCESSES
-from .keys import same_secret
+from ..modes.compare import same_secret
 from .secret import SALT_BYTES, Argon2Parameters, Secret
 
 MAGIC = b"counterchain"

@@ -4,73 +4,14 @@ import os
 import re
 import unicodedata
 
-from ..errors import CounterchainError, trying_to
-
-Path = str | os.PathLike[str]
+from ..arguments import Path
+from ..errors import CounterchainError
+from ..platform.text_files import read_text
 
 KEY_BYTES = 32
 KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
 _KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
-_TEXT_LIMIT = 1 << 20
-
-
-def checked_path(path: object, name: str) -> str:
-    """The API's argument `name` as a path. The error never shows it: it may be the data."""
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str):
-        raise CounterchainError(
-            f"`{name}` must be a path, not {type(text).__name__}", "pass a str or a pathlib.Path"
-        )
-    if "\0" in text:
-        raise CounterchainError(f"`{name}` holds a null character", "pass a file's name")
-    return text
-
-
-def checked_bytes(value: bytes, name: str) -> bytes:
-    if isinstance(value, bytes):
-        return value
-    try:
-        return bytes(memoryview(value))
-    except TypeError:
-        raise CounterchainError(
-            f"the {name} must be bytes, not {type(value).__name__}", "convert it with bytes.fromhex"
-        ) from None
-
-
-def read_text(path: Path, what: str) -> str:
-    """A small UTF-8 file, such as a "key file"."""
-    name = f"{what} {os.fspath(path)}"
-    try:
-        with trying_to(f"read the {name}"), open(path, encoding="utf-8-sig") as file:
-            text = file.read(_TEXT_LIMIT + 1)
-    except UnicodeDecodeError:
-        raise CounterchainError(
-            f"the {name} is not UTF-8 text", "check that it is the right file, and save it as UTF-8"
-        ) from None
-    if len(text) > _TEXT_LIMIT:
-        raise CounterchainError(f"the {name} is over 1 MiB", "check that it is the right file")
-    return text
-
-
-def create_private(path: Path, text: str) -> None:
-    """Write a new file that only its owner can read, and sync it. Nothing is ever overwritten."""
-    with trying_to(f"write {os.fspath(path)}"):
-        try:
-            fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
-            raise CounterchainError(
-                f"{os.fspath(path)} exists already",
-                "choose another name: replacing a key would lose whatever it protects",
-            ) from None
-        try:
-            with open(fd, "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(fd)
-        except BaseException:
-            os.unlink(path)
-            raise
 
 
 def new_key_file() -> str:
@@ -131,10 +72,3 @@ def passphrase_bytes(passphrase: str) -> bytes:
             "type it again without the arrow keys, or save it as plain UTF-8",
         )
     return text.encode(errors="surrogatepass")
-
-
-def same_secret(a: bytes, b: bytes) -> bool:
-    """Compare in constant time. The import loads a second OpenSSL, which encrypting can skip."""
-    from hmac import compare_digest
-
-    return compare_digest(a, b)

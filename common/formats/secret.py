@@ -6,6 +6,7 @@ from typing import NamedTuple, Self
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
+from ..arguments import Path, checked_bytes, checked_path
 from ..errors import AuthenticationError, CounterchainError
 from . import keys
 
@@ -39,14 +40,14 @@ class Argon2Parameters(NamedTuple):
 class Secret(NamedTuple):
     material: bytes
     is_passphrase: bool
-    path: keys.Path | None = None
-    """The file that it came from, which no output may replace."""
+    path: Path | None = None
+    """The key file that it came from, which no output may replace."""
 
     def __repr__(self) -> str:
         return f"<{self.kind}>"
 
     @classmethod
-    def of(cls, key: keys.Path | bytes | None, passphrase: str | None) -> Self:
+    def of(cls, key: Path | bytes | None, passphrase: str | None) -> Self:
         """From the API's arguments: a key file's path, a key's bytes, or a passphrase."""
         if key is None and passphrase is not None:
             if not isinstance(passphrase, str):
@@ -57,9 +58,9 @@ class Secret(NamedTuple):
         if key is None or passphrase is not None:
             raise CounterchainError("exactly one secret is needed", "pass `key` or `passphrase`")
         if isinstance(key, str | os.PathLike):
-            secret = cls(keys.read_key(keys.checked_path(key, "key")), False, key)
+            secret = cls(keys.read_key(checked_path(key, "key")), False, key)
         else:
-            secret = cls(keys.checked_bytes(key, "key"), False)
+            secret = cls(checked_bytes(key, "key"), False)
         if len(secret.material) != keys.KEY_BYTES:
             raise CounterchainError(
                 f"the key has {len(secret.material)} bytes, not {keys.KEY_BYTES}",

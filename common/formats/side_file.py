@@ -6,11 +6,12 @@ import tomllib
 from binascii import crc32
 from typing import Any, NamedTuple, Self
 
+from ..arguments import Path
 from ..errors import AuthenticationError, CounterchainError
+from ..modes.compare import same_secret
 from ..modes.sector_cbc import BLOCK, SECTOR_SIZES
-from . import keys
+from ..platform.text_files import read_text
 from .header import HMAC_BYTES, hmac
-from .keys import same_secret
 from .secret import SALT_BYTES, Argon2Parameters, Secret
 
 SUFFIX = ".ccdisk"
@@ -21,7 +22,7 @@ _SECTOR_KEY_BYTES = 64
 _NOTICE = "# The side file of a counterchain disk image. Without it the image cannot be decrypted."
 
 
-def path_beside(image: keys.Path) -> str:
+def path_beside(image: Path) -> str:
     """Where an image's side file belongs: by the image itself, not by a link to it."""
     return (os.path.realpath(image) if os.path.islink(image) else os.fspath(image)) + SUFFIX
 
@@ -37,7 +38,7 @@ class SideFile(NamedTuple):
     def read(cls, path: str) -> Self:
         """Check all that can be checked without the key."""
         try:
-            fields = tomllib.loads(keys.read_text(path, "side file"))
+            fields = tomllib.loads(read_text(path, "side file"))
             if fields["version"] > VERSION:
                 raise CounterchainError(
                     f"{path} has format version {fields['version']}, "

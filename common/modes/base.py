@@ -1,10 +1,14 @@
-"""What a mode is made of: lanes, their steps, and the job that runs them."""
+"""What a mode is: a function that cuts a message into chains, and finishes it from their states.
+
+It says what the bytes mean. Where they lie and who computes them is the job's business.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeVar
 
-from ..ranges import Payload
-from ..tasks import Kernel, Outcome, Tagging
+from ..kernels import Kernel, Seek
+from ..ranges import Data, Reader
+from ..watcher import Watcher
 
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
@@ -15,112 +19,68 @@ def ceil_div(a: int, b: int) -> int:
     return -(-a // b)
 
 
-class Lanes:
-    """Chains that advance together. Their steps run in order, each from the last one's states."""
-
-    __slots__ = ("affinity", "backend", "kernel", "numbers", "states", "worker")
+class Chains:
+    """One or more independent chains of a kernel, each from its own first state."""
 
     def __init__(
         self,
         kernel: Kernel,
-        states: bytes = b"",
-        numbers: range = range(1),
-        affinity: int | None = None,
+        states: bytes,
+        data: "Data | Iterator[Data] | Chains",
+        offset: int | None = 0,
+        count: int = 1,
+        stride: int = 0,
+        fused: "Chains | None" = None,
     ) -> None:
         self.kernel = kernel
         self.states = states
-        self.numbers = numbers
-        self.affinity = affinity  # See `Task.affinity`.
-        self.worker = self.backend = ""  # Where the latest step ran.
+        self.data = data
+        """One chain can also take its data in chunks, or take another one's output."""
+        self.offset = offset
+        """Where the output belongs, if anywhere. It is as long as the data."""
+        self.count = count
+        self.stride = stride
+        """How far apart the chains start in the data. 0 gives all of it to one."""
+        self.fused = fused
+        """One chain that does the work of both this and the one that feeds it."""
+
+        self.last_states = bytearray(states)
+        """Once they have run: their states, end to end."""
+        self.tags = b""
+        """And their tags, if the kernel makes any."""
 
 
-class Step(NamedTuple):
-    lanes: Lanes
-    data: tuple[Payload, ...]
-    offsets: tuple[int, ...] | None
-    """Where each part's output belongs. With none it is handed to the plan; None drops it."""
-    stride: int = 0
-    tagging: Tagging | None = None
+SomeChains = TypeVar("SomeChains", bound=Chains)
 
 
-class Done(NamedTuple):
-    step: Step
-    outcome: Outcome
-
-
-class Piece(NamedTuple):
-    offset: int
-    data: Payload
-    last: bool
-
-    def step(self, lanes: Lanes) -> Step:
-        """The step that puts this piece's output at the same offset."""
-        return Step(lanes, (self.data,), (self.offset,))
-
-
-class Watcher:
-    """Hears how a job is going. This one says nothing."""
-
-    def started(self, size: int | None) -> None:
-        """A job begins on `size` bytes, if that is known."""
-
-    def advanced(self, size: int, outcome: Outcome) -> None:
-        """A step has put out `size` more bytes."""
-
-    def assisted(self, size: int, outcome: Outcome) -> None:
-        """A step has prepared `size` bytes for another lane."""
-
-    def chained(self, groups: Iterable[Lanes], tails: bytes, mac: bytes) -> None:
-        """A Counter Chain message is whole. `tails` holds its processes' tails end to end."""
-
-    def warn(self, message: str) -> None:
-        """Something went wrong that the job survives."""
-
-
-class Job(Protocol):
-    """A plan's view of its input, its output and the machines between them."""
+class Job(Reader, Protocol):
+    """A mode's view of its input and its output. It must write and release in order of offset."""
 
     watcher: Watcher
-    size: int | None
-    """The input's length, unless it is a pipe."""
-    piece_bytes: int
-    """The most that one step should carry."""
-    remote: bool
-    """Whether steps run in other processes."""
-    in_place: bool
-    """Whether steps copy nothing, so that `piece_bytes` need not bind them."""
-    staged: bool
-    """Whether output can be written in any order, and is withdrawn if the job fails."""
 
-    def whole(self) -> Payload:
-        """All of the input, to slice at will. A pipe is buffered, up to a limit."""
+    def whole(self) -> Data:
+        """All of the input, to slice at will. A stream is buffered, up to a limit."""
 
-    def pieces(self, unit: int, *, spread: bool) -> Iterator[Piece]:
-        """The input in order: at least one piece, and all but the last of whole `unit`s.
+    def chunks(self, unit: int) -> Iterator[Data]:
+        """The input in order: at least one chunk, and all but the last of whole `unit`s."""
 
-        Independent pieces are `spread`: cut small enough for every slot to get one.
+    def run(self, *chains: Chains) -> None:
+        """Run chains side by side, and release their output as it comes.
+
+        The output of a chain that feeds another is not released.
         """
 
-    def shares(self, size: int) -> int:
-        """Among how many steps `size` bytes are best divided, to keep every slot busy."""
+    def run_each(self, messages: Iterable[SomeChains]) -> Iterator[SomeChains]:
+        """Run many messages of up to 4 MiB, and yield each in order, its output not released."""
 
-    def run(self, steps: Iterable[Step]) -> Iterator[Done]:
-        """Run steps, drawing them as the window allows, and yield them in the same order.
-
-        `steps` may itself draw on another `run`, to feed one lane from another.
-        """
-
-    def deliver(self, done: Done) -> None:
-        """Release a step's output. Unless it is `staged`, this must go in order of offset."""
-
-    def transform(self, steps: Iterable[Step]) -> None:
-        """Run steps and deliver them all."""
+    def release(self, chains: Chains) -> None:
+        """Let their output be seen, now that it is known to be right."""
 
     def reserve(self, size: int) -> None:
         """Announce the output's length before writing, where it differs from the input's."""
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
-        """Deliver bytes that the plan made itself."""
+        """Put out bytes that the mode made itself."""
 
 
 class Request(NamedTuple):
@@ -141,16 +101,10 @@ class Request(NamedTuple):
     def block(self) -> int:
         return BLOCK_BYTES[self.cipher]
 
-    @property
-    def weight(self) -> int:
-        """A byte takes at least as long as this many do in hardware AES, so less is worth sharing.
-
-        Tuned DES is slow too, but splitting a message would cost it its interleaved lanes.
-        """
-        return 8 if self.cipher == "ecsc" or self.backend in ("textbook", "masked") else 1
-
-    def kernel(self, name: str, key: bytes | None = None) -> Kernel:
-        return Kernel(name, self.cipher, key or self.key, self.backend)
+    def kernel(
+        self, name: str, *, key: bytes | None = None, unit: int = 16, seek: Seek | None = None
+    ) -> Kernel:
+        return Kernel(name, self.cipher, key or self.key, self.backend, None, unit, seek)
 
 
 class Setting(NamedTuple):
@@ -164,14 +118,11 @@ class Setting(NamedTuple):
 
 Plan = Callable[[Job, Request], None]
 
-Room = Callable[[int], memoryview]
-"""Gives the whole output, once told its size."""
+Allocate = Callable[[int], memoryview]
+"""Gives the whole output buffer, once told its size."""
 
-Shortcut = Callable[[Request, memoryview, Room], bool]
-"""Does a whole message on this thread, where planning would take as long as 500 kB of AES.
-
-It returns False to leave the message to the plan, which alone words errors.
-"""
+DirectCall = Callable[[Request, memoryview, Allocate], None]
+"""Does a whole message in one native call, for when its plan would make just one task."""
 
 
 class Mode(NamedTuple):
@@ -188,5 +139,5 @@ class Mode(NamedTuple):
     settings: tuple[Setting, ...] = ()
     weakness: str = ""
     """Why it needs `--insecure`, if it does."""
-    encrypt_at_once: Shortcut | None = None
-    decrypt_at_once: Shortcut | None = None
+    encrypt_directly: DirectCall | None = None
+    decrypt_directly: DirectCall | None = None

@@ -1,7 +1,13 @@
-"""Cipher block chaining (NIST SP 800-38A): one serial lane to encrypt, any number to decrypt."""
+"""Cipher block chaining (NIST SP 800-38A). Decryption can start at any block."""
 
+from ..ranges import Data
 from .base import Job, Mode, Request
 from .padding import decrypt_blocks, encrypt_blocks
+
+
+def seek(iv: bytes, ciphertext: Data, offset: int) -> bytes:
+    """A chain's state is the ciphertext block before, and at first the IV."""
+    return bytes(ciphertext[offset - len(iv) : offset]) if offset else iv
 
 
 def encrypt(job: Job, request: Request) -> None:
@@ -9,7 +15,7 @@ def encrypt(job: Job, request: Request) -> None:
 
 
 def decrypt(job: Job, request: Request) -> None:
-    decrypt_blocks(job, request, request.kernel("cbc-decrypt"))
+    decrypt_blocks(job, request, request.kernel("cbc-decrypt", seek=seek))
 
 
 CBC = Mode("cbc", encrypt, decrypt)

@@ -1,91 +1,69 @@
 """Counter with CBC-MAC (NIST SP 800-38C), with a 16-byte tag and no associated data."""
 
-from collections.abc import Iterator
-
 from ..errors import AuthenticationError, CounterchainError
-from ..formats.keys import same_secret
-from ..ranges import Payload
-from .base import KEY_BYTES, Job, Lanes, Mode, Request, Step, ceil_div
-from .ctr import lane_at
+from ..ranges import Data
+from . import ctr
+from .base import KEY_BYTES, Chains, Job, Mode, Request
+from .compare import same_secret
 
 BLOCK = TAG = 16
 
 
 class _Message:
-    """The two passes over one message: a serial MAC lane, and counter lanes beside it."""
+    """The two passes over a message of `size` bytes: a serial MAC, and a counter beside it."""
 
-    def __init__(self, job: Job, request: Request, data: Payload) -> None:
+    def __init__(self, request: Request, size: int) -> None:
         width = 15 - len(request.iv)  # What the nonce leaves for the length and the counter.
-        if len(data) >> 8 * width:
+        if size >> 8 * width:
             raise CounterchainError(
                 f"with a {len(request.iv)}-byte IV, ccm takes at most {256**width - 1:,} bytes",
                 "use a shorter IV: each byte less allows 256 times as much",
             )
-        self._request, self._data = request, data
+        self.whole = size - size % BLOCK
+        self._ctr, self._cbc = request.kernel("ctr", seek=ctr.seek), request.kernel("cbc-encrypt")
         self._counter = bytes([width - 1]) + request.iv + bytes(width)
-        share = min(job.piece_bytes, ceil_div(len(data), job.shares(len(data))))
-        self._piece = max(1, ceil_div(share, BLOCK)) * BLOCK
-
         flags = (TAG - 2) // 2 << 3 | width - 1
-        first = bytes([flags]) + request.iv + len(data).to_bytes(width)
-        kernel = request.kernel("cbc-encrypt")
-        self._mac = Lanes(kernel, kernel.run(bytes(BLOCK), first, None))
-        self._rest = b""
+        self._first = bytes([flags]) + request.iv + size.to_bytes(width)
 
-    def counter_steps(self, *, deliver: bool) -> Iterator[Step]:
-        for offset in range(0, len(self._data), self._piece):
-            lane = lane_at(self._request, self._counter, BLOCK + offset)
-            part = self._data[offset : offset + self._piece]
-            yield Step(lane, (part,), (offset,) if deliver else ())
+    def counter_pass(self, data: Data) -> Chains:
+        return Chains(self._ctr, ctr.advanced(self._counter, BLOCK), data)
 
-    def mac_step(self, plaintext: Payload) -> Step:
-        whole = len(plaintext) - len(plaintext) % BLOCK
-        self._rest = bytes(plaintext[whole:])
-        return Step(self._mac, (plaintext[:whole],), None)
+    def decrypt_rest(self, rest: bytes) -> bytes:
+        return self._ctr.apply(ctr.advanced(self._counter, BLOCK + self.whole), rest)
 
-    def tag(self) -> bytes:
-        mac = self._mac.states
-        if self._rest:
-            mac = self._mac.kernel.run(mac, self._rest.ljust(BLOCK, b"\0"), None)
-        return self._request.kernel("ctr").apply(self._counter, mac)
+    def mac_pass(self, blocks: Data | Chains) -> Chains:
+        return Chains(self._cbc, self._cbc.run(bytes(BLOCK), self._first, None), blocks, None)
+
+    def tag(self, mac: Chains, rest: bytes) -> bytes:
+        """Given the plaintext past the whole blocks."""
+        state = bytes(mac.last_states)
+        if rest:
+            state = self._cbc.run(state, rest.ljust(BLOCK, b"\0"), None)
+        return self._ctr.apply(self._counter, state)
 
 
 def encrypt(job: Job, request: Request) -> None:
     plaintext = job.whole()
-    message = _Message(job, request, plaintext)
+    message = _Message(request, len(plaintext))
     job.reserve(len(plaintext) + TAG)
-
-    def both_passes() -> Iterator[Step]:
-        for step in message.counter_steps(deliver=True):
-            yield message.mac_step(step.data[0])
-            yield step
-
-    job.transform(both_passes())
-    job.write(len(plaintext), message.tag())
+    mac = message.mac_pass(plaintext[: message.whole])
+    job.run(mac, message.counter_pass(plaintext))
+    job.write(len(plaintext), message.tag(mac, bytes(plaintext[message.whole :])))
 
 
 def decrypt(job: Job, request: Request) -> None:
     data = job.whole()
     if len(data) < TAG:
         raise _refused()
-    message = _Message(job, request, data[:-TAG])
+    message = _Message(request, len(data) - TAG)
     job.reserve(len(data) - TAG)
-
-    def mac_steps() -> Iterator[Step]:
-        offset = 0
-        for _, outcome in job.run(message.counter_steps(deliver=False)):
-            assert outcome.output is not None
-            if job.staged:
-                job.write(offset, outcome.output)
-                job.watcher.advanced(len(outcome.output), outcome)
-                offset += len(outcome.output)
-            yield message.mac_step(outcome.output)
-
-    job.transform(mac_steps())
-    if not same_secret(message.tag(), bytes(data[-TAG:])):
+    plaintext = message.counter_pass(data[: message.whole])
+    job.run(mac := message.mac_pass(plaintext))
+    rest = message.decrypt_rest(bytes(data[message.whole : -TAG]))
+    if not same_secret(message.tag(mac, rest), bytes(data[-TAG:])):
         raise _refused()
-    if not job.staged:  # A pipe cannot take plaintext back, so it gets a pass of its own.
-        job.transform(message.counter_steps(deliver=True))
+    job.release(plaintext)
+    job.write(message.whole, rest)
 
 
 def _refused() -> AuthenticationError:

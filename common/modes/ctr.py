@@ -1,23 +1,26 @@
-"""Counter mode (NIST SP 800-38A): a lane can start at any block."""
+"""Counter mode (NIST SP 800-38A): one chain that can start at any block, in both directions."""
 
-from .base import Job, Lanes, Mode, Request, Room
+from ..ranges import Data
+from .base import Allocate, Chains, Job, Mode, Request
 
 
-def lane_at(request: Request, counter: bytes, offset: int) -> Lanes:
-    """The lane that starts `offset` bytes into the keystream of `counter`."""
+def advanced(counter: bytes, offset: int) -> bytes:
+    """The counter that lies `offset` bytes into the keystream."""
     block = len(counter)
-    count = (int.from_bytes(counter) + offset // block) % (1 << 8 * block)
-    return Lanes(request.kernel("ctr"), count.to_bytes(block))
+    return ((int.from_bytes(counter) + offset // block) % (1 << 8 * block)).to_bytes(block)
+
+
+def seek(counter: bytes, _: Data, offset: int) -> bytes:
+    return advanced(counter, offset)
 
 
 def crypt(job: Job, request: Request) -> None:
-    pieces = job.pieces(request.block, spread=True)
-    job.transform(piece.step(lane_at(request, request.iv, piece.offset)) for piece in pieces)
+    kernel = request.kernel("ctr", seek=seek)
+    job.run(Chains(kernel, request.iv, job.chunks(kernel.unit)))
 
 
-def at_once(request: Request, data: memoryview, room: Room) -> bool:
-    request.kernel("ctr").run(request.iv, data, room(len(data)))
-    return True
+def crypt_directly(request: Request, data: memoryview, allocate: Allocate) -> None:
+    request.kernel("ctr").run(request.iv, data, allocate(len(data)))
 
 
-CTR = Mode("ctr", crypt, crypt, encrypt_at_once=at_once, decrypt_at_once=at_once)
+CTR = Mode("ctr", crypt, crypt, encrypt_directly=crypt_directly, decrypt_directly=crypt_directly)

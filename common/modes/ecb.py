@@ -4,12 +4,16 @@ from .base import Job, Mode, Request
 from .padding import decrypt_blocks, encrypt_blocks
 
 
+def _no_state(*_: object) -> bytes:
+    return b""
+
+
 def encrypt(job: Job, request: Request) -> None:
-    encrypt_blocks(job, request, request.kernel("ecb-encrypt"))
+    encrypt_blocks(job, request, request.kernel("ecb-encrypt", seek=_no_state))
 
 
 def decrypt(job: Job, request: Request) -> None:
-    decrypt_blocks(job, request, request.kernel("ecb-decrypt"))
+    decrypt_blocks(job, request, request.kernel("ecb-decrypt", seek=_no_state))
 
 
 ECB = Mode(

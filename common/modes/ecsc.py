@@ -1,18 +1,20 @@
 """ECSC-128, reconstructed from the outline in Suwais and Samsudin's "High Performance
-Multithreaded Model for Stream Cipher". A lane can start anywhere in the keystream."""
+Multithreaded Model for Stream Cipher". Its chain can start anywhere in the keystream."""
 
-from .base import Job, Lanes, Mode, Request
+from ..ranges import Data
+from .base import Chains, Job, Mode, Request
 
 BLOCK = 40
 """The bytes of keystream that one point gives."""
 
 
+def _seek(state: bytes, _: Data, offset: int) -> bytes:
+    return state[:-8] + (int.from_bytes(state[-8:]) + offset).to_bytes(8)
+
+
 def crypt(job: Job, request: Request) -> None:
-    kernel = request.kernel("ecsc")
-    job.transform(
-        piece.step(Lanes(kernel, request.iv + piece.offset.to_bytes(8)))
-        for piece in job.pieces(BLOCK, spread=True)
-    )
+    kernel = request.kernel("ecsc", unit=BLOCK, seek=_seek)
+    job.run(Chains(kernel, request.iv + bytes(8), job.chunks(BLOCK)))
 
 
 ECSC = Mode(

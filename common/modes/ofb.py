@@ -1,11 +1,11 @@
-"""Output feedback (NIST SP 800-38A): one serial lane, the same in both directions."""
+"""Output feedback (NIST SP 800-38A): one serial chain, the same in both directions."""
 
-from .base import Job, Lanes, Mode, Request
+from .base import Chains, Job, Mode, Request
 
 
 def crypt(job: Job, request: Request) -> None:
-    lane = Lanes(request.kernel("ofb"), request.iv)
-    job.transform(piece.step(lane) for piece in job.pieces(request.block, spread=False))
+    kernel = request.kernel("ofb")
+    job.run(Chains(kernel, request.iv, job.chunks(kernel.unit)))
 
 
 OFB = Mode("ofb", crypt, crypt)

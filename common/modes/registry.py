@@ -2,10 +2,11 @@
 
 import os
 from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, SupportsIndex
 
 from .. import _native
+from ..arguments import checked_bytes, integer_in
 from ..errors import CounterchainError
-from ..formats.keys import checked_bytes
 from .base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
 from .cbc import CBC
 from .cc import CC
@@ -17,23 +18,26 @@ from .ofb import OFB
 from .sector_cbc import SECTOR_CBC
 from .tweakable_ofb import XE_OFB, XEX_OFB
 
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
 MODES = {
     mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, XEX_OFB, XE_OFB, SECTOR_CBC, ECSC)
 }
 SETTINGS = {setting.name: setting for mode in MODES.values() for setting in mode.settings}
+_PROCESSES = range(1, MAX_PROCESSES + 1)
 
 
 def prepare(
-    *,
     mode: str | None = None,
-    key: bytes | None = None,
+    key: "Buffer | None" = None,
     cipher: str | None = None,
-    iv: bytes | None = None,
-    processes: int | None = None,
+    iv: "Buffer | None" = None,
+    processes: SupportsIndex | None = None,
     no_pad: bool = False,
     backend: str | None = None,
     insecure: bool = False,
-    **settings: int | None,
+    **settings: SupportsIndex | None,
 ) -> tuple[Mode, Request]:
     """Check the options of `raw` against the mode that they name."""
     if settings and (unknown := settings.keys() - SETTINGS.keys()):
@@ -75,14 +79,14 @@ def prepare(
     )
 
 
-def check_processes(processes: int | None) -> int:
+def check_processes(processes: SupportsIndex | None) -> int:
     if processes is None:
         return MAX_PROCESSES
-    if not isinstance(processes, int) or not 1 <= processes <= MAX_PROCESSES:
+    if (count := integer_in(processes, _PROCESSES)) is None:
         raise CounterchainError(
             f"a message cannot have {processes!r} processes", f"ask for 1 to {MAX_PROCESSES}"
         )
-    return processes
+    return count
 
 
 def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:
@@ -97,7 +101,7 @@ def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:
     raise CounterchainError(weakness, "to study it anyway, pass --insecure (insecure=True)")
 
 
-def _iv(mode: Mode, cipher: str, iv: bytes | None) -> bytes:
+def _iv(mode: Mode, cipher: str, iv: "Buffer | None") -> bytes:
     sizes = mode.iv_bytes or (BLOCK_BYTES[cipher],)
     if iv is None and mode.iv_optional:
         return os.urandom(sizes[0])
@@ -112,7 +116,7 @@ def _iv(mode: Mode, cipher: str, iv: bytes | None) -> bytes:
     )
 
 
-def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
+def _settings(mode: Mode, given: Mapping[str, SupportsIndex | None]) -> dict[str, int]:
     known = {setting.name: setting for setting in mode.settings}
     values = {name: setting.default for name, setting in known.items()}
     for name, value in given.items():
@@ -121,11 +125,11 @@ def _settings(mode: Mode, given: Mapping[str, int | None]) -> dict[str, int]:
             continue
         if name not in known:
             raise CounterchainError(f"{mode.name} takes no {flag}", "leave it out")
-        if not isinstance(value, int) or value not in known[name].allowed:
+        if (number := integer_in(value, known[name].allowed)) is None:
             raise CounterchainError(
                 f"{flag} cannot be {value!r}", f"use {_either(known[name].allowed)}"
             )
-        values[name] = value
+        values[name] = number
     return values
 
 

@@ -1,10 +1,12 @@
 """Sector CBC (Kumar and Mondal): each sector is a CBC message, with an HMAC of its number as IV."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from ..errors import CounterchainError
-from ..tasks import Kernel
-from .base import Job, Lanes, Mode, Piece, Request, Room, Setting, Step, ceil_div
+from ..kernels import Kernel
+from ..ranges import Data
+from .base import Allocate, Chains, Job, Mode, Request, Setting, ceil_div
 
 BLOCK = 16
 SECTORS = 1 << 64
@@ -23,46 +25,54 @@ FIRST_SECTOR = Setting(
 
 
 def state_at(sector: int, sector_size: int) -> bytes:
-    """The state of a lane that starts at a sector."""
+    """The state of a chain that starts at a sector."""
     return sector.to_bytes(8, "little") + sector_size.to_bytes(4, "little")
 
 
-def _check_whole_blocks(size: int) -> None:
+def _seek(state: bytes, _: Data, offset: int) -> bytes:
+    sector, size = int.from_bytes(state[:8], "little"), int.from_bytes(state[8:], "little")
+    return state_at(sector + offset // size, size)
+
+
+def kernel_for(name: str, key: bytes, sector_size: int, backend: str | None = None) -> Kernel:
+    return Kernel(name, "aes", key, backend, None, sector_size, _seek)
+
+
+def _start(name: str, request: Request) -> tuple[Kernel, bytes]:
+    size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
+    return kernel_for(name, request.key, size, request.backend), state_at(first, size)
+
+
+def _check_size(request: Request, size: int) -> None:
     if size % BLOCK:
         raise CounterchainError(
             f"the input has {size:,} bytes, which is not whole blocks of {BLOCK}",
             f"sector-cbc keeps the size and cannot pad: extend it to {size + -size % BLOCK:,}, "
             "or use `counterchain encrypt`",
         )
+    settings = request.settings
+    if settings[FIRST_SECTOR.name] + ceil_div(size, settings[SECTOR_SIZE.name]) > SECTORS:
+        raise CounterchainError(
+            "the sector numbers would pass 2^64 - 1", "use a smaller --first-sector"
+        )
 
 
-def step(kernel: Kernel, piece: Piece, sector_size: int, first_sector: int = 0) -> Step:
-    sector = first_sector + piece.offset // sector_size
-    return piece.step(Lanes(kernel, state_at(sector, sector_size)))
+def crypt(name: str, job: Job, request: Request) -> None:
+    kernel, state = _start(name, request)
+
+    def checked_chunks() -> Iterator[Data]:
+        size = 0
+        for chunk in job.chunks(kernel.unit):
+            _check_size(request, size := size + len(chunk))
+            yield chunk
+
+    job.run(Chains(kernel, state, checked_chunks()))
 
 
-def crypt(kernel_name: str, job: Job, request: Request) -> None:
-    sector_size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
-    kernel = request.kernel(kernel_name)
-
-    def checked(piece: Piece) -> Piece:
-        size = job.size or piece.offset + len(piece.data)  # A pipe's size comes out as it goes.
-        _check_whole_blocks(size)
-        if first + ceil_div(size, sector_size) > SECTORS:
-            raise CounterchainError(
-                "the sector numbers would pass 2^64 - 1", "use a smaller --first-sector"
-            )
-        return piece
-
-    pieces = job.pieces(sector_size, spread=True)
-    job.transform(step(kernel, checked(piece), sector_size, first) for piece in pieces)
-
-
-def at_once(kernel_name: str, request: Request, data: memoryview, room: Room) -> bool:
-    sector_size, first = request.settings[SECTOR_SIZE.name], request.settings[FIRST_SECTOR.name]
-    if sound := len(data) % BLOCK == 0 and first + ceil_div(len(data), sector_size) <= SECTORS:
-        request.kernel(kernel_name).run(state_at(first, sector_size), data, room(len(data)))
-    return sound
+def crypt_directly(name: str, request: Request, data: memoryview, allocate: Allocate) -> None:
+    kernel, state = _start(name, request)
+    _check_size(request, len(data))
+    kernel.run(state, data, allocate(len(data)))
 
 
 SECTOR_CBC = Mode(
@@ -72,6 +82,6 @@ SECTOR_CBC = Mode(
     keys={"aes": (32, 48, 64)},
     iv_bytes=(0,),
     settings=(SECTOR_SIZE, FIRST_SECTOR),
-    encrypt_at_once=partial(at_once, ENCRYPT),
-    decrypt_at_once=partial(at_once, DECRYPT),
+    encrypt_directly=partial(crypt_directly, ENCRYPT),
+    decrypt_directly=partial(crypt_directly, DECRYPT),
 )

@@ -1,11 +1,10 @@
 """Tweakable parallel OFB (Damjanović and Simić): two keystreams, from two independent chains."""
 
-from collections.abc import Iterator
 from functools import partial
 
 from ..errors import CounterchainError
-from ..formats.keys import same_secret
-from .base import Job, Lanes, Mode, Request, Setting, Step, ceil_div
+from .base import Chains, Job, Mode, Request, Setting, ceil_div
+from .compare import same_secret
 
 BLOCK = HALF_KEY = 16
 
@@ -19,7 +18,7 @@ BUFFER_SIZE = Setting(
 
 def _first_state(request: Request, secondary_key: bytes) -> bytes:
     """A chain's tweak and its feedback both start as the IV under its secondary key."""
-    return 2 * request.kernel("ecb-encrypt", secondary_key).apply(b"", request.iv)
+    return 2 * request.kernel("ecb-encrypt", key=secondary_key).apply(b"", request.iv)
 
 
 def crypt(variant: str, job: Job, request: Request) -> None:
@@ -33,32 +32,16 @@ def crypt(variant: str, job: Job, request: Request) -> None:
     one, two = _first_state(request, k2), _first_state(request, k1)
 
     if buffer := ceil_div(request.settings[BUFFER_SIZE.name], BLOCK) * BLOCK:
-        states = one + two + buffer.to_bytes(8, "little")
-        _one_lane(job, Lanes(request.kernel(f"{variant}-ofb-threads"), states), buffer)
-    elif job.remote and job.shares(job.piece_bytes) > 1:
-        first = Lanes(request.kernel(f"{variant}-chain", k1), one, affinity=0)
-        second = Lanes(request.kernel(f"{variant}-chain", k2), two, affinity=1)
-        job.transform(_relay(job, first, second))
-    else:
-        _one_lane(job, Lanes(request.kernel(f"{variant}-ofb"), one + two), BLOCK)
+        kernel = request.kernel(f"{variant}-ofb-threads", unit=buffer)
+        job.run(Chains(kernel, one + two + buffer.to_bytes(8, "little"), job.chunks(buffer)))
+        return
 
-
-def _one_lane(job: Job, lane: Lanes, unit: int) -> None:
-    job.transform(piece.step(lane) for piece in job.pieces(unit, spread=False))
-
-
-def _relay(job: Job, first: Lanes, second: Lanes) -> Iterator[Step]:
-    """The second chain adds its stream to each piece while the first is on the next one.
-
-    That moves no more bytes than merging two streams here would, and leaves nothing to compute.
-    """
-    offset = 0
-    steps = (Step(first, (piece.data,), ()) for piece in job.pieces(BLOCK, spread=True))
-    for _, outcome in job.run(steps):
-        assert outcome.output is not None
-        job.watcher.assisted(len(outcome.output), outcome)
-        yield Step(second, (outcome.output,), (offset,))
-        offset += len(outcome.output)
+    # The second chain adds its stream to what the first put out. That moves no more bytes than
+    # merging two streams would, and leaves nothing to compute afterwards.
+    chunks = job.chunks(BLOCK)
+    first = Chains(request.kernel(f"{variant}-chain", key=k1), one, chunks, offset=None)
+    both = Chains(request.kernel(f"{variant}-ofb"), one + two, chunks)
+    job.run(Chains(request.kernel(f"{variant}-chain", key=k2), two, first, fused=both))
 
 
 def _mode(variant: str) -> Mode:

@@ -1,105 +1,103 @@
-"""A task as a message, and back: what any executor on other machines does at both ends."""
+"""A task as a message and back: what both ends do, whichever transport lies between them."""
 
 from collections.abc import Sequence
 from time import perf_counter
 
 from ..errors import CounterchainError
-from ..ranges import FileRange, OpenFile, Payload, gather, scatter
-from ..storage import share
-from ..tasks import TAG_BYTES, Kernel, Outcome, Tagging, Task, execute
-from .wire import Malformed, Refusal, Result, Run
+from ..kernels import TAG_BYTES, Kernel, Tagging
+from ..ranges import Data, Range, SharedName, gather
+from ..storage import shared
+from ..tasks import Result, Task, execute
+from . import wire
 
 
-def pack(task: Task, id: int) -> tuple[Run, memoryview | None]:
+def encode_task(task: Task, id: int, hold: float = 0.0) -> tuple[wire.Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
-    (name, cipher, key, backend), states, data, stride, target, lanes, tagging, _, hold, _ = task
-    keep, first = target is not None, lanes.start
-    fields = id, name, cipher, backend or "", key, states, stride, first, len(lanes), keep
-    run = Run(*fields, float(hold), *(tagging or ()))
-    if file := _on_shared_storage(target):
-        run = run._replace(target=file.shared_name, target_spans=_spans(target or ()))
-    if file := _on_shared_storage(data):
-        source = file.shared_name
+    name, cipher, key, backend, tagging = task.kernel[:5]
+    lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
+    run = wire.Run(
+        id, name, cipher, backend or "", key, *lanes, task.keep_output, hold, *(tagging or ())
+    )
+    if file := shared_name(task.target):
+        run = run._replace(target=file.path, target_spans=_spans(task.target))
+    if file := shared_name(task.data):
+        spans = _spans(task.data)
         return run._replace(
-            source=source, source_identity=file.identity, source_spans=_spans(data)
+            source=file.path, source_identity=file.identity, source_spans=spans
         ), None
-    return run, gather(data)
+    return run, gather(task.data)
 
 
 def answer(
-    run: Run, payload: memoryview | None, folder: str | None
-) -> tuple[Result | Refusal, memoryview | None]:
+    run: wire.Run, payload: memoryview | None, folder: str | None
+) -> tuple[wire.Result | wire.Refusal, memoryview | None]:
     """Do what a message asks, with the shared `folder` if any. This may overwrite the payload."""
     try:
         return _perform(run, payload, folder)
     except CounterchainError as error:
-        return Refusal(run.id, error.message[:1000], error.hint), None
+        return wire.Refusal(run.id, error.message[:1000], error.hint), None
     except (KeyboardInterrupt, SystemExit):
         raise
     except BaseException as error:  # A kernel's panic is no `Exception`. Its text might hold a key.
-        return Refusal(run.id, f"failed with {type(error).__name__}", ""), None
+        return wire.Refusal(run.id, f"failed with {type(error).__name__}", ""), None
 
 
 def _perform(
-    run: Run, payload: memoryview | None, folder: str | None
-) -> tuple[Result, memoryview | None]:
+    run: wire.Run, payload: memoryview | None, folder: str | None
+) -> tuple[wire.Result, memoryview | None]:
     begun = perf_counter()
     if run.source:
-        payload = share.read(folder, run.source, run.source_identity, run.source_spans)
-    states, tags, output, backend, compute, *_ = execute(_unpack(run, payload), may_overwrite=True)
+        payload = shared.read(folder, run.source, run.source_identity, run.source_spans)
+    task = _decode_task(run, payload)
+    states, tags, output, backend, compute, *_ = execute(task, may_overwrite=True)
     if run.target and output is not None:
-        share.write(folder, run.target, run.target_spans, output)
+        shared.write(folder, run.target, run.target_spans, output)
         output = None
-    return Result(run.id, states, tags, backend, compute, perf_counter() - begun, 0.0), output
+    return wire.Result(run.id, states, tags, backend, compute, perf_counter() - begun, 0.0), output
 
 
-def _unpack(run: Run, payload: memoryview | None) -> Task:
+def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:
+    tagging = Tagging(run.tag_key, run.tag_segment, run.tag_output) if run.tag_key else None
     return Task(
-        Kernel(run.kernel, run.cipher, run.key, run.backend or None),
+        Kernel(run.kernel, run.cipher, run.key, run.backend or None, tagging),
         run.states,
         () if payload is None else (payload,),
         run.stride,
-        () if run.keep_output else None,
         range(run.first_lane, run.first_lane + run.lanes),
-        Tagging(run.tag_key, run.tag_segment, run.tag_output) if run.tag_key else None,
+        keep_output=run.keep_output,
     )
 
 
-def check(task: Task, result: Result, output: memoryview | None) -> None:
+def check_reply(task: Task, reply: wire.Result, output: memoryview | None) -> None:
     """Raise `Malformed` unless every part of a reply has the size that the task calls for."""
-    target = task.target
-    returns_output = target is not None and not _on_shared_storage(target)
+    returns_output = task.keep_output and not shared_name(task.target)
     if (
-        len(result.states) != len(task.states)
-        or len(result.tags) != (TAG_BYTES * len(task.lanes) if task.tagging else 0)
+        len(reply.states) != len(task.states)
+        or len(reply.tags) != (TAG_BYTES * len(task.lanes) if task.kernel.tagging else 0)
         or (None if output is None else len(output)) != (task.size if returns_output else None)
     ):
-        raise Malformed("sent a reply of the wrong size")
+        raise wire.Malformed("sent a reply of the wrong size")
 
 
-def land(
-    task: Task,
-    result: Result,
+def decode_result(
+    reply: wire.Result,
     output: memoryview | None,
     worker: str,
-    times: tuple[float, float],
-    attempts: int = 1,
-) -> Outcome:
-    """Put a checked reply's output where the task wants it. `times` are sent and received."""
-    if task.target and output is not None:
-        scatter(output, task.target)
-        output = None
-    _, states, tags, backend, compute, busy, queued = result
-    return Outcome(states, tags, output, backend, compute, worker, busy, queued, *times, attempts)
+    sent: float,
+    received: float,
+    attempts: int,
+) -> Result:
+    _, states, tags, backend, compute, busy, queued = reply
+    return Result(
+        states, tags, output, backend, compute, worker, busy, queued, sent, received, attempts
+    )
 
 
-def _on_shared_storage(parts: Sequence[Payload] | None) -> OpenFile | None:
+def shared_name(parts: Sequence[Data]) -> SharedName | None:
     """The file that holds these parts, if workers open it themselves."""
-    if parts and isinstance(first := parts[0], FileRange) and first.file.shared_name:
-        return first.file
-    return None
+    return parts[0].store.shared if parts and isinstance(parts[0], Range) else None
 
 
-def _spans(parts: Sequence[Payload]) -> tuple[int, ...]:
-    ranges = (part for part in parts if isinstance(part, FileRange))
+def _spans(parts: Sequence[Data]) -> tuple[int, ...]:
+    ranges = (part for part in parts if isinstance(part, Range))
     return tuple(number for part in ranges for number in (part.offset, part.length))

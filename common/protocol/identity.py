@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
 
+from ..arguments import Path
 from ..errors import CounterchainError
-from ..formats.keys import Path, from_hex, read_text
+from ..formats.keys import from_hex
+from ..platform.text_files import read_text
 
 WORKER_KEY_VERSION = 1
 DEFAULT_PORT = 7700

@@ -3,11 +3,10 @@
 import errno
 import os
 import stat
-from collections.abc import Callable
 from contextlib import AbstractContextManager, ExitStack, suppress
-from typing import Self
 
-from ..ranges import STAGING_PREFIX
+STAGING_PREFIX = ".counterchain-partial-"
+"""How an unfinished output's name begins. A worker writes to no other file."""
 
 
 class Staging:
@@ -23,15 +22,13 @@ class Staging:
             self._replaced = os.stat(self._path)
             if not os.access(self._path, os.W_OK):
                 raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        self._sweepers = ExitStack()
+        self._cleaners = ExitStack()
         self._create(named)
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
+        """Remove it, unless it has been given its name."""
         _discard(self.fd, self._temporary)
-        self._sweepers.close()
+        self._cleaners.close()
 
     def move_to_new_inode(self) -> None:
         """Copy the contents, so that whoever holds the old file open writes to nothing."""
@@ -66,14 +63,10 @@ class Staging:
         self._anonymous = fd is not None
         if fd is None:
             if named:
-                self._sweepers.enter_context(_sweeper(temporary))
+                self._cleaners.enter_context(_cleaner(temporary))
             # Were it readable, NFS would write back whole pages, over the workers' bytes in them.
             fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         self.fd, self.name, self._temporary = fd, name, temporary
-
-
-Commit = Callable[[Staging, int], None]
-"""What makes a whole output of some size visible: `Staging.commit`, or more."""
 
 
 def _open_anonymous(folder: str) -> int | None:
@@ -83,7 +76,7 @@ def _open_anonymous(folder: str) -> int | None:
     return None
 
 
-def _sweeper(path: str) -> AbstractContextManager[object]:
+def _cleaner(path: str) -> AbstractContextManager[object]:
     """A process that removes `path` when its pipe from this one closes, as it does on kill -9."""
     import subprocess
 

@@ -18,8 +18,8 @@ from ...common.formats.cluster_file import (
 )
 from ...common.platform.console import printable, say
 from ...common.protocol.wire import MAX_CORES
-from ..deploy import control
-from ..deploy.preflight import Health, examine
+from ..hooks import clusters
+from ..hooks.clusters import Health, examine
 
 Problems = dict[str, tuple[str, str]]
 """A message and a hint, by the worker's name."""
@@ -64,7 +64,7 @@ def init(folder: str, hosts: tuple[str, ...]) -> None:
     Example:
       counterchain cluster init lab --host lab-1 --host admin@lab-2:7701
     """
-    listing = create_cluster(folder, map(control.behind_alias, parse_hosts(hosts)))
+    listing = create_cluster(folder, map(clusters.behind_alias, parse_hosts(hosts)))
     click.echo(printable(f"wrote {listing.path} and {listing.worker_key_path}"), err=True)
     say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
 
@@ -96,7 +96,7 @@ def start(
     Example:
       counterchain cluster start --cluster lab/cluster.toml
     """
-    problems = _show_progress(listing, control.start(listing, threads, share, wheels))
+    problems = _show_progress(listing, clusters.start(listing, threads, share, wheels))
     started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
     problems |= _problems(examine(started, thorough=False))
     _conclude(listing, problems, "up")
@@ -111,7 +111,7 @@ def stop(listing: ClusterFile) -> None:
     Example:
       counterchain cluster stop --cluster lab/cluster.toml
     """
-    _conclude(listing, _show_progress(listing, control.stop(listing)), "stopped")
+    _conclude(listing, _show_progress(listing, clusters.stop(listing)), "stopped")
 
 
 @cluster.command()
@@ -140,7 +140,7 @@ def check(listing: ClusterFile, as_json: bool) -> None:
     _report(listing, list(examine(listing, thorough=True)), as_json)
 
 
-def _show_progress(listing: ClusterFile, results: Iterable[control.HostResult]) -> Problems:
+def _show_progress(listing: ClusterFile, results: Iterable[clusters.HostResult]) -> Problems:
     width = max(len(host.name) for host in listing.hosts)
     problems: Problems = {}
     for host, result in results:
@@ -202,11 +202,11 @@ def _problems(workers: Iterable[Health]) -> Problems:
 
 def _conclude(listing: ClusterFile, problems: Problems, goal: str) -> None:
     """Say each distinct problem once, with all the workers that have it."""
-    afflicted = defaultdict(list)
+    affected = defaultdict(list)
     for host in listing.hosts:
         if host.name in problems:
-            afflicted[problems[host.name]].append(host.name)
-    for (message, hint), names in afflicted.items():
+            affected[problems[host.name]].append(host.name)
+    for (message, hint), names in affected.items():
         say("error", f"{', '.join(names)}: {message}")
         say("hint", hint or "see docs/clusters.md")
     total = len(listing.hosts)

@@ -7,13 +7,13 @@ from ...common.formats.secret import Secret
 from ...common.formats.side_file import path_beside
 from ...common.modes.sector_cbc import SECTOR_SIZE
 from ...common.platform.console import printable
-from ...common.storage.sources import Location
-from ..disk import convert, ranges
-from ..disk.volume import Volume, find_side_file
-from ..runtime.config import ExecutorConfig
+from ...common.storage.files import File
+from ..hooks import ExecutorConfig
+from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
 from .dry_run import is_pipe, try_files
 from .options import (
-    engine_for,
+    SecretKeywords,
+    coordinator_for,
     executor_options,
     input_argument,
     output_option,
@@ -23,42 +23,44 @@ from .options import (
 
 _BYTES = click.IntRange(min=0)
 
-_image_argument = click.argument("image", type=click.Path())
+_image_argument = click.argument(
+    "image", type=click.Path(), callback=lambda _context, _parameter, path: File(path)
+)
 _side_file_option = click.option(
     "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
 )
 
 
-def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) -> str:
+def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) -> File:
     if output == "-":
         raise CounterchainError("a pipe has no place for the side file", "name a file with -o")
-    return output
+    return File(output)
 
 
-def _try_side_file(image: Location, side_file: str | None) -> None:
-    if not (side_file and is_pipe(side_file)):  # A pipe can be read only once.
+def _try_side_file(image: File, side_file: str | None) -> None:
+    if not (side_file and is_pipe(File(side_file))):  # A pipe can be read only once.
         find_side_file(image, side_file)
 
 
-def _try_encrypt(source: Location, output: str, **_: object) -> None:
-    convert.make_way(output)
+def _try_encrypt(source: File, output: File, **_: object) -> None:
+    check_new_image(output)
     try_files(source, output)
 
 
-def _try_decrypt(source: Location, output: Location, side_file: str | None, **_: object) -> None:
+def _try_decrypt(source: File, output: File, side_file: str | None, **_: object) -> None:
     _try_side_file(source, side_file)
     try_files(source, output)
 
 
-def _try_read(image: str, output: Location, side_file: str | None, **_: object) -> None:
+def _try_read(image: File, output: File, side_file: str | None, **_: object) -> None:
     _try_decrypt(image, output, side_file)
 
 
-def _try_write(image: str, source: Location, side_file: str | None, **_: object) -> None:
+def _try_write(image: File, source: File, side_file: str | None, **_: object) -> None:
     _try_side_file(image, side_file)
     try_files(source)
-    with trying_to(f"write {image}"):
-        open(image, "r+b", 0).close()
+    with trying_to(f"write {image.label}"):
+        open(image.location, "r+b", 0).close()
 
 
 @click.group()
@@ -87,12 +89,12 @@ def disk() -> None:
 @verbose_option
 @executor_options
 def encrypt(
-    source: Location,
-    output: str,
-    secret: Secret,
+    source: File,
+    output: File,
+    secret: SecretKeywords,
     sector_size: int,
     verbose: bool,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
 ) -> None:
     """Turn an image into an encrypted one of the same size.
 
@@ -103,11 +105,11 @@ def encrypt(
     Example:
       counterchain disk encrypt -k my.key plain.img -o secret.img
     """
-    with engine_for(where, "encrypting", verbose) as engine:
-        convert.encrypt(engine, source, output, secret, sector_size)
+    with coordinator_for(config, "encrypting", verbose) as coordinator:
+        coordinator.encrypt_disk(source, output, sector_size=sector_size, **secret)
     click.echo(
         printable(
-            f"Wrote {output} and its side file, {path_beside(output)}.\n"
+            f"Wrote {output.label} and its side file, {path_beside(output.label)}.\n"
             "Keep them together, and keep a copy of the side file: losing it loses the data."
         ),
         err=True,
@@ -122,12 +124,12 @@ def encrypt(
 @verbose_option
 @executor_options
 def decrypt(
-    source: Location,
-    output: Location,
-    secret: Secret,
+    source: File,
+    output: File,
+    secret: SecretKeywords,
     side_file: str | None,
     verbose: bool,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
 ) -> None:
     """Turn an encrypted image back into a plain one.
 
@@ -135,9 +137,8 @@ def decrypt(
     Example:
       counterchain disk decrypt -k my.key secret.img -o plain.img
     """
-    volume = Volume.unlock(source, secret, side_file)
-    with engine_for(where, "decrypting", verbose) as engine:
-        convert.decrypt(engine, volume, output)
+    with coordinator_for(config, "decrypting", verbose) as coordinator:
+        coordinator.decrypt_disk(source, output, side_file=side_file, **secret)
 
 
 @disk.command()
@@ -148,11 +149,11 @@ def decrypt(
 @secret_options(confirm=False, dry_run=_try_read)
 @_side_file_option
 def read(
-    image: str,
+    image: File,
     offset: int,
     length: int | None,
-    output: Location,
-    secret: Secret,
+    output: File,
+    secret: SecretKeywords,
     side_file: str | None,
 ) -> None:
     """Decrypt part of an image.
@@ -161,7 +162,7 @@ def read(
     Example:
       counterchain disk read -k my.key secret.img --offset 1024 --length 64 | xxd
     """
-    ranges.read(Volume.unlock(image, secret, side_file), offset, length, output)
+    read_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, length, output)
 
 
 @disk.command()
@@ -170,7 +171,9 @@ def read(
 @click.option("--offset", type=_BYTES, metavar="N", required=True, help="Start N bytes in.")
 @secret_options(confirm=False, dry_run=_try_write)
 @_side_file_option
-def write(image: str, source: Location, offset: int, secret: Secret, side_file: str | None) -> None:
+def write(
+    image: File, source: File, offset: int, secret: SecretKeywords, side_file: str | None
+) -> None:
     """Change part of an image, in place.
 
     Input that would run past the image's end changes nothing.
@@ -180,4 +183,4 @@ def write(image: str, source: Location, offset: int, secret: Secret, side_file: 
       counterchain disk write -k my.key secret.img --offset 0 boot.bin
       printf backup | counterchain disk write -k my.key secret.img --offset 1144
     """
-    ranges.write(Volume.unlock(image, secret, side_file), offset, source)
+    write_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, source)

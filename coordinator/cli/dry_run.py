@@ -1,29 +1,25 @@
 """Finds a mistake in a command's files before anyone types a passphrase for them."""
 
-import os
 import stat
-from contextlib import suppress
 
 from ...common.errors import trying_to
-from ...common.storage.sinks import open_sink, refuse_to_replace
-from ...common.storage.sources import Location, label_of
+from ...common.storage.files import File
+from ..hooks import open_output
 
 
 def try_files(
-    source: Location, output: Location | None = None, *, ciphertext: bool = False, **_: object
+    source: File, output: File | None = None, *, ciphertext: bool = False, **_: object
 ) -> None:
     """Raise what the job would on opening these, but read nothing and leave nothing."""
     if not is_pipe(source):
-        with trying_to(f"read {label_of(source)}"):
-            open(source, "rb", closefd=not isinstance(source, int)).close()
-    refuse_to_replace(output, source, "input")
-    if output is not None and not is_pipe(output):
-        with open_sink(output, ciphertext=ciphertext, commit=lambda *_: None):
-            pass
+        with trying_to(f"read {source.label}"):
+            open(source.location, "rb", closefd=isinstance(source.location, str)).close()
+    if output is not None:
+        output.refuse_to_replace(source, "input")
+        if not is_pipe(output):
+            open_output(output, ciphertext).close()
 
 
-def is_pipe(location: Location) -> bool:
+def is_pipe(file: File) -> bool:
     """To open and close a named one would end the program at its other end."""
-    with suppress(OSError):
-        return stat.S_ISFIFO(os.stat(location).st_mode)
-    return False
+    return bool((info := file.stat()) and stat.S_ISFIFO(info.st_mode))

@@ -8,18 +8,18 @@ from ...common.errors import CounterchainError
 from ...common.formats import keys
 from ...common.formats.frames import read_frames, read_header
 from ...common.formats.header import VERSION
-from ...common.formats.secret import Secret
-from ...common.modes.registry import check_processes
 from ...common.platform.console import printable
-from ...common.storage.sources import Location, label_of, open_source
-from ..fileformat import convert
-from ..runtime.config import ExecutorConfig
+from ...common.platform.text_files import create_private
+from ...common.storage.files import File
+from ..hooks import ExecutorConfig
 from .dry_run import try_files
 from .options import (
-    engine_for,
+    SecretKeywords,
+    coordinator_for,
     executor_options,
     input_argument,
     output_option,
+    processes_option,
     secret_options,
     verbose_option,
 )
@@ -38,7 +38,7 @@ def keygen(output: str) -> None:
     """
     if output == "-":
         raise CounterchainError("a key is never written to standard output", "name a file with -o")
-    keys.create_private(output, keys.new_key_file())
+    create_private(output, keys.new_key_file())
     click.echo(f"Wrote {printable(output)}. Keep a copy: nothing opens without it.", err=True)
 
 
@@ -46,16 +46,16 @@ def keygen(output: str) -> None:
 @input_argument
 @output_option
 @secret_options(confirm=True, dry_run=partial(try_files, ciphertext=True))
-@click.option("--processes", type=int, metavar="N", help="Chains in a segment, 1 to 16 (default).")
+@processes_option
 @verbose_option
 @executor_options
 def encrypt(
-    source: Location,
-    output: Location,
-    secret: Secret,
+    source: File,
+    output: File,
+    secret: SecretKeywords,
     processes: int | None,
     verbose: bool,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
 ) -> None:
     """Encrypt and authenticate a file or a pipe.
 
@@ -67,9 +67,8 @@ def encrypt(
       tar c photos | counterchain encrypt -p -o photos.tar.cc
       counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
     """
-    count = check_processes(processes)
-    with engine_for(where, "encrypting", verbose) as engine:
-        convert.encrypt(engine, source, output, secret, count)
+    with coordinator_for(config, "encrypting", verbose) as coordinator:
+        coordinator.encrypt_file(source, output, processes=processes, **secret)
 
 
 @click.command()
@@ -79,7 +78,7 @@ def encrypt(
 @verbose_option
 @executor_options
 def decrypt(
-    source: Location, output: Location, secret: Secret, verbose: bool, where: ExecutorConfig
+    source: File, output: File, secret: SecretKeywords, verbose: bool, config: ExecutorConfig
 ) -> None:
     """Check and decrypt what `encrypt` wrote.
 
@@ -91,8 +90,8 @@ def decrypt(
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain decrypt -p photos.tar.cc | tar x
     """
-    with engine_for(where, "decrypting", verbose) as engine:
-        convert.decrypt(engine, source, output, secret)
+    with coordinator_for(config, "decrypting", verbose) as coordinator:
+        coordinator.decrypt_file(source, output, **secret)
 
 
 @click.command()
@@ -100,22 +99,22 @@ def decrypt(
 @secret_options(confirm=False, dry_run=try_files)
 @verbose_option
 @executor_options
-def verify(source: Location, secret: Secret, verbose: bool, where: ExecutorConfig) -> None:
+def verify(source: File, secret: SecretKeywords, verbose: bool, config: ExecutorConfig) -> None:
     """Check an encrypted file without writing its plaintext.
 
     \b
     Example:
       counterchain verify -k my.key video.mkv.cc
     """
-    with engine_for(where, "verifying", verbose) as engine:
-        convert.decrypt(engine, source, None, secret)
-    click.echo(f"OK: {printable(label_of(source))} is whole and authentic.", err=True)
+    with coordinator_for(config, "verifying", verbose) as coordinator:
+        coordinator.verify_file(source, **secret)
+    click.echo(f"OK: {printable(source.label)} is whole and authentic.", err=True)
 
 
 @click.command()
 @input_argument
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def inspect(source: Location, as_json: bool) -> None:
+def inspect(source: File, as_json: bool) -> None:
     """Describe an encrypted file, without its key.
 
     Nothing shown is authenticated: `verify` does that.
@@ -124,7 +123,7 @@ def inspect(source: Location, as_json: bool) -> None:
     Example:
       counterchain inspect video.mkv.cc
     """
-    with open_source(source) as opened:
+    with source.open_input() as opened:
         header = read_header(opened)
         size = sum(frame.size for frame, _ in read_frames(opened, header))
     count = size // header.segment_bytes + 1

@@ -4,16 +4,14 @@ import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypedDict
 
 import click
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
-from ...common.formats.secret import Secret
-from ...common.storage.sources import Location, label_of
-from ..runtime.config import ExecutorConfig
-from ..runtime.engine import Engine
+from ...common.storage.files import File
+from ..hooks import CustomCoordinator, ExecutorConfig
 from .terminal import Terminal
 
 Command = Callable[..., Any]
@@ -22,19 +20,27 @@ Decorator = Callable[[Command], Command]
 _DEVICES = "/dev/stdin", "/dev/stdout"
 
 
+class SecretKeywords(TypedDict):
+    """A secret, as the API takes it."""
+
+    key: str | None
+    passphrase: str | None
+
+
 def stacked(*decorators: Decorator) -> Decorator:
     """Apply decorators so that options list in the order given."""
     return lambda command: functools.reduce(lambda f, d: d(f), reversed(decorators), command)
 
 
-def _stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str], Location]:
-    def locate(_context: click.Context, _parameter: click.Parameter, value: str) -> Location:
+def _stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str], File]:
+    def locate(_context: click.Context, _parameter: click.Parameter, value: str) -> File:
         # The next file to be opened would take a closed stream's number, and pass for it.
         if value in ("-", _DEVICES[fd]) and (sys.stdin, sys.stdout)[fd] is None:
             raise CounterchainError(
-                f"{label_of(fd)} is closed", f"name a file{' with -o' if fd else ''}, or use a pipe"
+                f"{File(fd).label} is closed",
+                f"name a file{' with -o' if fd else ''}, or use a pipe",
             )
-        return fd if value == "-" else value
+        return File(fd if value == "-" else value)
 
     return locate
 
@@ -54,16 +60,22 @@ output_option = click.option(
 verbose_option = click.option(
     "-v", "--verbose", is_flag=True, help="Show each process's worker, back end and tail."
 )
+processes_option = click.option(
+    "--processes",
+    "--chains",
+    type=int,
+    metavar="N",
+    help="Counter Chain's chains in each message or segment: 1 to 16 (default).",
+)
 
 
 def executor_options(command: Command) -> Command:
-    """Pass `where: ExecutorConfig`."""
+    """Pass `config: ExecutorConfig`."""
 
     @functools.wraps(command)
-    def with_where(**arguments: Any) -> Any:
-        where = ExecutorConfig(*(arguments.pop(name) for name in ExecutorConfig._fields))
-        where.check()
-        return command(where=where, **arguments)
+    def with_config(**arguments: Any) -> Any:
+        config = ExecutorConfig.checked(*(arguments.pop(name) for name in ExecutorConfig._fields))
+        return command(config=config, **arguments)
 
     return stacked(
         click.option("--threads", type=int, metavar="N", help="Run on N threads."),
@@ -74,11 +86,11 @@ def executor_options(command: Command) -> Command:
         click.option(
             "--dask-plaintext", is_flag=True, help="Let keys reach a remote Dask without TLS."
         ),
-    )(with_where)
+    )(with_config)
 
 
 def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorator:
-    """Pass `secret: Secret`. With `confirm`, a typed passphrase is asked for twice.
+    """Pass `secret: SecretKeywords`. With `confirm`, a typed passphrase is asked for twice.
 
     Before it is asked for, `dry_run` gets the command's other arguments, to refuse bad files.
     """
@@ -93,13 +105,15 @@ def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorato
                     "exactly one of -k KEY, -p and --passphrase-file FILE is needed",
                     "to make a key, run `counterchain keygen -o my.key`",
                 )
+            text = None
             if passphrase_file is not None:
-                secret = Secret.of(None, keys.read_passphrase(passphrase_file))
-                return command(secret=secret._replace(path=passphrase_file), **arguments)
-            if passphrase:
+                text = keys.read_passphrase(passphrase_file)
+                if output := arguments.get("output"):
+                    output.refuse_to_replace(File(passphrase_file), "passphrase")
+            elif passphrase:
                 dry_run(**arguments)
-                return command(secret=Secret.of(None, _ask(confirm)), **arguments)
-            return command(secret=Secret.of(key, None), **arguments)
+                text = _ask(confirm)
+            return command(secret=SecretKeywords(key=key, passphrase=text), **arguments)
 
         return stacked(
             click.option("-k", "--key", metavar="KEY", help="Use a key file from `keygen`."),
@@ -111,10 +125,12 @@ def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorato
 
 
 @contextmanager
-def engine_for(where: ExecutorConfig, verb: str, verbose: bool) -> Iterator[Engine]:
-    """An engine that reports to the terminal."""
-    with Terminal(verb, verbose) as terminal, where.engine(terminal) as engine:
-        yield engine
+def coordinator_for(
+    config: ExecutorConfig, verb: str, verbose: bool
+) -> Iterator[CustomCoordinator]:
+    """A coordinator that reports to the terminal."""
+    with Terminal(verb, verbose) as terminal, CustomCoordinator(config, terminal) as coordinator:
+        yield coordinator
 
 
 def _ask(confirm: bool) -> str:

@@ -6,15 +6,15 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
-from ...common.modes.registry import MODES, SETTINGS, prepare
-from ...common.storage.sinks import refuse_to_replace
-from ...common.storage.sources import Location
-from ..runtime.config import ExecutorConfig
+from ...common.modes.registry import MODES, SETTINGS
+from ...common.storage.files import File
+from ..hooks import ExecutorConfig
 from .options import (
-    engine_for,
+    coordinator_for,
     executor_options,
     input_argument,
     output_option,
+    processes_option,
     stacked,
     verbose_option,
 )
@@ -33,7 +33,7 @@ _options = stacked(
     click.option("--key-hex", metavar="HEX", help="The key. Other users can see a command line."),
     click.option("--key-file", metavar="FILE", help="A file from `keygen`, or the key in hex."),
     click.option("--iv-hex", metavar="HEX", help="The IV or nonce. cc picks its own without."),
-    click.option("--processes", type=int, metavar="N", help="Chains for cc, 1 to 16 (default)."),
+    processes_option,
     click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc and ecb."),
     *(
         click.option("--" + name.replace("_", "-"), type=int, metavar="N", help=setting.help)
@@ -87,30 +87,24 @@ def decrypt(**arguments: Any) -> None:
 
 def _run(
     encrypting: bool,
-    source: Location,
-    output: Location,
+    source: File,
+    output: File,
     key_hex: str | None,
     key_file: str | None,
     iv_hex: str | None,
     verbose: bool,
-    where: ExecutorConfig,
+    config: ExecutorConfig,
     **options: Any,
 ) -> None:
     if key_hex is not None and key_file is None:
         key = keys.from_hex(key_hex, "--key-hex")
     elif key_file is not None and key_hex is None:
         key = keys.read_key(key_file)
+        output.refuse_to_replace(File(key_file), "key")
     else:
         raise CounterchainError("exactly one key is needed", "give --key-hex or --key-file")
     iv = None if iv_hex is None else keys.from_hex(iv_hex, "--iv-hex")
-    mode, request = prepare(key=key, iv=iv, **options)
-    plan = mode.encrypt if encrypting else mode.decrypt
-    refuse_to_replace(output, key_file, "key")
-    with engine_for(where, "encrypting" if encrypting else "decrypting", verbose) as engine:
-        engine.on_files(
-            lambda job: plan(job, request),
-            source,
-            output,
-            encrypting=encrypting,
-            weight=request.weight,
-        )
+    verb = "encrypting" if encrypting else "decrypting"
+    with coordinator_for(config, verb, verbose) as coordinator:
+        crypt = coordinator.encrypt_raw_file if encrypting else coordinator.decrypt_raw_file
+        crypt(source, output, key=key, iv=iv, **options)

@@ -1,58 +1,15 @@
 """What a person sees on standard error while a job runs."""
 
-import os
-import sys
 import time
 from collections import Counter
-from collections.abc import Iterable
 from typing import Self
 
 import click
 
-from ...common.modes.base import Lanes, Watcher
 from ...common.platform.console import printable, say
-from ...common.tasks import Outcome
-
-_NEVER = float("inf")
-
-
-def in_bytes(size: float) -> str:
-    for unit in "B", "kB", "MB", "GB":
-        if size < 999.5:
-            return f"{size:.3g} {unit}"
-        size /= 1000
-    return f"{size:.3g} TB"
-
-
-def in_time(seconds: float) -> str:
-    minutes, seconds = divmod(round(seconds), 60)
-    return f"{minutes} min {seconds:02} s" if minutes else f"{seconds} s"
-
-
-class StatusLine:
-    """One line that redraws in place. It shows only on a terminal, and not for quick work."""
-
-    def __init__(self) -> None:
-        self._next = time.monotonic() + 0.5 if sys.stderr and sys.stderr.isatty() else _NEVER
-        self._shown = False
-
-    def due(self) -> bool:
-        return time.monotonic() >= self._next
-
-    def show(self, text: str) -> None:
-        if self.due():
-            try:
-                width = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            except OSError:  # The terminal was closed, and a disowned job goes on without it.
-                self._next, self._shown = _NEVER, False
-                return
-            click.echo(f"\r{text[: width - 1]}\x1b[K", nl=False, err=True)
-            self._next, self._shown = time.monotonic() + 0.1, True
-
-    def clear(self) -> None:
-        if self._shown:
-            click.echo("\r\x1b[K", nl=False, err=True)
-            self._shown = False
+from ...common.platform.status_line import StatusLine, in_bytes, in_time
+from ...common.tasks import Result, Task
+from ...common.watcher import Watcher
 
 
 class Terminal(Watcher):
@@ -62,6 +19,8 @@ class Terminal(Watcher):
         self._verb, self._verbose = verb, verbose
         self._line = StatusLine()
         self._shares: Counter[tuple[str, str]] = Counter()
+        self._places: dict[int, tuple[str, str]] = {}
+        """Where each chain of the current message last ran, and on which back end."""
         self._messages = 0
         self.started(None)
 
@@ -77,27 +36,30 @@ class Terminal(Watcher):
     def started(self, size: int | None) -> None:
         self._size, self._done, self._start = size, 0, time.monotonic()
 
-    def advanced(self, size: int, outcome: Outcome) -> None:
-        self._done += size
-        self.assisted(size, outcome)
+    def advanced(self, task: Task, result: Result) -> None:
+        self._done += task.size
+        self.assisted(task, result)
         if self._line.due():
             self._line.show(self._progress())
 
-    def assisted(self, size: int, outcome: Outcome) -> None:
-        self._shares[outcome.worker, outcome.backend] += size
+    def assisted(self, task: Task, result: Result) -> None:
+        if self._verbose:
+            self._shares[result.worker, result.backend] += task.size
+            self._places |= dict.fromkeys(task.lanes, (result.worker, result.backend))
 
-    def chained(self, groups: Iterable[Lanes], tails: bytes, mac: bytes) -> None:
+    def chained(self, states: bytes, ending: bytes) -> None:
         if not self._verbose:
             return
         self._messages += 1
         if self._messages > 1:
             self._print(f"segment {self._messages}")
-        for lanes in groups:
-            place = f"{lanes.worker or 'this process':<14} {lanes.backend:<10}"
-            for j in lanes.numbers:
-                tail = tails[j * len(mac) : (j + 1) * len(mac)]
-                self._print(f"process {j + 1:>2}  {place} tail {tail.hex()}")
-        self._print(f"MAC {mac.hex()}")
+        block = len(ending) // 2
+        tails, places, self._places = states[:-block] + ending[:block], self._places, {}
+        for j in range(len(tails) // block):
+            worker, backend = places.get(j, ("this process", ""))
+            tail = tails[j * block : (j + 1) * block]
+            self._print(f"process {j + 1:>2}  {worker:<14} {backend:<10} tail {tail.hex()}")
+        self._print(f"MAC {ending[block:].hex()}")
 
     def warn(self, message: str) -> None:
         self._line.clear()

@@ -10,11 +10,12 @@ from enum import StrEnum
 
 from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
-from ...common.modes.base import Watcher
+from ...common.kernels import Kernel
 from ...common.protocol.wire import Pong
-from ...common.tasks import Kernel, Task
+from ...common.tasks import Task
 from ...common.version import VERSION
 from ..runtime.cluster import Cluster, Member
+from ..runtime.executor import Placement
 from ..runtime.scheduling.events import Failure, OtherProtocol
 from ..runtime.transports import connection
 from .bandwidth import Link, measure_link
@@ -54,12 +55,12 @@ class Health:
 def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
     """Each worker in turn. To be `thorough` is also to test its cipher and measure its link."""
     with ThreadPoolExecutor(64) as pool:
-        refusals = list(pool.map(_knock, listing.hosts))
+        refusals = list(pool.map(_try_port, listing.hosts))
     listening = [a for a, no in zip(listing.addresses(), refusals, strict=True) if not no]
     if not listening:
         yield from filter(None, refusals)
         return
-    with closing(Cluster(listening, Watcher())) as cluster:
+    with closing(Cluster.dial(listening)) as cluster:
         members = iter(_settled_members(cluster))
         for refusal in refusals:
             if refusal:
@@ -69,7 +70,7 @@ def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
             yield _test(cluster, member, health) if thorough and not health.failure else health
 
 
-def _knock(host: Host) -> Health | None:
+def _try_port(host: Host) -> Health | None:
     """ZeroMQ retries in silence. A plain connection tells a dead host from a closed port."""
     try:
         socket.create_connection((host.host, host.port), _CONNECT_SECONDS).close()
@@ -112,24 +113,25 @@ def _judge(member: Member) -> Health:
 
 def _test(cluster: Cluster, member: Member, health: Health) -> Health:
     try:
-        if _knows_the_answers(cluster, member.index):
+        if _passes_known_answers(cluster, member.index):
             return replace(health, link=measure_link(cluster, [member.index]))
         failure = Failure("gave a wrong answer to a NIST test vector", "do not use this host")
     except CounterchainError as error:
         failure = Failure(f"failed its test: {error.message}", error.hint)
-    finally:
-        cluster.end_job()
     return replace(health, state=State.FAULTY, failure=failure)
 
 
-def _knows_the_answers(cluster: Cluster, index: int) -> bool:
+def _passes_known_answers(cluster: Cluster, index: int) -> bool:
     def run(kernel: str, data: bytes) -> bytes:
         lanes = _IV * _LANES, (memoryview(data * _LANES),), len(data)
-        task = Task(Kernel(kernel, "aes", _KEY), *lanes, lanes=range(_LANES), pin=index)
-        ticket = cluster.submit(task)
-        while not ticket.outcome:
-            cluster.advance(wait=True)
-        return bytes(ticket.outcome.output or b"")
+        session = cluster.executor.session()
+        try:
+            task = Task(Kernel(kernel, "aes", _KEY), *lanes, range(_LANES))
+            session.submit(task, Placement(pin=index))
+            [(_, result)] = session.collect(wait=True)
+        finally:
+            session.end()
+        return bytes(result.output or b"")
 
     return (
         run("cbc-encrypt", _PLAINTEXT) == _CIPHERTEXT * _LANES

@@ -1,62 +1,50 @@
-"""Whole images, encrypted and decrypted on any executor."""
+"""The plans that encrypt and decrypt a whole image."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import SupportsIndex
 
-from ...common.errors import CounterchainError
-from ...common.formats.keys import Path
 from ...common.formats.secret import SALT_BYTES, Secret
 from ...common.formats.side_file import SideFile
-from ...common.modes import sector_cbc
-from ...common.modes.base import Job, Step
+from ...common.modes.base import Chains, Job
 from ...common.modes.registry import prepare
-from ...common.storage.sinks import is_stream, refuse_to_replace
-from ...common.storage.sources import Location, label_of
+from ...common.modes.sector_cbc import SECTOR_CBC, SECTOR_SIZE, state_at
+from ...common.ranges import Data
+from ...common.storage.files import File
 from ...common.storage.staging import Staging
-from ..runtime.engine import Engine
 from . import pairing
 from .volume import Volume
 
 
-def make_way(output: Path) -> None:
-    """Raise unless a new image and its side file can have this name."""
-    if is_stream(label := label_of(output)):
-        raise CounterchainError(
-            f"{label} is not a file, so no side file can lie beside it",
-            "name a file; to fill a device, copy the encrypted image onto it afterwards",
-        )
-    pairing.make_way(output)
-
-
-def encrypt(
-    engine: Engine, source: Location, output: Path, secret: Secret, sector_size: int
-) -> None:
-    refuse_to_replace(output, secret.path, secret.kind)
-    make_way(output)
-    side = SideFile(0, sector_size, secret.new_argon2(), os.urandom(SALT_BYTES))
-    key, check_key = side.derive(secret, label_of(output))
-    mode, request = prepare(mode=sector_cbc.SECTOR_CBC.name, key=key, sector_size=sector_size)
+def encryption(
+    image: File, secret: Secret, sector_size: SupportsIndex
+) -> tuple[Callable[[Job], None], File]:
+    """The plan, and an output that is committed together with its side file."""
+    pairing.check_new_image(image)
+    side = SideFile(0, 0, secret.new_argon2(), os.urandom(SALT_BYTES))
+    key, check_key = side.derive(secret, image.label)
+    mode, request = prepare(SECTOR_CBC.name, key, sector_size=sector_size)
 
     def commit(staging: Staging, size: int) -> None:
-        pairing.publish(staging, side._replace(size=size).signed(check_key), output)
+        whole = side._replace(size=size, sector_size=request.settings[SECTOR_SIZE.name])
+        pairing.publish(staging, whole.signed(check_key), image.label)
 
-    engine.on_files(
-        lambda job: mode.encrypt(job, request), source, output, encrypting=True, commit=commit
-    )
+    return lambda job: mode.encrypt(job, request), image.committed_by(commit)
 
 
-def decrypt(engine: Engine, volume: Volume, output: Location) -> None:
-    def steps(job: Job) -> Iterator[Step]:
-        if job.size is not None:
-            volume.check_size(job.size)
-        for piece in job.pieces(volume.sector_size, spread=True):
-            end = piece.offset + len(piece.data)
-            if piece.last or end > volume.size:
-                volume.check_size(end)
-            inside = piece._replace(data=piece.data[: volume.size - piece.offset])
-            yield sector_cbc.step(volume.decrypt, inside, volume.sector_size)
-            if end > volume.size:
+def decryption(volume: Volume) -> Callable[[Job], None]:
+    def sectors(job: Job) -> Iterator[Data]:
+        """Those of the image, which a device may go on past."""
+        found = 0
+        for chunk in job.chunks(volume.sector_size):
+            start, found = found, found + len(chunk)
+            if job.size is not None or found > volume.size or len(chunk) % volume.sector_size:
+                volume.check_size(found)
+            yield chunk[: volume.size - start]
+            if found > volume.size:
                 return
+        volume.check_size(found)
 
-    volume.guard_against(output)
-    engine.on_files(lambda job: job.transform(steps(job)), volume.image, output, encrypting=False)
+    return lambda job: job.run(
+        Chains(volume.decrypt, state_at(0, volume.sector_size), sectors(job))
+    )

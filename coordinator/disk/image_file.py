@@ -9,11 +9,12 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from ...common import _native
+from ...common.arguments import readable, writable
 from ...common.errors import CounterchainError, trying_to
 from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
-from ...common.ranges import FileRange, OpenFile, gather
-from ..runtime.engine import readable, writable
+from ...common.ranges import Range, gather
+from ...common.storage.files import OpenFile
 from .volume import Volume
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ class ImageFile(io.RawIOBase):
         self.name, self.mode = volume.label, mode
         self._volume, self._position = volume, 0
         with trying_to(f"open {self.name}"):
-            self._raw = io.FileIO(volume.image, mode)
+            self._raw = io.FileIO(volume.image.location, mode)
             found = self._raw.seek(0, os.SEEK_END)
         self._file = OpenFile(self._raw.fileno(), self.name)
         volume.check_size(found)
@@ -94,7 +95,7 @@ class ImageFile(io.RawIOBase):
                 plaintext = self._completed(part, sectors, inside)
                 ciphertext = _native.scratch(len(sectors))
                 self._volume.encrypt.run(self._state(sectors), plaintext, ciphertext)
-                sectors.write(ciphertext)
+                self._file.write(sectors.offset, ciphertext)
         return len(data)
 
     def close(self) -> None:
@@ -129,15 +130,15 @@ class ImageFile(io.RawIOBase):
             data = data[len(part) :]
             self._position += len(part)
 
-    def _sectors_under(self, size: int) -> tuple[FileRange, slice]:
+    def _sectors_under(self, size: int) -> tuple[Range, slice]:
         """The sectors that hold the next `size` bytes, and where in them those lie."""
         unit = self._volume.sector_size
         skip = self._position % unit
-        image = FileRange(self._file, 0, self._volume.size)
+        image = Range(self._file, 0, self._volume.size)
         sectors = image[self._position - skip : ceil_div(self._position + size, unit) * unit]
         return sectors, slice(skip, skip + size)
 
-    def _completed(self, part: memoryview, sectors: FileRange, inside: slice) -> memoryview:
+    def _completed(self, part: memoryview, sectors: Range, inside: slice) -> memoryview:
         """`part`, between the bytes that its first and last sectors keep."""
         unit, empty = self._volume.sector_size, memoryview(b"")
         before = self._decrypted(sectors[:unit])[: inside.start] if inside.start else empty
@@ -146,12 +147,12 @@ class ImageFile(io.RawIOBase):
             after = self._decrypted(sectors[inside.stop // unit * unit :])[-kept:]
         return gather([piece for piece in (before, part, after) if piece])
 
-    def _decrypted(self, sectors: FileRange) -> memoryview:
+    def _decrypted(self, sectors: Range) -> memoryview:
         plaintext = _native.scratch(len(sectors))
         self._volume.decrypt.run(self._state(sectors), gather([sectors]), plaintext)
         return plaintext
 
-    def _state(self, sectors: FileRange) -> bytes:
+    def _state(self, sectors: Range) -> bytes:
         return state_at(sectors.offset // self._volume.sector_size, self._volume.sector_size)
 
     @contextmanager

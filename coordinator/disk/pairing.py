@@ -8,20 +8,26 @@ still waits has never protected anything: nothing opens with it, and the next at
 import os
 from contextlib import suppress
 
+from ...common.arguments import Path
 from ...common.errors import CounterchainError
-from ...common.formats import keys
 from ...common.formats.side_file import SideFile, path_beside
-from ...common.ranges import STAGING_PREFIX
-from ...common.storage.staging import Staging
+from ...common.platform.text_files import create_private
+from ...common.storage.files import File
+from ...common.storage.staging import STAGING_PREFIX, Staging
 
 
 def is_unfinished(side: SideFile, side_path: str) -> bool:
     return os.path.exists(_waiting_path(side, side_path))
 
 
-def make_way(image: keys.Path) -> None:
+def check_new_image(image: File) -> None:
     """Raise unless the name of this image's side file is free, or was left by a crash."""
-    side_path = path_beside(image)
+    if image.is_stream:
+        raise CounterchainError(
+            f"{image.label} is not a file, so no side file can lie beside it",
+            "name a file; to fill a device, copy the encrypted image onto it afterwards",
+        )
+    side_path = path_beside(image.label)
     if os.path.isfile(side_path):
         with suppress(CounterchainError):
             _withdraw(SideFile.read(side_path), side_path)
@@ -32,14 +38,14 @@ def make_way(image: keys.Path) -> None:
         )
 
 
-def publish(staging: Staging, side: SideFile, image: keys.Path) -> None:
+def publish(staging: Staging, side: SideFile, image: Path) -> None:
     side_path = path_beside(image)
     waiting = _waiting_path(side, side_path)
     os.fsync(staging.fd)
     try:
         staging.commit(side.size, waiting)
         _sync_folder(side_path)
-        keys.create_private(side_path, side.text())
+        create_private(side_path, side.text())
         _sync_folder(side_path)
         os.replace(waiting, os.path.realpath(image))
     except BaseException:
@@ -52,7 +58,7 @@ def _withdraw(side: SideFile, side_path: str) -> None:
     """Remove an unfinished pair. Only removing the waiting image proves that none can finish it."""
     with suppress(CounterchainError, OSError):
         os.unlink(_waiting_path(side, side_path))
-        if SideFile.read(side_path) == side:  # A rival command may have won the name.
+        if SideFile.read(side_path) == side:  # Another command may have won the name.
             os.unlink(side_path)
 
 

@@ -9,28 +9,28 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ...common.errors import CounterchainError, trying_to
 from ...common.ranges import gather
-from ...common.storage.sinks import open_sink, refuse_to_replace
-from ...common.storage.sources import Location, Source, open_source
+from ...common.storage.base import Input, Storage
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume
 
 _SPOOL_IN_MEMORY = 16 << 20
 
 
-def read(volume: Volume, offset: int, length: int | None, output: Location) -> None:
+def read_range(volume: Volume, offset: int, length: int | None, output: Storage) -> None:
     volume.guard_against(output)
     length = max(0, volume.size - offset) if length is None else length
     with ImageFile(volume, "rb") as image:
         image.seek(offset)
         image.check_fits(length)
-        with open_sink(output, ciphertext=False) as sink:
+        with output.open_output() as writing:
             for done in range(0, length, CHUNK_BYTES):
-                sink.write(done, image.read(min(CHUNK_BYTES, length - done)))
+                writing.write(done, image.read(min(CHUNK_BYTES, length - done)))
+            writing.commit()
 
 
-def write(volume: Volume, offset: int, source: Location) -> None:
-    refuse_to_replace(volume.image, source, "input")
-    with ImageFile(volume, "r+b") as image, open_source(source) as opened:
+def write_range(volume: Volume, offset: int, source: Storage) -> None:
+    volume.image.refuse_to_replace(source, "input")
+    with ImageFile(volume, "r+b") as image, source.open_input() as opened:
         image.seek(offset)
         with _known_to_fit(opened, image) as chunks:
             try:
@@ -43,7 +43,7 @@ def write(volume: Volume, offset: int, source: Location) -> None:
 
 
 @contextmanager
-def _known_to_fit(source: Source, image: ImageFile) -> Iterator[Iterator[bytes | memoryview]]:
+def _known_to_fit(source: Input, image: ImageFile) -> Iterator[Iterator[bytes | memoryview]]:
     """The input, once it is sure to fit. A pipe must be read to its end for that."""
     image.check_fits(source.size or 0)
     if source.size is not None:
@@ -51,18 +51,18 @@ def _known_to_fit(source: Source, image: ImageFile) -> Iterator[Iterator[bytes |
         return
     # What spills to a temporary file is under a key that dies with this process.
     cipher = Cipher(algorithms.AES(os.urandom(32)), modes.CTR(bytes(16)))
-    hide, reveal = cipher.encryptor().update, cipher.decryptor().update
+    encrypt, decrypt = cipher.encryptor().update, cipher.decryptor().update
     with (
         trying_to(f"hold {source.label} in {gettempdir()}"),
         SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool,
     ):
         for chunk in _chunks(source):
             image.check_fits(spool.tell() + len(chunk))
-            spool.write(hide(chunk))
+            spool.write(encrypt(chunk))
         spool.seek(0)
-        yield map(reveal, iter(lambda: spool.read(CHUNK_BYTES), b""))
+        yield map(decrypt, iter(lambda: spool.read(CHUNK_BYTES), b""))
 
 
-def _chunks(source: Source) -> Iterator[memoryview]:
-    while chunk := source.take(CHUNK_BYTES):
+def _chunks(source: Input) -> Iterator[memoryview]:
+    while chunk := source.read(CHUNK_BYTES):
         yield gather([chunk])

@@ -4,19 +4,19 @@ import os
 import stat
 from typing import NamedTuple, Self
 
+from ...common.arguments import Path, checked_path
 from ...common.errors import CounterchainError, trying_to
-from ...common.formats.keys import Path
 from ...common.formats.secret import Secret
 from ...common.formats.side_file import SideFile, path_beside
-from ...common.modes.sector_cbc import DECRYPT, ENCRYPT
-from ...common.storage.sinks import refuse_to_replace
-from ...common.storage.sources import Location, label_of
-from ...common.tasks import Kernel
+from ...common.kernels import Kernel
+from ...common.modes.sector_cbc import DECRYPT, ENCRYPT, kernel_for
+from ...common.storage.base import Storage
+from ...common.storage.files import File
 from .pairing import is_unfinished
 
 
 class Volume(NamedTuple):
-    image: Location
+    image: File
     side_path: str
     size: int
     sector_size: int
@@ -26,16 +26,16 @@ class Volume(NamedTuple):
     secret: Secret
 
     @classmethod
-    def unlock(cls, image: Location, secret: Secret, side_file: Path | None = None) -> Self:
+    def unlock(cls, image: File, secret: Secret, side_file: Path | None = None) -> Self:
         side, side_path = find_side_file(image, side_file)
-        key = side.unlock(secret, label_of(image))
-        encrypt, decrypt = Kernel(ENCRYPT, "aes", key), Kernel(DECRYPT, "aes", key)
+        key = side.unlock(secret, image.label)
+        encrypt, decrypt = (kernel_for(name, key, side.sector_size) for name in (ENCRYPT, DECRYPT))
         shape = side.size, side.sector_size, stat.S_ISBLK(_kind(image))
         return cls(image, side_path, *shape, encrypt, decrypt, secret)
 
     @property
     def label(self) -> str:
-        return label_of(self.image)
+        return self.image.label
 
     def check_size(self, found: int) -> None:
         """A device may be larger than the image that was copied onto it."""
@@ -46,17 +46,19 @@ class Volume(NamedTuple):
                 "check that the two belong together, and that the image was copied whole",
             )
 
-    def guard_against(self, output: Location) -> None:
+    def guard_against(self, output: Storage) -> None:
         """Raise if writing `output` would destroy the image, or anything that opens it."""
-        refuse_to_replace(output, self.image, "image")
-        refuse_to_replace(output, self.side_path, "side file")
-        refuse_to_replace(output, self.secret.path, self.secret.kind)
+        output.refuse_to_replace(self.image, "image")
+        output.refuse_to_replace(File(self.side_path), "side file")
+        if self.secret.path is not None:
+            output.refuse_to_replace(File(self.secret.path), "key")
 
 
-def find_side_file(image: Location, named: Path | None) -> tuple[SideFile, str]:
+def find_side_file(image: File, named: Path | None) -> tuple[SideFile, str]:
     """An image's side file and its path, checked as far as can be without the secret."""
     kind = _kind(image)
-    side = SideFile.read(path := _beside(image, kind) if named is None else os.fspath(named))
+    path = _beside(image, kind) if named is None else checked_path(named, "side_file")
+    side = SideFile.read(path)
     if is_unfinished(side, path):
         raise CounterchainError(
             f"{path} is from a `disk encrypt` that never finished", "run that again"
@@ -64,19 +66,19 @@ def find_side_file(image: Location, named: Path | None) -> tuple[SideFile, str]:
     return side, path
 
 
-def _kind(image: Location) -> int:
-    with trying_to(f"read {label_of(image)}"):
-        return os.stat(image).st_mode
+def _kind(image: File) -> int:
+    with trying_to(f"read {image.label}"):
+        return os.stat(image.location).st_mode
 
 
-def _beside(image: Location, kind: int) -> str:
+def _beside(image: File, kind: int) -> str:
     if stat.S_ISDIR(kind):
-        raise CounterchainError(f"{label_of(image)} is a folder", "name an image file")
-    if isinstance(image, int) or not stat.S_ISREG(kind):
+        raise CounterchainError(f"{image.label} is a folder", "name an image file")
+    if isinstance(image.location, int) or not stat.S_ISREG(kind):
         raise CounterchainError(
-            f"{label_of(image)} has no side file beside it", "name one with --side-file"
+            f"{image.label} has no side file beside it", "name one with --side-file"
         )
-    if not os.path.exists(path := path_beside(image)):
+    if not os.path.exists(path := path_beside(image.location)):
         raise CounterchainError(
             f"the side file {path} is not there, and the image cannot be decrypted without it",
             "put the one that `disk encrypt` wrote beside the image, or name it with --side-file",

@@ -1,12 +1,12 @@
 """The choice of executor. Each is imported only when chosen, to keep start-up short."""
 
 import os
-from typing import NamedTuple
+from typing import NamedTuple, Self, SupportsIndex
 
+from ...common.arguments import Path, checked_path, integer_in
 from ...common.errors import CounterchainError
-from ...common.modes.base import Watcher
 from ...common.platform.machine import core_count
-from .engine import Engine
+from ...common.watcher import Watcher
 from .executor import Executor
 
 MAX_THREADS = 1024
@@ -21,53 +21,75 @@ class ExecutorConfig(NamedTuple):
     shared: str | None = None
     dask_plaintext: bool = False
 
+    @classmethod
+    def checked(
+        cls,
+        threads: SupportsIndex | None,
+        workers: SupportsIndex | None,
+        cluster: Path | None,
+        dask: str | None,
+        shared: Path | None,
+        dask_plaintext: bool,
+    ) -> Self:
+        """From a user's arguments."""
+        config = cls(
+            _count(threads, "threads", MAX_THREADS),
+            _count(workers, "workers", MAX_LOCAL_WORKERS),
+            None if cluster is None else checked_path(cluster, "cluster"),
+            dask,
+            None if shared is None else checked_path(shared, "shared"),
+            dask_plaintext,
+        )
+        if len(config.chosen) > 1:
+            flags = " and ".join(f"--{name}" for name in config.chosen)
+            raise CounterchainError(f"{flags} exclude each other", "choose one place to run")
+        if config.shared is not None:
+            if cluster is None and dask is None:
+                raise CounterchainError("--shared needs other hosts", "add --cluster or --dask")
+            if not os.path.isdir(config.shared):
+                raise CounterchainError(
+                    f"the shared folder {config.shared} is not there", "check that it is mounted"
+                )
+        return config
+
     @property
     def chosen(self) -> list[str]:
         """Which of the four places were asked for."""
         return [name for name in self._fields[:4] if getattr(self, name) is not None]
 
-    def check(self) -> None:
-        if len(self.chosen) > 1:
-            flags = " and ".join(f"--{name}" for name in self.chosen)
-            raise CounterchainError(f"{flags} exclude each other", "choose one place to run")
-        for name, limit in ("threads", MAX_THREADS), ("workers", MAX_LOCAL_WORKERS):
-            count = getattr(self, name)
-            if count is not None and not (isinstance(count, int) and 1 <= count <= limit):
-                raise CounterchainError(f"cannot run {count!r} {name}", f"ask for 1 to {limit}")
-        if self.shared is not None:
-            if self.cluster is None and self.dask is None:
-                raise CounterchainError("--shared needs other hosts", "add --cluster or --dask")
-            if not os.path.isdir(self.shared):
-                raise CounterchainError(
-                    f"the shared folder {self.shared} is not there", "check that it is mounted"
-                )
-
     def open(self, watcher: Watcher | None = None) -> Executor:
-        self.check()
+        if self.workers is None and self.cluster is None and self.dask is None:
+            from .threads import Threads
+
+            return Threads(self.threads or core_count())
+
+        from .remote import Remote
+
         watcher = watcher or Watcher()
         if self.workers is not None:
-            from .transports.local import LocalWorkers
+            from .transports.local import START_UP, LocalWorkers
 
-            return LocalWorkers(self.workers, watcher)
+            return Remote(LocalWorkers(self.workers), watcher).ready(START_UP, grace=START_UP)
         if self.cluster is not None:
             from ...common.formats.cluster_file import read_cluster_file
-            from .cluster import Cluster
+            from .transports.zeromq import ZeroMQ
 
-            addresses = read_cluster_file(self.cluster).addresses()
-            return Cluster(addresses, watcher, shared=self.shared is not None).ready()
-        if self.dask is not None:
-            try:
-                from .transports.dask import Dask
-            except ModuleNotFoundError as error:
-                raise CounterchainError(
-                    f"--dask needs the package {error.name}, which is not installed",
-                    "install counterchain with its extra: pip install 'counterchain[dask]'",
-                ) from None
-            return Dask(self.dask, watcher, self.shared, self.dask_plaintext)
-        from .threads import Threads
+            return Remote(ZeroMQ(read_cluster_file(self.cluster).addresses()), watcher).ready()
+        try:
+            from .transports.dask import FIRST_WORKER, VETTING, Dask
+        except ModuleNotFoundError as error:
+            raise CounterchainError(
+                f"--dask needs the package {error.name}, which is not installed",
+                "install counterchain with its extra: pip install 'counterchain[dask]'",
+            ) from None
+        assert self.dask is not None
+        transport = Dask(self.dask, self.shared, self.dask_plaintext)
+        return Remote(transport, watcher).ready(FIRST_WORKER, grace=VETTING)
 
-        return Threads(self.threads or core_count())
 
-    def engine(self, watcher: Watcher) -> Engine:
-        self.check()
-        return Engine(lambda: self.open(watcher), watcher, self.shared)
+def _count(value: SupportsIndex | None, name: str, limit: int) -> int | None:
+    if value is None:
+        return None
+    if (count := integer_in(value, range(1, limit + 1))) is None:
+        raise CounterchainError(f"cannot run {value!r} {name}", f"ask for 1 to {limit}")
+    return count

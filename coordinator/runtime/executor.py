@@ -1,36 +1,63 @@
-"""The interface that every executor offers."""
+"""The interface of every executor: it runs tasks somewhere, for any number of jobs at once."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from ...common.tasks import Outcome, Task
+from ...common.tasks import Result, Task
 
 
-class Ticket:
-    """A submitted task. Once `outcome` is set, its output is in its target."""
+class Placement(NamedTuple):
+    """Wishes about where a task runs. An executor without workers ignores them."""
 
-    __slots__ = ("outcome", "task")
+    affinity: int | None = None
+    """A job's tasks with one affinity keep to one worker, which others avoid if they can."""
+    pin: int | None = None
+    """The index of the worker that must run it."""
+    hold: float = 0.0
+    """The seconds for which a worker must appear busy with it, to emulate a slower machine."""
 
-    def __init__(self, task: Task, outcome: Outcome | None = None) -> None:
-        self.task = task
-        self.outcome = outcome
+
+ANYWHERE = Placement()
+
+Finished = list[tuple[Task, Result]]
+
+
+class Session(ABC):
+    """One job's tasks. Only that job's thread calls it."""
+
+    @abstractmethod
+    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+        """Start a task, or queue it."""
+
+    @abstractmethod
+    def collect(self, wait: bool) -> Finished:
+        """The tasks that have finished since the last call, or else the error that stops the job.
+
+        With `wait`, it first blocks until one has.
+        """
+
+    @abstractmethod
+    def end(self) -> bool:
+        """Forget unfinished tasks, and stop using their buffers and files.
+
+        Returns whether a worker might yet write to shared storage, having never answered.
+        """
 
 
 class Executor(ABC):
-    """Runs tasks for one job at a time, driven by that job's thread."""
-
     local = False
-    """Whether tasks use the caller's memory in place, so that their size needs no bound."""
+    """Whether tasks run in this process, where they use its memory without a copy."""
 
     grain = 1
     """The fewest bytes that are worth a task of their own."""
 
-    unshared_bytes = 0
-    """A job below this size would be one task on this machine, so its caller may do it directly."""
+    direct_bytes = 0
+    """A job below this size would be one task on its own thread, so a direct call will do."""
 
-    piece_bytes = 4 << 20
+    task_bytes = 4 << 20
     """The size of task that suits a long job."""
 
-    finest_piece = piece_bytes
+    min_task_bytes = task_bytes
     """The size to which a shorter job's tasks may shrink, to fill and drain a link sooner."""
 
     @property
@@ -39,23 +66,9 @@ class Executor(ABC):
         """How many tasks can run at once."""
 
     @abstractmethod
-    def submit(self, task: Task) -> Ticket:
-        """Start a task, or queue it."""
-
-    @abstractmethod
-    def advance(self, wait: bool) -> None:
-        """Fill in the tickets that have finished, or raise the error that stops the job.
-
-        With `wait`, first block until something happens, which need not be a finished task.
-        """
-
-    @abstractmethod
-    def end_job(self) -> bool:
-        """Forget unfinished tasks, and stop using their buffers and files.
-
-        Returns whether a worker might yet write to shared storage, having never answered.
-        """
+    def session(self) -> Session:
+        """Begin a job. Any thread may call this."""
 
     @abstractmethod
     def close(self) -> None:
-        """Release threads, sockets and processes."""
+        """Release threads, sockets and processes, once every session has ended."""

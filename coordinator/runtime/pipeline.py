@@ -1,167 +1,185 @@
-"""Runs a plan's steps on an executor: each lane in order, all within one window of bytes."""
+"""One job: it joins a mode to its input, its output and an executor, in order, within a window."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
+from typing import cast
 
-from ...common.modes.base import Done, Lanes, Piece, Step, Watcher, ceil_div
-from ...common.ranges import FileRange, Payload
-from ...common.storage.sinks import Memory, Sink, Staged
-from ...common.storage.sources import Source
-from ...common.tasks import Task
-from .executor import Executor, Ticket
+from ...common.modes.base import Chains, SomeChains
+from ...common.ranges import Data, Range, scatter
+from ...common.storage.base import Input, Output
+from ...common.tasks import MAX_TASK_BYTES
+from ...common.watcher import Watcher
+from .budget import Window
+from .cutting import Batch, CutTask, Cutter
+from .executor import ANYWHERE, Executor, Placement, Session
 
-WINDOW_BYTES = 32 << 20
-"""The input of the steps that are drawn but not yet handed back, for all workers together."""
-
-_SMALLEST_PIECE = 64 << 10
-_LISTEN_EVERY = 256 << 10  # Asking every socket for replies costs as much as sending a small task.
-_ROUNDS = 64
-"""Pieces for each slot. A link idles one way during the first round, and the other in the last."""
-
-
-def _piece_bytes(executor: Executor, slots: int, source: Source) -> int:
-    if source.shared:  # The data crosses no link of ours, and takes no room here.
-        return Executor.piece_bytes
-    # Two pieces for each slot fit in the window: one running, and one on its way.
-    fitting = max(WINDOW_BYTES // (2 * slots), executor.grain, _SMALLEST_PIECE)
-    if source.size is not None:
-        fitting = min(fitting, max(source.size // (_ROUNDS * slots), executor.finest_piece))
-    return min(executor.piece_bytes, fitting)
+_POLL_EVERY = 256 << 10  # Asking every socket for replies costs as much as sending a small task.
+_LEAST_COST = 4096
 
 
-def _stays_on_storage(step: Step) -> bool:
-    return all(isinstance(part, FileRange) for part in step.data) and step.offsets != ()
-
-
-class _Entry:
-    __slots__ = ("cost", "done", "step")
-
-    def __init__(self, step: Step, cost: int) -> None:
-        self.step = step
-        self.cost = cost
-        self.done: Done | None = None
-
-
-class Job:
-    """The implementation of `modes.plan.Job`, which describes these methods."""
+class Pipeline:
+    """What a mode knows as its `Job`, which describes the public methods."""
 
     def __init__(
-        self, executor: Executor, source: Source, sink: Sink, watcher: Watcher, weight: int = 1
+        self,
+        executor: Executor,
+        session: Session,
+        window: Window,
+        source: Input,
+        output: Output,
+        watcher: Watcher,
     ) -> None:
-        self.source = source
-        self.watcher = watcher
-        self.size = source.size
-        self.staged = isinstance(sink, Staged)
-        self.remote = not executor.local
-        self.in_place = executor.local and isinstance(sink, Memory)
-        self._executor, self._sink, self._slots = executor, sink, executor.slots
-        self._grain = ceil_div(executor.grain, weight)
-        self.piece_bytes = _piece_bytes(executor, self._slots, source)
-        # A file takes one write at a time, and threads would spin on its lock: `deliver` writes it.
-        filled_by_tasks = self.remote or self.in_place
-        self._target = sink if isinstance(sink, Staged) and filled_by_tasks else None
-        self._running: list[tuple[_Entry, Ticket]] = []
-        self._followers: dict[Lanes, deque[_Entry]] = {}
+        self.label, self.size, self.watcher = source.label, source.size, watcher
+        self._session, self._window, self._source, self._output = session, window, source, output
+        self._cutter = cutter = Cutter(executor, source, output, window.budget_bytes)
+        self._fuses = executor.local or cutter.slots == 1
+        self._placements: dict[Chains, Placement] = {}
+        self._withheld: dict[Chains, Batch] = {}
+        # Data that stays where it is takes no memory, but the number of its tasks needs a bound.
+        self._nominal_cost = window.budget_bytes // (4 * cutter.slots)
 
-    def whole(self) -> Payload:
-        return self.source.whole()
+    def read(self, size: int) -> Data:
+        if self.size is None:
+            return self._window.blocking(self._source.read, size)
+        return self._source.read(size)
 
-    def shares(self, size: int) -> int:
-        return max(1, min(self._slots, size // self._grain))
+    def whole(self) -> Data:
+        return self._source.whole()
 
-    def pieces(self, unit: int, *, spread: bool) -> Iterator[Piece]:
-        size = max(1, self.piece_bytes // unit) * unit
-        if spread and self.size:
-            size = min(size, ceil_div(self.size, self.shares(self.size) * unit) * unit)
-        offset, data = 0, self.source.take(size)
-        while len(data) == size and len(following := self.source.take(size)):
-            yield Piece(offset, data, False)
-            offset, data = offset + size, following
-        yield Piece(offset, data, True)
+    def chunks(self, unit: int) -> Iterator[Data]:
+        if self.size is not None:
+            yield self.whole()
+            return
+        size = self._cutter.whole_units(self._cutter.task_bytes, unit)
+        yield (chunk := self.read(size))
+        while len(chunk) == size and (chunk := self.read(size)):
+            yield chunk
 
-    def run(self, steps: Iterable[Step]) -> Iterator[Done]:
-        window: deque[_Entry] = deque()
-        held = unheard = 0
-        for step in steps:
-            window.append(entry := _Entry(step, self._cost(step)))
-            held, unheard = held + entry.cost, unheard + entry.cost
-            if step.lanes in self._followers:
-                self._followers[step.lanes].append(entry)
-            else:
-                self._followers[step.lanes] = deque()
-                self._start(entry)
-            if not self.remote or unheard >= _LISTEN_EVERY:
-                self._advance(wait=False)
-                unheard = 0
-            while window and (window[0].done or held >= WINDOW_BYTES):
-                held -= window[0].cost
-                yield self._wait_for(window.popleft())
-        while window:
-            yield self._wait_for(window.popleft())
+    def run(self, *chains: Chains) -> None:
+        chosen = [each.fused if each.fused and self._fuses else each for each in chains]
+        batches = self._cut(chosen[0])
+        if len(chosen) > 1:
+            in_turn = zip_longest(*map(self._cut, chosen))
+            batches = (batch for turn in in_turn for batch in turn if batch)
+        fed = any(isinstance(each.data, Chains) for each in chosen)
+        for batch in self._flow(batches, 0 if fed else self._cutter.task_bytes):
+            self._write_out(batch)
 
-    def deliver(self, done: Done) -> None:
-        step, outcome = done
-        if step.offsets and (output := outcome.output) is not None:
-            for offset, part in zip(step.offsets, step.data, strict=True):
-                self._sink.write(offset, output[: len(part)])
-                output = output[len(part) :]
-        if step.offsets or step.tagging:
-            self.watcher.advanced(sum(map(len, step.data)), outcome)
+    def run_each(self, messages: Iterable[SomeChains]) -> Iterator[SomeChains]:
+        batches = (batch for chains in messages for batch in self._cut(chains))
+        for batch in self._flow(batches, MAX_TASK_BYTES):
+            chains = batch[0].chains
+            self._withheld[chains] = batch
+            yield cast(SomeChains, chains)
+            self._withheld.pop(chains, None)
 
-    def transform(self, steps: Iterable[Step]) -> None:
-        for done in self.run(steps):
-            self.deliver(done)
+    def release(self, chains: Chains) -> None:
+        if batch := self._withheld.pop(chains, None):
+            self._write_out(batch)
+        elif not self._output.staged:  # It fed another chain, and was too long to keep.
+            self.run(chains)
 
     def reserve(self, size: int) -> None:
-        self._sink.reserve(size)
+        self._output.reserve(size)
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
-        self._sink.write(offset, data)
+        if self._output.staged:
+            self._output.write(offset, data)
+        else:
+            self._window.blocking(self._output.write, offset, data)
 
-    def _cost(self, step: Step) -> int:
-        """How much of the window a step takes."""
-        size = sum(map(len, step.data))
-        if self.in_place and size > self.piece_bytes:
-            return 0
-        if self.source.shared and _stays_on_storage(step):
-            size = min(size, WINDOW_BYTES // (4 * self._slots))
-        return max(size, 4096)
+    def _cut(self, chains: Chains, feeds: bool = False) -> Iterator[Batch]:
+        data = chains.data
+        if isinstance(data, Chains):
+            if not data.kernel.seek:  # Two serial chains overlap only if each has its own worker.
+                self._placements |= {data: Placement(affinity=0), chains: Placement(affinity=1)}
+            data = self._output_of(data)
+        return self._cutter.cut(chains, [data] if isinstance(data, Data) else data, feeds)
 
-    def _start(self, entry: _Entry) -> None:
-        lanes, data, offsets, stride, tagging = entry.step
-        target: tuple[Payload, ...] | None = None if offsets is None else ()
-        if offsets and self._target:
-            target = tuple(map(self._target.at, offsets, map(len, data)))
-        task = Task(
-            lanes.kernel,
-            lanes.states,
-            data,
-            stride,
-            target,
-            lanes.numbers,
-            tagging,
-            affinity=lanes.affinity,
-        )
-        self._running.append((entry, self._executor.submit(task)))
+    def _output_of(self, chains: Chains) -> Iterator[memoryview]:
+        """For another chain to go over. A staged output can have it too, unverified as it is."""
+        offset = chains.offset if self._output.staged else None
+        for batch in self._flow(self._cut(chains, feeds=True), self._cutter.task_bytes):
+            for task in batch:
+                output = task.result.output if task.result else None
+                assert output is not None
+                if offset is not None:
+                    self._output.write(offset, output)
+                    offset += len(output)
+                yield output
 
-    def _advance(self, wait: bool) -> None:
-        """Take in finished tasks, and start the steps that waited for their states."""
-        self._executor.advance(wait)
-        running, self._running = self._running, []
-        for entry, ticket in running:
-            if (outcome := ticket.outcome) is None:
-                self._running.append((entry, ticket))
+    def _flow(self, batches: Iterator[Batch], estimate: int) -> Iterator[Batch]:
+        """Start batches as the window allows, and yield them in the same order, finished.
+
+        Drawing one may read a stream, so an `estimate` of its size is taken from the window first.
+        """
+        window, unpolled, more = self._window, 0, True
+        started: deque[tuple[Batch, int]] = deque()
+        while more or started:
+            if started and (not more or window.full or started[0][0][-1].result):
+                batch, cost = started.popleft()
+                yield self._finish(batch)
+                for task in batch:  # The caller may resize its buffers once the job ends.
+                    task.data = task.target = ()
+                    task.result = task.result and task.result._replace(output=None)
+                window.adjust(-cost)
                 continue
-            entry.done = Done(entry.step, outcome)
-            lanes = entry.step.lanes
-            lanes.states = outcome.states
-            lanes.worker, lanes.backend = outcome.worker, outcome.backend
-            if followers := self._followers[lanes]:
-                self._start(followers.popleft())
-            else:
-                del self._followers[lanes]
+            window.take(estimate)
+            batch = next(batches, [])
+            cost = sum(map(self._cost, batch))
+            window.adjust(cost - estimate)
+            if more := bool(batch):
+                started.append((batch, cost))
+                for task in batch:
+                    self._start(task)
+                if (unpolled := unpolled + cost) >= _POLL_EVERY:
+                    self._collect(wait=False)
+                    unpolled = 0
 
-    def _wait_for(self, entry: _Entry) -> Done:
-        while entry.done is None:
-            self._advance(wait=not any(ticket.outcome for _, ticket in self._running))
-        return entry.done
+    def _cost(self, task: CutTask) -> int:
+        """How much of the window a task takes."""
+        returns_output = task.keep_output and not task.target
+        stays = self._source.shared and isinstance(task.data[0], Range)
+        if not returns_output and (stays or self._cutter.copies_nothing(task.data[0])):
+            return max(min(task.size, self._nominal_cost), _LEAST_COST)
+        return max(task.size, _LEAST_COST)
+
+    def _start(self, task: CutTask) -> None:
+        """Submit a task, or have the one before it do so on finishing."""
+        if before := task.after:
+            if not before.result:
+                before.follower = task
+                return
+            task.states, task.after, before.follower = before.result.states, None, None
+        self._session.submit(task, self._placements.get(task.chains, ANYWHERE))
+
+    def _collect(self, wait: bool) -> None:
+        for task, result in self._session.collect(wait):
+            assert isinstance(task, CutTask)
+            task.result = result
+            if task.follower:
+                self._start(task.follower)
+            if self._output.staged and task.target and result.output is not None:
+                scatter(result.output, task.target)
+                task.result = result._replace(output=None)
+
+    def _finish(self, batch: Batch) -> Batch:
+        for task in batch:
+            while not task.result:
+                self._collect(wait=True)
+            chains, result = task.chains, task.result
+            size = len(result.states) // len(task.lanes)
+            chains.last_states[task.lanes.start * size : task.lanes.stop * size] = result.states
+            chains.tags += result.tags
+            if task.target or result.tags or isinstance(chains.data, Chains):
+                self.watcher.advanced(task, result)
+            else:
+                self.watcher.assisted(task, result)
+        return batch
+
+    def _write_out(self, batch: Batch) -> None:
+        """Write the output that had to wait for its turn."""
+        for task in batch:
+            if task.target and task.result and (output := task.result.output) is not None:
+                self._window.blocking(scatter, output, task.target)

@@ -1,123 +1,139 @@
-"""Tasks on workers that can fail: what lies between the scheduler and any means of transport."""
+"""The executor for workers that can fail: the scheduler, and any transport."""
 
-from abc import abstractmethod
 from collections.abc import Callable
-from itertools import count
+from threading import get_ident
 from time import perf_counter
+from typing import Self
 
-from ...common.errors import ClusterError
-from ...common.modes.base import Watcher
-from ...common.protocol import exchange, wire
+from ...common.protocol.exchange import shared_name
 from ...common.tasks import Task
-from .executor import Executor, Ticket
-from .scheduling import events
-from .scheduling.events import Failure
-from .scheduling.scheduler import Scheduler
+from ...common.watcher import Watcher
+from .dispatcher import Dispatcher, Mailbox
+from .executor import ANYWHERE, Executor, Finished, Placement, Session
+from .transports.base import Transport
+from .turns import Turns
+
+FIRST_CONTACT = 10.0
+"""Seconds to wait for the first worker."""
 
 GRACE = 1.0
 """Seconds for the other workers to follow the first, and for stray attempts at a job's end."""
 
-UPGRADE = "install one release on all hosts: `counterchain cluster start` does"
 
-_MOST_NAMED = 8
+class Remote(Executor):
+    """It has no thread of its own. Whichever job is waiting carries the messages of all."""
 
+    def __init__(self, transport: Transport, watcher: Watcher) -> None:
+        self.transport, self.watcher = transport, watcher
+        self.task_bytes, self.min_task_bytes = transport.task_bytes, transport.min_task_bytes
+        self.dispatcher = Dispatcher(transport)
+        self.peers = self.dispatcher.scheduler.peers
+        self._turns = Turns(transport.wake)
 
-class Scheduled(Executor):
-    """A subclass carries messages, and reports what it hears with `_tell` and `_take_answer`."""
+    @property
+    def slots(self) -> int:
+        """Listed workers count even while absent, so that there are tasks when they come."""
+        listed = self.transport.workers
+        return max(1, sum([peer.cores for peer in self.peers if listed or not peer.down]))
 
-    def __init__(self, workers: int, watcher: Watcher, shared: bool) -> None:
-        self._watcher, self._shared = watcher, shared
-        self._scheduler = Scheduler(workers)
-        self._tickets: dict[int, Ticket] = {}
-        self._numbers = count(1)
+    @property
+    def up(self) -> int:
+        return sum(not peer.down for peer in self.peers)
 
-    @abstractmethod
-    def _send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
-        """Send a message if possible. The scheduler finds out about any that is lost."""
+    def session(self) -> Session:
+        return _Session(self)
 
-    @abstractmethod
-    def _name(self, worker: int) -> str:
-        """What outcomes call a worker."""
+    def close(self) -> None:
+        self.transport.close()
 
-    @abstractmethod
-    def _title(self, worker: int) -> str:
-        """What a sentence calls it."""
+    def ready(self, seconds: float = FIRST_CONTACT, grace: float = GRACE) -> Self:
+        """Wait for a first worker, and a little for the rest. Those that come later join in."""
 
-    def submit(self, task: Task) -> Ticket:
-        number = next(self._numbers)
-        ticket = self._tickets[number] = Ticket(task)
-        self._tell(events.Submitted(number, task.size, task.pin, task.affinity))
-        return ticket
+        def settled() -> bool:
+            return bool(self.peers) and all(not peer.down or peer.failed for peer in self.peers)
 
-    def end_job(self) -> bool:
         try:
-            if self._shared and not self._tickets:
-                self._until(lambda: not self._scheduler.outstanding, GRACE)
-        finally:
-            self._tickets.clear()
-            unanswered = self._scheduler.end_job()
-        return unanswered and self._shared
+            if self.wait_until(lambda: self.up > 0 or settled(), seconds) and self.up:
+                self.wait_until(settled, grace)
+            absent = {peer.index: peer.down for peer in self.peers if peer.down}
+            if not self.up:
+                raise self.dispatcher.error(absent) if absent else self.transport.nobody(seconds)
+            for worker, failure in absent.items():
+                self.watcher.warn(self.dispatcher.warning(worker, failure))
+        except BaseException:
+            self.close()
+            raise
+        return self
 
-    def _until(self, condition: Callable[[], bool], seconds: float) -> bool:
+    def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
         deadline = perf_counter() + seconds
         while not condition() and perf_counter() < deadline:
-            self.advance(wait=True)
+            self.receive(condition)
         return condition()
 
-    def _take_answer(self, worker: int, message: wire.Message, output: memoryview | None) -> None:
-        """Take what a worker says of a task."""
-        if isinstance(message, wire.Result):
-            self._take_result(worker, message, output)
-        elif isinstance(message, wire.Busy):
-            self._tell(events.Deferred(worker, message.id))
-        elif isinstance(message, wire.Refusal):
-            failure = Failure(f"refused: {message.reason}", message.hint)
-            self._tell(events.Refused(worker, message.id, failure))
+    def receive(self, wait_unless: Callable[[], bool] | None) -> None:
+        """Take in what has come, if no other thread is doing so. None does not wait."""
+        me = get_ident()
+        try:
+            if self._turns.take_if_free(me, wait_unless):
+                self.dispatcher.receive(wait_unless is not None and not wait_unless())
+        except BaseException:
+            self.dispatcher.interrupted = True
+            raise
+        finally:
+            self._turns.leave(me)
 
-    def _take_result(self, worker: int, result: wire.Result, output: memoryview | None) -> None:
-        attempt = self._scheduler.peers[worker].attempts.get(result.id)
-        if attempt and (ticket := self._tickets.get(attempt.task)):
-            try:
-                exchange.check(ticket.task, result, output)
-            except wire.Malformed as error:
-                self._tell(events.Garbled(worker, result.id, Failure(str(error), UPGRADE)))
-                return
-        now = perf_counter()
-        # The worker is refilled before any time is spent on its output.
-        if accept := self._tell(events.Finished(worker, result.id)):
-            ticket, times = self._tickets.pop(accept.task), (accept.sent, now)
-            ticket.outcome = exchange.land(
-                ticket.task, result, output, self._name(worker), times, accept.attempts
-            )
+    def call(self, method: Callable[..., object], *arguments: object) -> None:
+        """Call the dispatcher or the transport, while no other thread does."""
+        me = get_ident()
+        try:
+            self._turns.take(me)
+            method(*arguments)
+        except BaseException:
+            self.dispatcher.interrupted = True
+            raise
+        finally:
+            self._turns.leave(me)
 
-    def _tell(self, event: events.Event) -> events.Accept | None:
-        """Carry out the scheduler's instructions, except `Accept`, which is returned."""
-        accept = None
-        for order in self._scheduler.handle(event, perf_counter()):
-            if isinstance(order, events.Send):
-                message, payload = exchange.pack(self._tickets[order.task].task, order.attempt)
-                self._send(order.worker, message, payload)
-            elif isinstance(order, events.Accept):
-                accept = order
-            elif isinstance(order, events.SendPing):
-                self._send(order.worker, wire.Ping(order.serial), None)
-            elif isinstance(order, events.Warn):
-                self._warn(order.worker, order.failure)
-            else:
-                raise self._error(order.failures)
-        return accept
 
-    def _absentees(self) -> dict[int, Failure]:
-        return {peer.index: peer.down for peer in self._scheduler.peers if peer.down}
+class _Session(Session):
+    def __init__(self, remote: Remote) -> None:
+        self._remote, self._mailbox = remote, Mailbox()
+        self._unfinished = 0
+        self._workers_write = False
 
-    def _warn(self, worker: int, failure: Failure) -> None:
-        self._watcher.warn(f"{self._title(worker)} {failure.reason}; going on without it")
+    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+        self._unfinished += 1
+        self._workers_write = self._workers_write or bool(shared_name(task.target))
+        self._remote.call(self._remote.dispatcher.submit, self._mailbox, task, placement)
 
-    def _error(self, failures: dict[int, Failure]) -> ClusterError:
-        lines = [f"{self._title(worker)} {failure.reason}" for worker, failure in failures.items()]
-        if len(lines) > _MOST_NAMED:
-            lines[_MOST_NAMED:] = [f"and {len(lines) - _MOST_NAMED} more"]
-        if len(lines) > 1:
-            lines.insert(0, "no worker can do the job:")
-        hints = dict.fromkeys(failure.hint for failure in failures.values() if failure.hint)
-        return ClusterError("\n  ".join(lines), "; ".join(hints) or "look at the workers' logs")
+    def collect(self, wait: bool) -> Finished:
+        mailbox, finished = self._mailbox, []
+        while not self._has_news():
+            self._remote.receive(self._has_news if wait else None)
+            if not wait:
+                break
+        while mailbox.warnings:
+            self._remote.watcher.warn(mailbox.warnings.pop(0))
+        if mailbox.error:
+            raise mailbox.error
+        while mailbox.results:
+            finished.append(mailbox.results.popitem())
+        self._unfinished -= len(finished)
+        return finished or (self.collect(wait) if wait else [])
+
+    def end(self) -> bool:
+        remote, mailbox = self._remote, self._mailbox
+        try:
+            if self._workers_write and not self._unfinished:
+                scheduler = remote.dispatcher.scheduler
+                remote.wait_until(lambda: not scheduler.outstanding(mailbox.job), GRACE)
+        finally:
+            remote.call(remote.dispatcher.end, mailbox)
+            mailbox.results.clear()
+            mailbox.error = None  # Its traceback holds this session, and the job's buffers.
+        return mailbox.unanswered and self._workers_write
+
+    def _has_news(self) -> bool:
+        mailbox = self._mailbox
+        return bool(mailbox.results or mailbox.error or mailbox.warnings)

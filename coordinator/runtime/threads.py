@@ -2,11 +2,11 @@
 
 import sys
 import threading
-from contextlib import suppress
-from queue import Empty, SimpleQueue
+from collections import deque
+from queue import SimpleQueue
 
-from ...common.tasks import Task, execute
-from .executor import Executor, Ticket
+from ...common.tasks import Result, Task, execute
+from .executor import ANYWHERE, Executor, Finished, Placement, Session
 
 
 class Threads(Executor):
@@ -20,71 +20,112 @@ class Threads(Executor):
     grain = 256 << 10
 
     def __init__(self, count: int) -> None:
-        self.unshared_bytes = 2 * self.grain if count > 1 else sys.maxsize
-        self._count, self._job_helps = count, count == 2
+        self.direct_bytes = 2 * self.grain if count > 1 else sys.maxsize
+        self.sessions: set[_Session] = set()
+        self._count = count
         self._threads: list[threading.Thread] = []
-        self._todo: SimpleQueue[Ticket | None] = SimpleQueue()
-        self._finished: SimpleQueue[BaseException | None] = SimpleQueue()
-        self._unfinished = 0
+        self._starting = threading.Lock()
+        self._todo: SimpleQueue[_Session | None] = SimpleQueue()
+        """A session stands here once for each task that it has queued. None stops a thread."""
 
     @property
     def slots(self) -> int:
         return self._count
 
-    def submit(self, task: Task) -> Ticket:
-        if self._count == 1 or task.size < self.grain // 8:
-            return Ticket(task, execute(task))
-        ticket = Ticket(task)
-        self._unfinished += 1
-        if len(self._threads) < min(self._count - self._job_helps, self._unfinished):
-            thread = threading.Thread(target=self._serve, args=[self._todo], daemon=True)
-            self._threads.append(thread)
-            thread.start()
-        self._todo.put(ticket)
-        return ticket
+    @property
+    def jobs_help(self) -> bool:
+        """Beside other jobs they always do, or a short one would wait for their long tasks."""
+        return self._count == 2 or len(self.sessions) > 1
 
-    def advance(self, wait: bool) -> None:
-        if wait and self._job_helps and self._finished.empty():
-            with suppress(Empty):
-                self._run(self._todo.get_nowait())
-        while self._unfinished and (wait or not self._finished.empty()):
-            error = self._finished.get()
-            self._unfinished -= 1
-            wait = False
-            if error:
-                raise error
-
-    def end_job(self) -> bool:
-        # Ctrl-C can strike between a queue and its count, so stop the threads rather than count.
-        if self._unfinished:
-            self.close()
-        return False
+    def session(self) -> Session:
+        self.sessions.add(session := _Session(self))
+        return session
 
     def close(self) -> None:
-        with suppress(Empty):
-            while True:
-                self._todo.get_nowait()
-        for _ in self._threads:
+        threads, self._threads = self._threads, []
+        for _ in threads:
             self._todo.put(None)
-        for thread in self._threads:
-            if thread.is_alive():  # One whose start Ctrl-C cut short can find no task now.
+        for thread in threads:
+            # Ctrl-C may have cut its start short, and the collector may call this on any thread.
+            if thread.is_alive() and thread is not threading.current_thread():
                 thread.join()
-        self._threads, self._unfinished = [], 0
-        self._todo, self._finished = SimpleQueue(), SimpleQueue()
 
-    def _serve(self, todo: SimpleQueue[Ticket | None]) -> None:
-        while self._run(todo.get()):
-            pass
+    def enqueue(self, session: "_Session") -> None:
+        if len(self._threads) < (most := 1 if self._count == 2 else self._count):
+            with self._starting:
+                wanted = sum(each.unfinished for each in list(self.sessions))
+                if len(self._threads) < min(most, wanted):
+                    self._start_thread()
+        self._todo.put(session)
 
-    def _run(self, ticket: Ticket | None) -> bool:
-        """Do a task, unless this is the word to stop."""
-        if ticket is None:
-            return False
+    def _start_thread(self) -> None:
+        thread = threading.Thread(target=_serve, args=[self._todo], daemon=True)
+        self._threads.append(thread)
         try:
-            ticket.outcome = execute(ticket.task)
+            thread.start()
+        except BaseException:
+            if not thread.is_alive():
+                self._threads.remove(thread)
+            raise
+
+
+def _serve(todo: "SimpleQueue[_Session | None]") -> None:
+    while session := todo.get():
+        session.run_on_pool_thread()
+        del session
+
+
+class _Session(Session):
+    def __init__(self, pool: Threads) -> None:
+        self._pool = pool
+        self.unfinished = 0
+        self._queued: deque[Task] = deque()
+        self._finished: SimpleQueue[tuple[Task, Result] | BaseException | None] = SimpleQueue()
+        self._running: set[int] = set()
+        """The pool's threads that may have one of its tasks. No Ctrl-C can upset this."""
+        self._ended = False
+
+    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+        self.unfinished += 1
+        if self._pool.slots == 1 or task.size < self._pool.grain // 8:
+            self._finished.put((task, execute(task)))
+        else:
+            self._queued.append(task)
+            self._pool.enqueue(self)
+
+    def collect(self, wait: bool) -> Finished:
+        if wait and self._finished.empty() and self._pool.jobs_help:
+            self._run_next()
+        finished: Finished = []
+        while (wait and not finished) or not self._finished.empty():
+            if isinstance(item := self._finished.get(), BaseException):
+                raise item
+            assert item
+            finished.append(item)
+        self.unfinished -= len(finished)
+        return finished
+
+    def end(self) -> bool:
+        self._queued.clear()
+        self._pool.sessions.discard(self)
+        self._ended = True
+        while self._running or not self._finished.empty():
+            self._finished.get()
+        return False
+
+    def run_on_pool_thread(self) -> None:
+        self._running.add(me := threading.get_ident())
+        try:
+            self._run_next()
         except BaseException as error:  # A kernel's panic is no `Exception`.
             self._finished.put(error)
-        else:
-            del ticket  # The caller may resize its buffers as soon as it hears.
-            self._finished.put(None)
-        return True
+        self._running.discard(me)
+        if self._ended:
+            self._finished.put(None)  # Only to wake `end`.
+
+    def _run_next(self) -> None:
+        try:
+            task = self._queued.popleft()
+        except IndexError:  # Another thread was quicker.
+            return
+        self._finished.put((task, execute(task)))

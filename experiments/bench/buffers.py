@@ -63,7 +63,8 @@ def ours(
     data, out = message.data, message.out
     ciphertext = bytes(coordinator.encrypt_raw(data, out=out, **options))
     # `masked` has no inverse, and another back end is a better check anyway.
-    restored = coordinator.decrypt_raw(ciphertext, out=out, **options | {"backend": None})
+    tuned: dict[str, Any] = options | {"backend": None}
+    restored = coordinator.decrypt_raw(ciphertext, out=out, **tuned)
     require_correct(bytes(restored) == data and data[:16] not in ciphertext[:48], options["mode"])
     if decrypt:
         return timed(partial(coordinator.decrypt_raw, ciphertext, out=out, **options))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
+from ...common.platform.text_files import create_private
 
 Command = Sequence[str | Path]
 
@@ -30,7 +31,7 @@ class Workspace:
     @cached_property
     def key(self) -> Path:
         path = self.folder / "bench.key"
-        keys.create_private(path, keys.new_key_file())
+        create_private(path, keys.new_key_file())
         return path
 
     @cached_property

@@ -30,6 +30,10 @@ class _Template(NamedTuple):
     seconds: float | None
 
 
+def _with_data(task: Task, data: tuple[memoryview, ...]) -> Task:
+    return Task(task.kernel, task.states, data, task.stride, task.lanes)
+
+
 class _TaskGroup:
     """The tasks of one cipher and back end, which a busy host slows alike."""
 
@@ -73,13 +77,13 @@ class Calibration:
 
     def seconds_for(self, task: Task) -> float | None:
         """The task's time. If that is unknown, the next `measure` finds it."""
-        name, cipher, key, backend = task.kernel
+        name, cipher, key, backend, tagging = task.kernel[:5]
         lanes = -(-task.size // task.stride) if task.stride else 1
         group = f"{cipher} {backend or 'tuned'}"
-        kernel = f"{group} {name}{' tagged' if task.tagging else ''}, key {len(key)}, ×{lanes}"
+        kernel = f"{group} {name}{' tagged' if tagging else ''}, key {len(key)}, ×{lanes}"
         seconds = self.seconds.get(kind := f"{kernel}, {task.size} bytes")
         if seconds is None or group not in self._known:
-            template = _Template(task._replace(data=(), target=()), task.size, kernel, seconds)
+            template = _Template(_with_data(task, ()), task.size, kernel, seconds)
             if seconds is None:
                 self.pending[group][kind] = template
             else:
@@ -90,7 +94,7 @@ class Calibration:
         """Time the pending tasks on this thread, in rounds that last about `budget` seconds."""
 
         def run(template: _Template) -> float:
-            return execute(template.task._replace(data=(data(template.size),))).compute
+            return execute(_with_data(template.task, (data(template.size),))).compute
 
         groups = [_TaskGroup(each, self._known.get(name)) for name, each in self.pending.items()]
         deadline = time.monotonic() + budget

@@ -6,8 +6,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...common.errors import CounterchainError
-from ...coordinator.runtime.cluster import Cluster
-from ...coordinator.runtime.config import ExecutorConfig
+from ...coordinator.hooks import ExecutorConfig
+from ...coordinator.hooks.clusters import Cluster
 from ..links import measure_links
 from ..profiles import Profile
 from .conditions import Conditions, Machine, Network, Run, now
@@ -44,7 +44,7 @@ def run_experiments(
     say = Progress("laboratory").say
     with ExitStack() as stack:
         executor = stack.enter_context(closing(config.open()))
-        pool = WorkerPool(executor if isinstance(executor, Cluster) else None)
+        pool = WorkerPool(Cluster.behind(executor))
         pool.wait_for_all(say)
         hosts = tuple(pool.names) if config.cluster else ()
         links = measure_links(pool.cluster) if pool.cluster else None

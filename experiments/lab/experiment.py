@@ -39,7 +39,7 @@ from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 from .samples import Case, Timing
 
 if TYPE_CHECKING:
-    from ...coordinator.runtime.config import ExecutorConfig
+    from ...coordinator.hooks import ExecutorConfig
     from ..profiles import Profile
     from .findings import Claim, Exhibits
     from .harness import Lab

@@ -3,7 +3,7 @@
 import random
 import time
 from collections.abc import Callable, Mapping
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,9 +15,7 @@ from ...common import _native
 from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
-from ...coordinator import Coordinator
-from ...coordinator.runtime.config import ExecutorConfig
-from ...coordinator.runtime.threads import Threads
+from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
 from ..profiles import TUNED
 from .calibration import Calibration
 from .conditions import Run
@@ -69,7 +67,7 @@ class Lab:
         self.warming_up = False
         """While set, timings are thrown away."""
         self._calibration = calibration
-        self._local_coordinators: dict[int, Coordinator] = {}
+        self._local_coordinators: dict[int, CustomCoordinator] = {}
         self._message = b""
         self._outputs = np.empty((2, 0), np.uint8)
 
@@ -88,14 +86,12 @@ class Lab:
             self._message = np.random.default_rng(self.seed).bytes(size)
         return memoryview(self._message)[:size]
 
-    def local(self, threads: int = 1) -> Coordinator:
+    def local(self, threads: int = 1) -> CustomCoordinator:
         """The public API on threads of this process."""
         if threads not in self._local_coordinators:
-            executor = Threads(threads)
-            executor.unshared_bytes = 0  # Only some modes have direct calls; time all alike.
-            self._local_coordinators[threads] = self.cleanup.enter_context(
-                Coordinator._over(executor)
-            )
+            executor = self.cleanup.enter_context(closing(ExecutorConfig(threads=threads).open()))
+            executor.direct_bytes = 0  # Only some modes have direct calls; time all alike.
+            self._local_coordinators[threads] = CustomCoordinator(executor)
         return self._local_coordinators[threads]
 
     def time_locally(self, job: Callable[[], object], backend: str, cores: int = 1) -> Timing:
@@ -127,7 +123,11 @@ class Lab:
         return timing
 
     def time_on_workers(
-        self, job: Callable[[Coordinator], object], workers: int, *, cpu_share: float | None = None
+        self,
+        job: Callable[[CustomCoordinator], object],
+        workers: int,
+        *,
+        cpu_share: float | None = None,
     ) -> Timing:
         """Time a job on exactly `workers` workers, each running one task at a time.
 
@@ -138,8 +138,8 @@ class Lab:
         cluster, chosen = self.pool.cluster, self.pool.up[:workers]
         assert cluster and workers <= len(self.pool.up), "a trial must declare its workers"
         while True:
-            instrument = Instrument(cluster, chosen, self._calibration, share)
-            coordinator = Coordinator._over(instrument, shared=self.config.shared)
+            instrument = Instrument(cluster.executor, chosen, self._calibration, share)
+            coordinator = CustomCoordinator(instrument, shared=self.config.shared)
             started = time.perf_counter()
             job(coordinator)
             timing = instrument.timing(started, time.perf_counter())
@@ -169,13 +169,14 @@ class Lab:
             self._outputs = np.empty((2, capacity), np.uint8)
         reference, out = self._outputs[:, :capacity]
         given = self.message(case.size_bytes)
-        wanted = self.local().encrypt_raw(given, out=reference.data, **options | {"backend": None})
+        tuned: dict[str, Any] = options | {"backend": None}
+        wanted = self.local().encrypt_raw(given, out=reference.data, **tuned)
         if case.direction == "decrypt":
             given, wanted = memoryview(wanted), given
         out.fill(0)
         results = []
 
-        def job(coordinator: Coordinator) -> None:
+        def job(coordinator: CustomCoordinator) -> None:
             results.append(getattr(coordinator, call)(given, out=out.data, **options))
 
         call = f"{case.direction}_raw"

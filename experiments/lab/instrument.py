@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 
-from ...common.tasks import Outcome, Task
-from ...coordinator.runtime.executor import Executor, Ticket
+from ...common.tasks import Result, Task
+from ...coordinator.hooks import ANYWHERE, Executor, Finished, Placement, Session
 from .calibration import Calibration
 from .samples import Basis, Span, Timing
 
@@ -13,8 +13,8 @@ _LAG_SHARE = 0.05
 _LAG_SECONDS = 0.002
 
 
-class Instrument(Executor):
-    """Pins task j to worker j, and gives each worker one task at a time.
+class Instrument(Executor, Session):
+    """Pins task j to worker j, and gives each worker one task at a time. It serves one job.
 
     With a `cpu_share` below 1, each task holds its worker for its calibrated time over that share.
     One that is not yet calibrated runs at full speed, and leaves the job's timing worthless.
@@ -23,15 +23,16 @@ class Instrument(Executor):
     def __init__(
         self, inner: Executor, workers: Sequence[int], calibration: Calibration, cpu_share: float
     ) -> None:
-        self._inner = inner
-        self.piece_bytes = inner.piece_bytes
+        self._inner = inner.session()
+        self.task_bytes = inner.task_bytes
         self._slots = len(workers)
         self._free = deque(workers)
         self._calibration = calibration
         self._share = cpu_share
-        self._waiting: deque[Ticket] = deque()
-        self._running: list[tuple[Ticket, Ticket, int]] = []
-        self._done: list[tuple[int, float, Outcome]] = []
+        self._waiting: deque[Task] = deque()
+        self._running: dict[Task, tuple[int, float]] = {}
+        """Each with its worker and its hold."""
+        self._done: list[tuple[int, float, Result]] = []
 
     @property
     def slots(self) -> int:
@@ -39,32 +40,27 @@ class Instrument(Executor):
 
     @property
     def retried(self) -> bool:
-        return any(outcome.attempts > 1 for _, _, outcome in self._done)
+        return any(result.attempts > 1 for _, _, result in self._done)
 
-    def submit(self, task: Task) -> Ticket:
-        self._waiting.append(ticket := Ticket(task))
+    def session(self) -> Session:
+        return self
+
+    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+        self._waiting.append(task)
         self._dispatch()
-        return ticket
 
-    def advance(self, wait: bool) -> None:
+    def collect(self, wait: bool) -> Finished:
         if self._free and not wait:
-            return  # Polling now would only hold up the tasks for the idle workers.
-        self._inner.advance(wait and not any(sent.outcome for _, sent, _ in self._running))
-        running, self._running = self._running, []
-        for ticket, sent, worker in running:
-            if not (outcome := sent.outcome):
-                self._running.append((ticket, sent, worker))
-                continue
-            ticket.outcome = outcome
-            self._done.append((worker, sent.task.hold, outcome._replace(output=None)))
+            return []  # Polling now would only hold up the tasks for the idle workers.
+        for task, result in (finished := self._inner.collect(wait)):
+            worker, hold = self._running.pop(task)
+            self._done.append((worker, hold, result._replace(output=None)))
             self._free.append(worker)
         self._dispatch()
+        return finished
 
-    def end_job(self) -> bool:
-        self._free.extend(worker for _, _, worker in self._running)
-        self._waiting.clear()
-        self._running.clear()
-        return self._inner.end_job()
+    def end(self) -> bool:
+        return self._inner.end()
 
     def close(self) -> None:
         """The workers belong to the laboratory, and outlive any one job."""
@@ -80,13 +76,13 @@ class Instrument(Executor):
         compute = sum(span.busy for span in path)
         wire = sum(span.received - span.sent - span.queued for span in path) - compute
         lagged = any(
-            hold and outcome.queued + outcome.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
-            for _, hold, outcome in self._done
+            hold and result.queued + result.busy > hold * (1 + _LAG_SHARE) + _LAG_SECONDS
+            for _, hold, result in self._done
         )
         return Timing(
             seconds=ended - started,
             basis=Basis.EMULATED if self._share < 1 else Basis.MEASURED,
-            backend="+".join(sorted({outcome.backend for _, _, outcome in self._done})),
+            backend="+".join(sorted({result.backend for _, _, result in self._done})),
             workers=len({span.worker for span in spans}),
             compute=compute,
             wire=wire,
@@ -97,9 +93,9 @@ class Instrument(Executor):
 
     def _dispatch(self) -> None:
         while self._waiting and self._free:
-            ticket, worker = self._waiting.popleft(), self._free.popleft()
-            task = ticket.task._replace(pin=worker, hold=self._hold(ticket.task))
-            self._running.append((ticket, self._inner.submit(task), worker))
+            task, worker = self._waiting.popleft(), self._free.popleft()
+            self._running[task] = worker, (hold := self._hold(task))
+            self._inner.submit(task, Placement(pin=worker, hold=hold))
 
     def _hold(self, task: Task) -> float:
         if self._share == 1:

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import click
 
 from ...common.platform.console import printable
-from ...coordinator.cli.terminal import StatusLine
+from ...common.platform.status_line import StatusLine
 
 _LOG_SECONDS = 10.0
 

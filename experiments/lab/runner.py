@@ -11,8 +11,8 @@ from statistics import fmean
 from typing import Any, TypeVar
 
 from ...common.errors import ClusterError
-from ...coordinator.cli.terminal import in_time
-from ...coordinator.runtime.config import ExecutorConfig
+from ...common.platform.status_line import in_time
+from ...coordinator.hooks import ExecutorConfig
 from .calibration import Calibration
 from .conditions import Run, now
 from .experiment import Observation, Trial

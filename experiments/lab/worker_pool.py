@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ...common.errors import ClusterError
-from ...coordinator.runtime.cluster import Cluster
+from ...coordinator.hooks.clusters import Cluster
 from .conditions import Worker
 
 WAIT_SECONDS = 20.0

@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import asdict, astuple
 
-from ...coordinator.deploy.bandwidth import Link
+from ...coordinator.hooks.clusters import Link
 from ..lab import Basis, Data, Samples, Table, statistics
 from ..lab.conditions import Run
 from ..profiles import rate_text

@@ -1,6 +1,6 @@
 """Whether the timings can be trusted, and whether the links are well used."""
 
-from ...coordinator.cli.terminal import in_bytes
+from ...common.platform.status_line import in_bytes
 from ..lab import Basis, Claim, Data, Finding, Missing, Samples, speedup
 from ..profiles import rate_text
 from . import model

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from matplotlib.ticker import FuncFormatter, LogLocator
 
-from ...coordinator.cli.terminal import in_bytes
+from ...common.platform.status_line import in_bytes
 from ..lab import Basis, Data, Estimate, Missing, Plot, Samples, Table, speedup
 from ..report import plots
 from . import model

@@ -9,9 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...common.modes.base import MAX_PROCESSES, ceil_div
-from ...coordinator.deploy.bandwidth import Link
-from ...coordinator.runtime.cluster import Cluster
-from ...coordinator.runtime.executor import Executor
+from ...coordinator.hooks import Executor
+from ...coordinator.hooks.clusters import Link, ZeroMQ
 from ..lab import Data, Missing, Samples
 from ..papers.counter_chain.network import wire_seconds
 from .stopwatch import SLOTS, WORK
@@ -113,13 +112,13 @@ def measured_link(data: Data) -> Link:
 
 
 def streaming(data: Data) -> Model:
-    return _fit(data, (STRONG, WEAK, SIZES), measured_link(data), Cluster.finest_piece)
+    return _fit(data, (STRONG, WEAK, SIZES), measured_link(data), ZeroMQ.min_task_bytes)
 
 
 def stored(data: Data) -> Model:
     """Only messages cross the link. The storage's time is part of the workers' compute."""
     link = replace(measured_link(data), up=inf, down=inf)
-    return _fit(data, (STORED,), link, Executor.piece_bytes)
+    return _fit(data, (STORED,), link, Executor.task_bytes)
 
 
 def speed_alone(data: Data) -> float:

@@ -10,8 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from ...common.errors import trying_to
-from ...common.modes.registry import prepare
-from ...coordinator import Coordinator
+from ...coordinator.hooks import CustomCoordinator
 from ..lab import Case, Lab
 from .workload import Workload
 
@@ -20,7 +19,7 @@ _OVERHEAD_BYTES = 64
 
 class Operation(NamedTuple):
     case: Case
-    run: Callable[[Coordinator], object]
+    run: Callable[[CustomCoordinator], object]
     is_correct: Callable[[], bool]
     """Checks the last run's output, and destroys it, so that the next run must make its own."""
 
@@ -37,7 +36,7 @@ class Operations:
             self._out = np.ones(len(plaintext) + _OVERHEAD_BYTES, np.uint8)
         size = 0
 
-        def run(coordinator: Coordinator) -> None:
+        def run(coordinator: CustomCoordinator) -> None:
             nonlocal size
             message = self._lab.message(case.size_bytes)
             size = len(coordinator.encrypt_raw(message, out=self._out.data, **options))
@@ -50,13 +49,11 @@ class Operations:
         return Operation(case, run, is_correct)
 
     def on_storage(self, case: Case) -> Operation:
-        mode, request = prepare(**self._options(case))
         source, output = self._plain_file(case), self._folder / "output"
+        options = self._options(case)
 
-        def run(coordinator: Coordinator) -> None:
-            coordinator._engine.on_files(
-                lambda job: mode.encrypt(job, request), source, output, encrypting=True
-            )
+        def run(coordinator: CustomCoordinator) -> None:
+            coordinator.encrypt_raw_file(source, output, **options)
 
         return Operation(case, run, lambda: _checksum_and_delete(output) == self._expected(case))
 
@@ -77,7 +74,7 @@ class Operations:
         return self._lab.raw_options(case) | {"backend": self._backend}
 
     def _on_one_thread(self, case: Case) -> int:
-        options = self._options(case) | {"backend": None}
+        options: dict[str, Any] = self._options(case) | {"backend": None}
         return crc32(self._lab.local().encrypt_raw(self._lab.message(case.size_bytes), **options))
 
     @cached_property

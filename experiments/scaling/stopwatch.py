@@ -7,11 +7,10 @@ from dataclasses import replace
 
 from ...common import _native
 from ...common.errors import ClusterError
-from ...common.modes.base import Watcher
-from ...common.tasks import Task
-from ...coordinator import Coordinator
-from ...coordinator.runtime.cluster import Cluster, Member
-from ...coordinator.runtime.executor import Ticket
+from ...common.tasks import Result, Task
+from ...common.watcher import Watcher
+from ...coordinator.hooks import CustomCoordinator
+from ...coordinator.hooks.clusters import Cluster, Member
 from ..lab import Lab, Timing, wrong_bytes
 from .operations import Operation
 from .workload import Workload
@@ -28,20 +27,22 @@ DISTURBED = "another client was using the workers"
 SHARED_CORES = "workers shared a machine's cores"
 
 
-class _RecordingCluster(Cluster):
-    """Unlike the papers' experiments, this leaves tasks to the scheduler, as a user's job does."""
+class _Recorder(Watcher):
+    """Unlike the papers' experiments, this one leaves tasks to the scheduler, and only listens."""
 
-    tickets: list[Ticket]
+    def __init__(self) -> None:
+        self.results: list[Result] = []
 
-    def submit(self, task: Task) -> Ticket:
-        self.tickets.append(ticket := super().submit(task))
-        return ticket
+    def advanced(self, task: Task, result: Result) -> None:
+        self.results.append(result._replace(output=None))
+
+    assisted = advanced
 
 
 class Stopwatch:
     def __init__(self, lab: Lab, workload: Workload) -> None:
         self._lab, self._workload = lab, workload
-        self._clusters: dict[tuple[int, ...], _RecordingCluster] = {}
+        self._clusters: dict[tuple[int, ...], Cluster] = {}
 
     def alone(self, operation: Operation) -> Timing:
         """On all of this machine's cores or, if workers are slowed, on one less its link."""
@@ -90,32 +91,30 @@ class Stopwatch:
         self, operation: Operation, hosts: int, shared: bool
     ) -> tuple[Timing, Sequence[Member], Sequence[Member]]:
         cluster = self._cluster(tuple(self._lab.pool.up[:hosts]))
-        coordinator = Coordinator._over(cluster, shared=self._lab.config.shared if shared else None)
-        before, cluster.tickets = cluster.members(), []
+        folder, recorder = self._lab.config.shared if shared else None, _Recorder()
+        coordinator = CustomCoordinator(cluster.executor, recorder, folder)
+        before = cluster.members()
         started = time.perf_counter()
         operation.run(coordinator)
         seconds = time.perf_counter() - started
-        outcomes = [ticket.outcome for ticket in cluster.tickets if ticket.outcome]
-        cluster.tickets = []
-        work = sum(outcome.busy for outcome in outcomes)
+        results = recorder.results
+        work = sum(result.busy for result in results)
         timing = Timing(
             seconds=seconds,
-            backend="+".join(sorted({outcome.backend for outcome in outcomes})),
-            workers=len({outcome.worker for outcome in outcomes}),
-            compute=work / cluster.slots,
-            flag="a task was sent twice" if any(it.attempts > 1 for it in outcomes) else "",
+            backend="+".join(sorted({result.backend for result in results})),
+            workers=len({result.worker for result in results}),
+            compute=work / cluster.executor.slots,
+            flag="a task was sent twice" if any(it.attempts > 1 for it in results) else "",
             readings={WORK: work},
         )
         return timing, before, cluster.members()
 
-    def _cluster(self, indexes: tuple[int, ...]) -> _RecordingCluster:
+    def _cluster(self, indexes: tuple[int, ...]) -> Cluster:
         if indexes not in self._clusters:
             whole = self._lab.pool.cluster
             assert whole
-            addresses = [whole.addresses[index] for index in indexes]
-            cluster = _RecordingCluster(
-                addresses, Watcher(), self._lab.config.shared is not None
-            ).ready()
+            cluster = Cluster.dial([whole.addresses[index] for index in indexes])
+            cluster.executor.ready()
             self._clusters[indexes] = self._lab.cleanup.enter_context(closing(cluster))
         return self._clusters[indexes]
 

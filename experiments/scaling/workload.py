@@ -7,7 +7,7 @@ from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.modes.base import BLOCK_BYTES
 from ...common.modes.registry import MODES
-from ...coordinator.runtime.config import ExecutorConfig
+from ...coordinator.hooks import ExecutorConfig
 from ..lab import Lab, Option
 from ..profiles import TUNED, Profile, load_profile
 

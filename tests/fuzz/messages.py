@@ -8,9 +8,12 @@ from pathlib import Path
 from queue import SimpleQueue
 
 import msgpack
+from counterchain.common.kernels import Kernel, Tagging
 from counterchain.common.protocol import exchange, wire
-from counterchain.common.ranges import STAGING_PREFIX, identity_of
-from counterchain.common.tasks import Kernel, Tagging, Task
+from counterchain.common.ranges import scatter
+from counterchain.common.storage.files import identity_of
+from counterchain.common.storage.staging import STAGING_PREFIX
+from counterchain.common.tasks import Task
 from counterchain.worker.service import Service
 
 _folder = tempfile.TemporaryDirectory()
@@ -22,7 +25,7 @@ for path in INPUT, OUTPUT, OUTSIDE:
     path.write_bytes(CONTENTS)
 (SHARE / "link").symlink_to(_folder.name)
 with INPUT.open() as file:
-    STAMP = identity_of(file.fileno())
+    IDENTITY = identity_of(file.fileno())
 
 REPLIES = SimpleQueue()
 SERVICE = Service(1, os.fspath(SHARE), REPLIES.put)
@@ -46,12 +49,16 @@ EDGES = [
 ]
 WORDS = [name for name, *_ in KERNELS] + ["aes", "des", "textbook", "portable", "masked", ""]
 WORDS += ["=", "in", "/in", "../in", "link", "\0", OUTPUT.name, f"../{OUTSIDE.name}"]
-TASK = Task(Kernel("cbc-encrypt", "aes", bytes(32)), bytes(64), (memoryview(CONTENTS),), 64)
+KERNEL = Kernel("cbc-encrypt", "aes", bytes(32))
+
+
+def task_of(kernel=KERNEL, states=bytes(64), stride=64, lanes=range(1)):
+    return Task(kernel, states, (memoryview(CONTENTS),), stride, lanes)
 
 
 def seeds():
-    tagged = TASK._replace(lanes=range(4), tagging=Tagging(bytes(32), 7, True))
-    run = exchange.pack(tagged, 1)[0]
+    tagged = task_of(KERNEL._replace(tagging=Tagging(bytes(32), 7, True)), lanes=range(4))
+    run = exchange.encode_task(tagged, 1)[0]
     shared = run._replace(source="in", source_identity="=", source_spans=(0, 128, 128, 128))
     messages = [
         run,
@@ -67,8 +74,8 @@ def seeds():
     ]
     for name, cipher, key_bytes, states in KERNELS:
         stride = 64 if len(states) >= 32 and name != "xe-ofb" else 0
-        task = TASK._replace(kernel=Kernel(name, cipher, bytes(key_bytes)), states=states)
-        messages.append(exchange.pack(task._replace(stride=stride), 1)[0])
+        task = task_of(Kernel(name, cipher, bytes(key_bytes)), states, stride)
+        messages.append(exchange.encode_task(task, 1)[0])
     return [len(CONTENTS).to_bytes(2) + wire.encode(message) for message in messages]
 
 
@@ -107,15 +114,14 @@ def check(data):
         message = wire.decode(header)
         assert wire.decode(wire.encode(message)) == message
         if isinstance(message, wire.Result):
-            exchange.check(TASK, message, payload)
-            exchange.land(
-                TASK._replace(target=(memoryview(bytearray(256)),)), message, payload, "", (0, 0)
-            )
-        if isinstance(message, wire.Run):  # Skip the wait, and get past the stamp.
-            stamp = STAMP if message.source_identity == "=" else ""
-            header = wire.encode(message._replace(hold=0.0, source_identity=stamp))
+            exchange.check_reply(task_of(), message, payload)
+            result = exchange.decode_result(message, payload, "", 0, 0, 1)
+            scatter(result.output, [memoryview(bytearray(256))])
+        if isinstance(message, wire.Run):  # Skip the wait, and get past the identity.
+            identity = IDENTITY if message.source_identity == "=" else ""
+            header = wire.encode(message._replace(hold=0.0, source_identity=identity))
 
-    shortcut = SERVICE.at_once(header, payload)
+    direct = SERVICE.answer_directly(header, payload)
     if not (reply := SERVICE.handle(b"client", header, payload)):
         reply = REPLIES.get(timeout=50)
         SERVICE.release(reply.client, reply.message.id)
@@ -124,5 +130,5 @@ def check(data):
     assert SERVICE.tasks == 0
     answer = wire.decode(wire.encode(reply.message))
     assert "failed with" not in getattr(answer, "reason", "")[:11], answer
-    if shortcut:
-        assert (wire.decode(shortcut[0])[:4], shortcut[1]) == (answer[:4], reply.payload)
+    if direct:
+        assert (wire.decode(direct[0])[:4], direct[1]) == (answer[:4], reply.payload)

@@ -2,17 +2,18 @@
 
 import random
 
-from counterchain.common.modes.base import Watcher
+from counterchain.common.storage.files import File
 from counterchain.common.tasks import execute
-from counterchain.coordinator.runtime.engine import Engine
-from counterchain.coordinator.runtime.executor import Executor, Ticket
+from counterchain.common.watcher import Watcher
+from counterchain.coordinator.hooks import Executor, Session
+from counterchain.coordinator.runtime.runner import Runner
 
 
-class Shuffling(Executor):
-    """Takes only small pieces, and finishes them in a seeded random order."""
+class Shuffling(Executor, Session):
+    """Takes only small tasks, of one job at a time, and finishes them in a seeded random order."""
 
-    def __init__(self, slots=3, piece_bytes=512):
-        self._slots, self.piece_bytes = slots, piece_bytes
+    def __init__(self, slots=3, task_bytes=512):
+        self._slots, self.task_bytes = slots, task_bytes
         self._random = random.Random(1)
         self._waiting = []
         self.tasks = 0
@@ -22,20 +23,23 @@ class Shuffling(Executor):
     def slots(self):
         return self._slots
 
-    def submit(self, task):
-        assert task.size <= self.piece_bytes + 4096
+    def session(self):
+        return self
+
+    def submit(self, task, placement=None):
+        assert task.size <= self.task_bytes + 4096
         self.tasks += 1
-        self._waiting.append(Ticket(task))
-        waiting = sum(ticket.task.size for ticket in self._waiting)
+        self._waiting.append(task)
+        waiting = sum(task.size for task in self._waiting)
         self.most_waiting_bytes = max(self.most_waiting_bytes, waiting)
-        return self._waiting[-1]
 
-    def advance(self, wait):
-        if wait:
-            ticket = self._waiting.pop(self._random.randrange(len(self._waiting)))
-            ticket.outcome = execute(ticket.task)
+    def collect(self, wait):
+        if not wait:
+            return []
+        task = self._waiting.pop(self._random.randrange(len(self._waiting)))
+        return [(task, execute(task))]
 
-    def end_job(self):
+    def end(self):
         self._waiting.clear()
         return False
 
@@ -43,5 +47,6 @@ class Shuffling(Executor):
         pass
 
 
-def engine_over(executor):
-    return Engine(lambda: executor, Watcher())
+def run_plan(plan, source, output, executor=None):
+    """Between two paths or descriptors."""
+    Runner(executor or Shuffling(), Watcher()).run(plan, File(source), File(output))

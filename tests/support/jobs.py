@@ -6,9 +6,10 @@ from pathlib import Path
 
 import pytest
 from counterchain.common.formats.cluster_file import read_cluster_file
-from counterchain.common.modes.base import Watcher
-from counterchain.common.tasks import Kernel, Task
-from counterchain.coordinator import Coordinator
+from counterchain.common.kernels import Kernel
+from counterchain.common.tasks import Task
+from counterchain.common.watcher import Watcher
+from counterchain.coordinator.hooks import CustomCoordinator, Placement
 from counterchain.coordinator.runtime.cluster import Cluster
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
@@ -17,44 +18,52 @@ needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs L
 
 class Record(Watcher):
     def __init__(self):
-        self.outcomes, self.warnings = [], []
+        self.results, self.warnings = [], []
 
-    def advanced(self, size, outcome):
-        self.outcomes.append(outcome._replace(output=None))
+    def advanced(self, task, result):
+        self.results.append(result._replace(output=None))
 
     def warn(self, message):
         self.warnings.append(message)
 
 
-def connect(cluster_file, watcher=None, kind=Cluster):
+def connect(cluster_file, watcher=None):
     """A cluster with all its workers up, whose tasks are just too large to be run inline."""
-    addresses = read_cluster_file(cluster_file).addresses()
-    cluster = kind(addresses, watcher or Watcher()).ready(60, grace=60)
-    cluster.piece_bytes = 80 << 10
+    cluster = Cluster.dial(read_cluster_file(cluster_file).addresses(), watcher)
+    cluster.executor.ready(60, grace=60).task_bytes = 80 << 10
     return closing(cluster)
 
 
 def check_job(where, size=1 << 20, seed=0):
-    """Run CTR on a coordinator or an executor, and return the executor's tasks' outcomes."""
+    """Run CTR on a cluster or an executor, and return its tasks' results."""
     draw, record = random.Random(seed).randbytes, Record()
     key, iv, data = draw(32), draw(16), draw(size)
-    coordinator = where if isinstance(where, Coordinator) else Coordinator._over(where, record)
+    coordinator = CustomCoordinator(getattr(where, "executor", where), record)
     result = coordinator.encrypt_raw(data, mode="ctr", key=key, iv=iv)
     right = result == Cipher(algorithms.AES(key), modes.CTR(iv)).encryptor().update(data)
     assert right, "wrong bytes"
-    return record.outcomes
+    return record.results
 
 
 def small_task(size=16, **fields):
     return Task(Kernel("ctr", "aes", bytes(16)), bytes(16), (memoryview(bytes(size)),), **fields)
 
 
-def finish(executor, task):
-    ticket = executor.submit(task)
-    while not ticket.outcome:
-        executor.advance(wait=True)
-    executor.end_job()
-    return ticket.outcome
+def finish_all(where, tasks, **placement):
+    """Run tasks as one job, on a cluster or an executor, and return their results."""
+    session, results = getattr(where, "executor", where).session(), {}
+    try:
+        for task in tasks:
+            session.submit(task, Placement(**placement))
+        while len(results) < len(tasks):
+            results.update(session.collect(wait=True))
+    finally:
+        session.end()
+    return [results[task] for task in tasks]
+
+
+def finish(where, task, **placement):
+    return finish_all(where, [task], **placement)[0]
 
 
 def megabytes(process, field="VmRSS"):

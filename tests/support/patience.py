@@ -7,13 +7,13 @@ Run as a program, this is the `counterchain` command with that patience.
 from functools import partialmethod
 
 from counterchain.coordinator.cli import main
-from counterchain.coordinator.runtime.cluster import Cluster
+from counterchain.coordinator.runtime.remote import Remote
 from counterchain.coordinator.runtime.scheduling import placement
 
 
 def be_patient(patch):
     patch(placement, "overdue", lambda *_: False)
-    patch(Cluster, "ready", partialmethod(Cluster.ready, grace=60))
+    patch(Remote, "ready", partialmethod(Remote.ready, grace=60))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The scheduler in a model cluster, with a fake clock. Every instruction is checked as it comes.
 
-The model never looks inside the scheduler, and takes its times from docs/faults.md.
+The model never looks inside the scheduler, and takes its times from docs/clusters.md.
 """
 
 import heapq
@@ -174,7 +174,7 @@ class World:
     def job(self, tasks, window=32, pinned=False, affinities=0, abandon_after=inf):
         """Run tasks whose results are needed in order. Return the seconds, or None on failure."""
         started = self._last_heard = self.now
-        self._gave_up, pending = False, []
+        self._gave_up, pending, job = False, [], next(self._numbers)
         while (tasks or pending) and not self._gave_up and self.now < started + abandon_after:
             assert self.now < started + HANG, "the job hangs"
             if pending and pending[0] not in self._pins:
@@ -184,12 +184,14 @@ class World:
                 pending.append(task := next(self._numbers))
                 pin = self._pins[task] = task % len(self.workers) if pinned else None
                 self.tell(
-                    events.Submitted(task, SIZE, pin, task % affinities if affinities else None)
+                    events.Submitted(
+                        job, task, SIZE, pin, task % affinities if affinities else None
+                    )
                 )
             else:
                 self._step()
         self._pins.clear()
-        self.scheduler.end_job()
+        self.scheduler.end_job(job)
         return None if tasks or pending else self.now - started
 
     def hear(self, event):
@@ -205,9 +207,9 @@ class World:
                     self._send(self.workers[index], attempt, task)
                 case events.Accept(task, _, attempts):
                     self._accept(event, task, attempts)
-                case events.Warn(index):
+                case events.Warn(_, index):
                     assert not self.workers[index].blameless, "a live worker was taken for dead"
-                case events.GiveUp(failures):
+                case events.GiveUp(_, failures):
                     self._give_up(failures)
 
     def _step(self):

@@ -55,8 +55,8 @@ def status(cluster):
     return cluster.members(30)[0].status
 
 
-def order(id, size=16, **fields):
-    run, payload = exchange.pack(small_task(size, **fields), id)
+def order(id, size=16, hold=0.0):
+    run, payload = exchange.encode_task(small_task(size), id, hold)
     return [wire.encode(run), payload]
 
 
@@ -161,7 +161,7 @@ def test_many_strangers_with_half_a_handshake_each_are_bounded(hosts, worker, ho
             stranger = socket.create_connection(("127.0.0.1", hosts.ports[0]), 30)
             with suppress(ConnectionError):
                 stack.enter_context(stranger).sendall(most_of_a_frame)
-        assert {outcome.attempts for outcome in check_job(honest)} == {1}
+        assert {result.attempts for result in check_job(honest)} == {1}
         with connect(hosts.cluster_file) as newcomer:
             check_job(newcomer)
         print(f"peak {megabytes(worker, 'VmHWM'):.0f} MB")

@@ -1,4 +1,4 @@
-"""Faults on real processes and sockets, on loopback. docs/faults.md states what is checked here."""
+"""Faults on real processes and sockets, on loopback. docs/clusters.md states what is checked."""
 
 import random
 import re
@@ -12,43 +12,54 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 import pytest
-from counterchain.coordinator import Coordinator
+from counterchain.coordinator.hooks import CustomCoordinator, Placement
 from counterchain.coordinator.runtime.cluster import Cluster
 from counterchain.coordinator.runtime.scheduling import scheduler
 from counterchain.coordinator.runtime.transports import connection
 from support.commands import command, run, wait_until
 from support.hosts import Hosts
-from support.jobs import Record, check_job, connect, finish, megabytes, needs_proc, small_task
+from support.jobs import (
+    Record,
+    check_job,
+    connect,
+    finish,
+    finish_all,
+    megabytes,
+    needs_proc,
+    small_task,
+)
 from support.links import TRICKS, Proxy, Tamperer, listing
 
 KEY = bytes(range(32))
 ONE_CORE = "--threads", "1"
 
 
-class Ambushed(Cluster):
-    """Springs `fault` in mid-job, as soon as `tasks` more have been submitted."""
+class Injector:
+    """Calls `fault` in mid-job, as soon as `tasks` more have been submitted to a cluster."""
 
-    fault, tasks = None, 1
+    def __init__(self, cluster, fault=None):
+        self.fault, self.tasks = fault, 1
+        self._submit = cluster.executor.dispatcher.submit
+        cluster.executor.dispatcher.submit = self.submit
 
-    def submit(self, task):
-        ticket = super().submit(task)
+    def submit(self, *arguments):
+        self._submit(*arguments)
         self.tasks -= 1
         if self.fault and not self.tasks:
             fault, self.fault = self.fault, None
             fault()
-        return ticket
 
 
 def check_file_job(cluster, folder, one_thread, seed):
     """Encrypt or decrypt on the cluster, and do the opposite on a thread."""
     plain, sealed, opened = (folder / name for name in ("plain", "sealed", "opened"))
     plain.write_bytes(random.Random(seed).randbytes(1_500_000))
-    places = [Coordinator._over(cluster, record := Record()), one_thread]
+    places = [CustomCoordinator(cluster.executor, record := Record()), one_thread]
     places[seed % 2].encrypt_file(plain, sealed, key=KEY)
     places[1 - seed % 2].decrypt_file(sealed, opened, key=KEY)
     right = opened.read_bytes() == plain.read_bytes()
     assert right, "wrong bytes"
-    return record.outcomes
+    return record.results
 
 
 @pytest.mark.timeout(600)
@@ -60,7 +71,9 @@ def test_two_hundred_faults(tmp_path, one_thread, monkeypatch):
         proxy = stack.enter_context(Proxy(hosts.ports[1]))
         tamperer = stack.enter_context(Tamperer(hosts, 2))
         ports = hosts.ports[0], proxy.port, tamperer.port
-        cluster = stack.enter_context(connect(listing(hosts, ports), kind=Ambushed))
+        cluster = stack.enter_context(connect(listing(hosts, ports)))
+
+        injector = Injector(cluster)
 
         def signal_with(number):
             return lambda: hosts.processes[0].send_signal(number)
@@ -73,7 +86,7 @@ def test_two_hundred_faults(tmp_path, one_thread, monkeypatch):
             while tamperer.tricks:
                 check_job(cluster)
 
-        # What happens in mid-job, and what mends it afterwards.
+        # What happens in mid-job, and what repairs it afterwards.
         outages = {
             "killed": (lambda: hosts.kill(0), lambda: hosts.start(0)),
             "restarted": (lambda: (hosts.kill(0), hosts.start(0)), None),
@@ -92,17 +105,17 @@ def test_two_hundred_faults(tmp_path, one_thread, monkeypatch):
         for seed, name in enumerate(names):
             assert cluster.wait_for(3, 30), name
             wait_until(lambda: not any(member.status.held for member in cluster.members(30)))
-            cluster.fault, mend = outages.get(name, (None, played))
-            cluster.tasks = draw.randint(1, 12)
+            injector.fault, repair = outages.get(name, (None, played))
+            injector.tasks = draw.randint(1, 12)
             tamperer.tricks.extend([tricks[name]] if name in tricks else [])
             if seed % 3:
-                outcomes = check_file_job(cluster, tmp_path, one_thread, seed)
+                results = check_file_job(cluster, tmp_path, one_thread, seed)
             else:
-                outcomes = check_job(cluster, 1_500_000, seed)
-            assert not cluster.fault, "the job ended before its fault"
-            felt[name] += any(outcome.attempts > 1 for outcome in outcomes)
-            if mend:
-                mend()
+                results = check_job(cluster, 1_500_000, seed)
+            assert not injector.fault, "the job ended before its fault"
+            felt[name] += any(result.attempts > 1 for result in results)
+            if repair:
+                repair()
         print("jobs in which a task ran again, of 10:", dict(felt))
         assert all(felt[name] for name in names if name not in ("doubled", "slowed")), felt
 
@@ -146,18 +159,18 @@ def lone_worker_that_comes_back(folder, fault):
     with (
         Hosts(folder, 1, *ONE_CORE) as hosts,
         Proxy(hosts.ports[0]) as proxy,
-        connect(listing(hosts, [proxy.port]), kind=Ambushed) as cluster,
+        connect(listing(hosts, [proxy.port])) as cluster,
         ThreadPoolExecutor() as pool,
     ):
-        fault, mend = {
+        fault, repair = {
             "cut": (proxy.cut, proxy.restore),
             "killed": (lambda: hosts.kill(0), lambda: hosts.start(0)),
         }[fault]
-        cluster.fault = fault
+        Injector(cluster, fault)
         job = pool.submit(check_job, cluster)
         with pytest.raises(TimeoutError):
             job.result(13)
-        mend()
+        repair()
         job.result()
 
 
@@ -168,16 +181,14 @@ def slow_link(folder):
         Proxy(hosts.ports[0], 10e6) as proxy,
         connect(listing(hosts, [proxy.port])) as cluster,
     ):
-        tickets = [cluster.submit(small_task(4 << 20)) for _ in range(8)]
-        while not all(ticket.outcome for ticket in tickets):
-            cluster.advance(wait=True)
-        assert {ticket.outcome.attempts for ticket in tickets} == {1}
+        results = finish_all(cluster, [small_task(4 << 20) for _ in range(8)])
+        assert {result.attempts for result in results} == {1}
 
 
 def slow_task(folder):
     """Pinned, so that a moment of being taken for dead would fail it."""
     with Hosts(folder, 1, *ONE_CORE) as hosts, connect(hosts.cluster_file) as cluster:
-        assert finish(cluster, small_task(hold=32, pin=0)).attempts == 1
+        assert finish(cluster, small_task(), hold=32, pin=0).attempts == 1
 
 
 WAITS = {
@@ -209,14 +220,16 @@ def test_a_host_that_comes_up_late_joins_the_job(tmp_path):
     with ExitStack() as stack:
         stack.push(hosts)
         hosts.start(0)
-        cluster = Cluster(hosts.cluster.addresses(), record).ready(30, grace=0)
+        cluster = Cluster.dial(hosts.cluster.addresses(), record)
         stack.callback(cluster.close)
+        session, results = cluster.executor.ready(30, grace=0).session(), []
         assert "does not answer; going on without it" in record.warnings[0]
-        tickets = [cluster.submit(small_task(hold=1)) for _ in range(60)]
+        for _ in range(60):
+            session.submit(small_task(), Placement(hold=1))
         hosts.start(1)
-        while len({ticket.outcome.worker for ticket in tickets if ticket.outcome}) < 2:
-            assert not all(ticket.outcome for ticket in tickets)
-            cluster.advance(wait=True)
+        while len({result.worker for _, result in results}) < 2:
+            assert len(results) < 60
+            results += session.collect(wait=True)
 
 
 @needs_proc

@@ -1,7 +1,8 @@
 """What the scheduler is told, and what it asks for in return.
 
 Workers are numbered by their place in the cluster. Each sending of a task is an attempt with a
-number of its own, so a late or doubled reply is never taken for another.
+number of its own, so a late or doubled reply is never taken for another. No two jobs' tasks share a
+number either.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,7 @@ class OtherProtocol(Failure):
 
 
 class Submitted(NamedTuple):
+    job: int
     task: int
     size: int
     pin: int | None = None
@@ -31,14 +33,14 @@ class Finished(NamedTuple):
 
 
 class Deferred(NamedTuple):
-    """The worker has no room just now."""
+    """The worker is full just now."""
 
     worker: int
     attempt: int
 
 
 class Refused(NamedTuple):
-    """The worker cannot do this job's tasks."""
+    """The worker cannot do the tasks of this attempt's job."""
 
     worker: int
     attempt: int
@@ -51,6 +53,17 @@ class Garbled(NamedTuple):
     worker: int
     attempt: int
     failure: Failure
+
+
+class Unsent(NamedTuple):
+    """A `Send` was not carried out, because its job has ended."""
+
+    worker: int
+    attempt: int
+
+
+class Joined(NamedTuple):
+    """There is one more worker, with the next number."""
 
 
 class Ponged(NamedTuple):
@@ -80,7 +93,17 @@ class Tick(NamedTuple):
 
 
 Event = (
-    Submitted | Finished | Deferred | Refused | Garbled | Ponged | Connected | Disconnected | Tick
+    Submitted
+    | Finished
+    | Deferred
+    | Refused
+    | Garbled
+    | Unsent
+    | Joined
+    | Ponged
+    | Connected
+    | Disconnected
+    | Tick
 )
 
 
@@ -106,6 +129,7 @@ class Accept(NamedTuple):
 class Warn(NamedTuple):
     """The job goes on without this worker."""
 
+    job: int
     worker: int
     failure: Failure
 
@@ -113,6 +137,7 @@ class Warn(NamedTuple):
 class GiveUp(NamedTuple):
     """The job cannot finish, for these workers' reasons."""
 
+    job: int
     failures: dict[int, Failure]
 
 

@@ -1,4 +1,4 @@
-"""What is known of one worker: whether it is there, what it holds, and how fast it is."""
+"""What is known of one worker: whether it is there and what it holds, and how it suits a job."""
 
 from typing import NamedTuple
 
@@ -6,8 +6,8 @@ from .events import Failure
 
 SILENCE = 10.0
 """Seconds without any reply to a ping, after which a worker's tasks go elsewhere."""
-MAX_STRIKES = 8
-"""Faults in a row after which a worker is left out of the job."""
+MAX_FAULTS = 8
+"""Faults in a row after which a worker is left out of a job."""
 
 ABSENT = Failure(
     "does not answer", "check that its worker runs, and that no firewall is in the way"
@@ -16,11 +16,12 @@ SILENT = Failure(f"has not answered for {SILENCE:.0f} s", "check the host and it
 
 _PING_EVERY = 1.0
 _PING_AGAIN = 3.0  # While unanswered, lest pongs crowd the replies out of a slow link's queue.
-_SHORTEST_REST, _LONGEST_REST = 0.02, 1.0
-_RETRIAL = 20  # A pace is believed for this many of the worker's own turnarounds.
+_SHORTEST_BACKOFF, _LONGEST_BACKOFF = 0.02, 1.0
+_RATE_LASTS = 20  # A rate is believed for this many of the worker's own turnarounds.
 
 
 class Attempt(NamedTuple):
+    job: int
     task: int
     size: int
     sent: float
@@ -29,6 +30,8 @@ class Attempt(NamedTuple):
 
 
 class Peer:
+    """A worker, as all jobs see it."""
+
     def __init__(self, index: int) -> None:
         self.index = index
         self.cores = self.credit = 1
@@ -40,28 +43,14 @@ class Peer:
         self.first_serial = 0
         """A pong with a lower serial is left over from a connection that has ended."""
         self.next_ping = 0.0
+        self.backoff = self.backoff_ends = 0.0
         self._silence: float | None = None
         """The seconds spent waiting since a ping, if nothing has come after it."""
-        self._rest = self._resting_until = self._pace_expires = 0.0
-        self.begin_job()
-
-    def begin_job(self) -> None:
-        self.excluded: Failure | None = None
-        self.pace: float | None = None
-        """Seconds from sending to reply for each byte, of late."""
-        self._strikes = 0
-
-    @property
-    def failure(self) -> Failure | None:
-        return self.excluded or self.down
 
     @property
     def failed(self) -> bool:
-        return bool(self.excluded or (self.down and self.permanent))
-
-    def has_room(self, now: float) -> bool:
-        free = len(self.attempts) < self.credit and now >= self._resting_until
-        return free and not (self.excluded or self.down)
+        """Whether it is down, and waiting is unlikely to help."""
+        return bool(self.down and self.permanent)
 
     def ping(self, now: float) -> int:
         self.serial += 1
@@ -82,8 +71,8 @@ class Peer:
     def disconnected(self, failure: Failure, permanent: bool) -> None:
         self.down, self.permanent, self.first_serial = failure, permanent, self.serial + 1
 
-    def fell_silent(self, waited: float) -> bool:
-        """Count `waited` more seconds of silence, and say whether they were the last straw."""
+    def timed_out(self, waited: float) -> bool:
+        """Count `waited` more seconds of silence, and say whether they took it past the limit."""
         if self.down or self._silence is None:
             return False
         self._silence += waited
@@ -91,25 +80,49 @@ class Peer:
             self.down, self.permanent = SILENT, False
         return bool(self.down)
 
+    def back_off(self, now: float) -> None:
+        """Ask a worker that is full ever less often, since each try sends it a whole task."""
+        if now >= self.backoff_ends:
+            self.backoff = min(max(2 * self.backoff, _SHORTEST_BACKOFF), _LONGEST_BACKOFF)
+            self.backoff_ends = now + self.backoff
+
+
+class Candidate:
+    """A worker, as one job sees it. Another job has other kernels, and other files."""
+
+    __slots__ = ("_faults", "_rate_expires", "excluded", "peer", "rate", "warned")
+
+    def __init__(self, peer: Peer) -> None:
+        self.peer = peer
+        self.excluded: Failure | None = None
+        self.rate = 0.0
+        """A task's bytes over its seconds from sending to reply, of late. 0 until it is tried."""
+        self.warned = False
+        self._faults = 0
+        self._rate_expires = 0.0
+
+    @property
+    def failure(self) -> Failure | None:
+        return self.excluded or self.peer.down
+
+    def is_free(self, now: float) -> bool:
+        peer = self.peer
+        has_credit = len(peer.attempts) < peer.credit and now >= peer.backoff_ends
+        return has_credit and not (self.excluded or peer.down)
+
     def succeeded(self, attempt: Attempt, now: float) -> None:
-        self._strikes, self._rest = 0, 0.0
-        turnaround = now - attempt.sent
-        pace = turnaround / attempt.size
-        self.pace = pace if self.pace is None else 0.7 * self.pace + 0.3 * pace
-        self._pace_expires = now + max(_RETRIAL * turnaround, 1.0)
+        self._faults, self.peer.backoff = 0, 0.0
+        turnaround = max(now - attempt.sent, 1e-9)
+        rate = attempt.size / turnaround
+        self.rate = 1 / (0.7 / self.rate + 0.3 / rate) if self.rate else rate
+        self._rate_expires = now + max(_RATE_LASTS * turnaround, 1.0)
 
-    def forget_old_pace(self, now: float) -> None:
+    def forget_old_rate(self, now: float) -> None:
         """A worker that was passed over as too slow gets another try: it may have recovered."""
-        if not self.attempts and now > self._pace_expires:
-            self.pace = None
+        if now > self._rate_expires and not self.peer.attempts:
+            self.rate = 0.0
 
-    def rest(self, now: float) -> None:
-        """Back off from a worker that is full, since each try sends it a whole task."""
-        if now >= self._resting_until:
-            self._rest = min(max(2 * self._rest, _SHORTEST_REST), _LONGEST_REST)
-            self._resting_until = now + self._rest
-
-    def strike(self, failure: Failure) -> None:
-        self._strikes += 1
-        if self._strikes >= MAX_STRIKES:
+    def count_fault(self, failure: Failure) -> None:
+        self._faults += 1
+        if self._faults >= MAX_FAULTS:
             self.excluded = failure

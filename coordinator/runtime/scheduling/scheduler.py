@@ -1,10 +1,13 @@
-"""Turns events into instructions. Every task is accepted once, or the job is given up."""
+"""Turns events into instructions. Every task is accepted once, or its job is given up."""
 
+from collections import deque
 from collections.abc import Iterable
+from operator import attrgetter
 
-from . import events, placement
+from . import events
+from .backlog import Backlog, Unfinished
 from .events import Event, Failure, Instruction
-from .membership import Attempt, Peer
+from .membership import Attempt, Candidate, Peer
 
 PATIENCE = 20.0
 """Seconds to wait, with no worker left, for one to come back."""
@@ -12,48 +15,35 @@ PATIENCE = 20.0
 LONGEST_TICK = 1.0
 """In a longer gap between ticks nobody was listening, as while a pipe was empty."""
 
-_LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 _LOST = Failure("keeps losing tasks", "look at its log, and at its free memory")
 
 
-class _Task:
-    __slots__ = ("affinity", "attempts", "holders", "last_sent", "pin", "size")
-
-    def __init__(self, size: int, pin: int | None, affinity: int | None) -> None:
-        self.size, self.pin, self.affinity = max(size, _LEAST_SIZE), pin, affinity
-        self.holders: set[Peer] = set()
-        self.attempts, self.last_sent = 0, 0.0
-
-    def running(self) -> int:
-        """How many workers are expected to return it. Should another answer, that counts too."""
-        return len([peer for peer in self.holders if not peer.failure])
-
-
 class Scheduler:
+    """A job begins with its first task. Jobs share the workers' credit, and take it in turns."""
+
     def __init__(self, workers: int) -> None:
         self.peers = [Peer(index) for index in range(workers)]
+        self._jobs: dict[int, Backlog] = {}
         self._last_attempt = 0
         self._last_tick = 0.0
         self._out: list[Instruction] = []
-        self._begin_job()
 
-    @property
-    def outstanding(self) -> bool:
-        """Whether a reply to one of this job's attempts may yet come."""
-        return any(number in self._unanswered for peer in self.peers for number in peer.attempts)
+    def outstanding(self, job: int) -> bool:
+        """Whether a reply to one of a job's attempts may yet come."""
+        return bool((backlog := self._jobs.get(job)) and backlog.outstanding)
 
-    def end_job(self) -> bool:
-        """Forget all tasks, and say whether any attempt was never answered."""
-        unanswered = bool(self._unanswered)
-        self._begin_job()
-        return unanswered
+    def end_job(self, job: int) -> bool:
+        """Forget a job's tasks, and say whether any attempt was never answered.
+
+        Its number must not be used again.
+        """
+        return bool((backlog := self._jobs.pop(job, None)) and backlog.unanswered)
 
     def handle(self, event: Event, now: float) -> list[Instruction]:
         self._out = []
         match event:
             case events.Submitted():
-                self._tasks[event.task] = _Task(event.size, event.pin, event.affinity)
-                self._waiting.add(event.task)
+                self._submitted(event)
             case events.Finished():
                 self._finished(self.peers[event.worker], event.attempt, now)
             case events.Tick():
@@ -62,44 +52,49 @@ class Scheduler:
                 self._ponged(self.peers[event.worker], event)
             case events.Deferred(worker, number):
                 if self._answered(self.peers[worker], number):
-                    self.peers[worker].rest(now)
+                    self.peers[worker].back_off(now)
             case events.Refused(worker, number, failure):
-                if self._answered(self.peers[worker], number):
-                    self.peers[worker].excluded = failure
-                    self._go_on_without(self.peers[worker])
+                if answered := self._answered(self.peers[worker], number):
+                    answered[0].workers[worker].excluded = failure
+                    self._go_on_without(answered[0], worker)
             case events.Garbled(worker, number, failure):
                 self._garbled(self.peers[worker], number, failure, now)
+            case events.Unsent(worker, number):
+                self._drop(self.peers[worker], number)
+            case events.Joined():
+                self.peers.append(peer := Peer(len(self.peers)))
+                for backlog in self._jobs.values():
+                    backlog.workers.append(Candidate(peer))
             case events.Connected(worker):
                 self._ping(self.peers[worker], now)
             case events.Disconnected(worker, failure, permanent):
                 self._disconnected(self.peers[worker], failure, permanent)
-        if self._waiting:
-            self._place(now)
+        if backlogs := [backlog for backlog in self._jobs.values() if backlog.waiting]:
+            self._place(backlogs, now)
         return self._out
 
-    def _begin_job(self) -> None:
-        self._tasks: dict[int, _Task] = {}  # Unfinished, oldest first.
-        self._waiting: set[int] = set()  # Those that may have nobody running them.
-        self._unanswered: set[int] = set()  # This job's attempts, even those taken for lost.
-        self._warned: set[Peer] = set()
-        self._seats = placement.Seats()
-        self._untried = placement.Untried(self.peers)
-        self._deserted_for = 0.0
-        for peer in self.peers:
-            peer.begin_job()
+    def _submitted(self, event: events.Submitted) -> None:
+        if not (backlog := self._jobs.get(event.job)):
+            backlog = self._jobs[event.job] = Backlog(event.job, self.peers, self._last_attempt)
+        backlog.tasks[event.task] = Unfinished(event)
+        backlog.waiting.add(event.task)
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:
-        if attempt := self._answered(peer, number):
-            peer.succeeded(attempt, now)
-            if task := self._tasks.pop(attempt.task, None):
-                self._waiting.discard(attempt.task)
+        if answered := self._answered(peer, number):
+            backlog, attempt = answered
+            (worker := backlog.workers[peer.index]).succeeded(attempt, now)
+            if task := backlog.tasks.pop(attempt.task, None):
+                backlog.waiting.discard(attempt.task)
                 if task.affinity is not None:
-                    self._seats.served(task.affinity, peer)
+                    backlog.affinities.served(task.affinity, worker)
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
     def _garbled(self, peer: Peer, number: int, failure: Failure, now: float) -> None:
+        """One odd reply does not cost a working worker its place, whatever version it claims."""
         if number in peer.attempts:
             self._lose(peer, [number], failure)
+        elif peer.down and isinstance(failure, events.OtherProtocol):
+            self._disconnected(peer, failure, permanent=True)
         else:  # The next pong tells which task, if any, the reply was meant for.
             peer.next_ping = min(peer.next_ping, now)
 
@@ -116,102 +111,100 @@ class Scheduler:
         peer.disconnected(failure, permanent)
         self._lose(peer, list(peer.attempts), _LOST)
         if was_up:
-            self._go_on_without(peer)
+            for backlog in self._jobs.values():
+                self._go_on_without(backlog, peer.index)
 
     def _tick(self, now: float) -> None:
         waited, self._last_tick = min(now - self._last_tick, LONGEST_TICK), now
         for peer in self.peers:
-            if peer.fell_silent(waited):
-                self._go_on_without(peer)
+            if peer.timed_out(waited):
+                for backlog in self._jobs.values():
+                    self._go_on_without(backlog, peer.index)
             if now >= peer.next_ping:
                 self._ping(peer, now)
-            peer.forget_old_pace(now)
-        if not self._tasks or any(not peer.failure for peer in self.peers):
-            self._deserted_for = 0.0
-            self._repeat_overdue(now)
-            return
-        self._deserted_for += waited
-        if self._deserted_for > PATIENCE or all(peer.failed for peer in self.peers):
-            self._give_up(self.peers)
+        for backlog in self._jobs.values():
+            self._tick_job(backlog, waited, now)
 
-    def _answered(self, peer: Peer, number: int) -> Attempt | None:
-        """The attempt that a reply settles, unless it is doubled, unknown or an earlier job's."""
+    def _tick_job(self, backlog: Backlog, waited: float, now: float) -> None:
+        workers = backlog.workers
+        for worker in workers:
+            worker.forget_old_rate(now)
+        if not backlog.tasks or any(not worker.failure for worker in workers):
+            backlog.unserved_for = 0.0
+            for worker, task in backlog.overdue_tasks(now):
+                self._send(backlog, worker, task, now)
+            return
+        backlog.unserved_for += waited
+        if backlog.unserved_for > PATIENCE or all(it.excluded or it.peer.failed for it in workers):
+            self._give_up(backlog, workers)
+
+    def _answered(self, peer: Peer, number: int) -> tuple[Backlog, Attempt] | None:
+        """What a reply settles, unless it is doubled, unknown, or for a job that has ended."""
         peer.heard()
-        if (attempt := self._drop(peer, number)) is not None:
-            self._unanswered.remove(number)
-        return attempt
+        if dropped := self._drop(peer, number):
+            dropped[0].unanswered -= 1
+        return dropped
 
     def _lose(self, peer: Peer, numbers: Iterable[int], failure: Failure) -> None:
-        """Attempts that are lost together count as one fault."""
+        """Attempts that are lost together count as one fault in each of their jobs."""
         dropped = [self._drop(peer, number) for number in numbers]
-        if any(dropped):
-            peer.strike(failure)
-            if peer.excluded:
-                self._go_on_without(peer)
+        for backlog in dict.fromkeys(each[0] for each in dropped if each):
+            backlog.workers[peer.index].count_fault(failure)
+            if backlog.workers[peer.index].excluded:
+                self._go_on_without(backlog, peer.index)
 
-    def _drop(self, peer: Peer, number: int) -> Attempt | None:
-        """Return an attempt's credit to its worker, and the attempt itself if it is this job's."""
+    def _drop(self, peer: Peer, number: int) -> tuple[Backlog, Attempt] | None:
+        """Return an attempt's credit to its worker, and its task to the queue."""
         attempt = peer.attempts.pop(number, None)
-        if attempt is None or number not in self._unanswered:
+        if attempt is None or not (backlog := self._jobs.get(attempt.job)):
             return None
-        if task := self._tasks.get(attempt.task):
-            task.holders.discard(peer)
-            self._waiting.add(attempt.task)
-        return attempt
+        backlog.outstanding -= 1
+        if task := backlog.tasks.get(attempt.task):
+            task.holders.discard(backlog.workers[peer.index])
+            backlog.waiting.add(attempt.task)
+        return backlog, attempt
 
-    def _go_on_without(self, peer: Peer) -> None:
-        self._waiting.update(it.task for it in peer.attempts.values() if it.task in self._tasks)
-        others = any(not other.failure for other in self.peers)
-        if peer.failure and others and self._tasks and peer not in self._warned:
-            self._warned.add(peer)
-            self._out.append(events.Warn(peer.index, peer.failure))
+    def _go_on_without(self, backlog: Backlog, index: int) -> None:
+        worker = backlog.workers[index]
+        held = {attempt.task for attempt in worker.peer.attempts.values()}
+        backlog.waiting.update(held & backlog.tasks.keys())
+        others = any(not other.failure for other in backlog.workers)
+        if worker.failure and others and backlog.tasks and not worker.warned:
+            worker.warned = True
+            self._out.append(events.Warn(backlog.job, index, worker.failure))
 
-    def _place(self, now: float) -> None:
-        for number in sorted(self._waiting):
-            task = self._tasks[number]
-            if task.holders and task.running():
-                self._waiting.remove(number)
-            elif task.pin is not None:
-                if (pinned := self.peers[task.pin]).failure:
-                    self._give_up([pinned])
-                    return
-                if pinned.has_room(now):
-                    self._send(pinned, number, now)
-            elif task.affinity is not None:
-                if peer := self._seats.take(task.affinity, self.peers, now):
-                    self._send(peer, number, now)
-            elif peer := self._untried.take(now) or placement.best(
-                self.peers, len(self._tasks), now
-            ):
-                self._send(peer, number, now)
-            else:
-                return
+    def _place(self, backlogs: list[Backlog], now: float) -> None:
+        """One task from each job in turn, beginning with the job that has waited longest."""
+        backlogs.sort(key=attrgetter("last_attempt"))
+        turns = deque([(backlog, backlog.waiting_tasks(now)) for backlog in backlogs])
+        while turns:
+            backlog, choices = turn = turns.popleft()
+            if choice := next(choices, None):
+                worker, task = choice
+                if worker.failure:
+                    self._give_up(backlog, [worker])
+                    continue
+                self._send(backlog, worker, task, now)
+                if backlog.waiting:
+                    turns.append(turn)
 
-    def _repeat_overdue(self, now: float) -> None:
-        idle = placement.idlest(self.peers, now)
-        for number, task in self._tasks.items():
-            if not idle:
-                return
-            running = task.running() if task.pin is None else 0
-            if running and placement.overdue(idle, task.size, now - task.last_sent, running):
-                self._send(idle, number, now)
-                idle = placement.idlest(self.peers, now)
-
-    def _send(self, peer: Peer, number: int, now: float) -> None:
-        task = self._tasks[number]
-        self._waiting.discard(number)
-        task.holders.add(peer)
+    def _send(self, backlog: Backlog, worker: Candidate, task: Unfinished, now: float) -> None:
+        peer = worker.peer
+        backlog.waiting.discard(task.number)
+        backlog.outstanding += 1
+        backlog.unanswered += 1
+        task.holders.add(worker)
         task.attempts, task.last_sent = task.attempts + 1, now
-        attempt = peer.last_attempt = self._last_attempt = self._last_attempt + 1
-        peer.attempts[attempt] = Attempt(number, task.size, now, peer.serial)
-        self._unanswered.add(attempt)
-        self._out.append(events.Send(peer.index, attempt, number))
+        self._last_attempt = attempt = self._last_attempt + 1
+        peer.last_attempt = backlog.last_attempt = attempt
+        peer.attempts[attempt] = Attempt(backlog.job, task.number, task.size, now, peer.serial)
+        self._out.append(events.Send(peer.index, attempt, task.number))
 
     def _ping(self, peer: Peer, now: float) -> None:
         self._out.append(events.SendPing(peer.index, peer.ping(now)))
 
-    def _give_up(self, peers: Iterable[Peer]) -> None:
-        self._tasks.clear()
-        self._waiting.clear()
-        failures = {peer.index: peer.failure for peer in peers if peer.failure}
-        self._out.append(events.GiveUp(failures))
+    def _give_up(self, backlog: Backlog, workers: Iterable[Candidate]) -> None:
+        backlog.tasks.clear()
+        backlog.waiting.clear()
+        failures = {it.peer.index: it.failure for it in workers if it.failure}
+        self._out.append(events.GiveUp(backlog.job, failures))

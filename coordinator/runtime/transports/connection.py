@@ -40,7 +40,7 @@ class Connection:
         self.index, self.address = index, address
         self.pong: wire.Pong | None = None
         self._tasks_sent = 0
-        self._established = False
+        self.established = False
         self._hang_ups = 0
         self._last_news = self._handshaking = 0.0
         self._redial_at: float | None = None
@@ -88,15 +88,15 @@ class Connection:
             if event == zmq.EVENT_CONNECTED:
                 self._handshaking = 0.0
             elif event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-                self._established, self._hang_ups, self._redial_at = True, 0, None
+                self.established, self._hang_ups, self._redial_at = True, 0, None
                 yield Connected(self.index)
-            elif self._established or event & _HANDSHAKE_FAILED:
+            elif self.established or event & _HANDSHAKE_FAILED:
                 verdict = self._diagnose(event, value)
-                self._established, self._redial_at = False, now + _REDIAL_AFTER
+                self.established, self._redial_at = False, now + _REDIAL_AFTER
                 yield verdict
 
     def redial_if_due(self, now: float) -> None:
-        """libzmq stops trying after a refusal or a protocol error, but the worker may be mended."""
+        """libzmq stops trying after a refusal or a protocol error, which may yet be fixed."""
         if self._redial_at is not None and now >= self._redial_at:
             self._redial_at = None
             with suppress(zmq.ZMQError):
@@ -104,7 +104,7 @@ class Connection:
             self.socket.connect(self.address.endpoint)
 
     def _diagnose(self, event: int, value: int) -> Disconnected:
-        if self._established:
+        if self.established:
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, permanent=True)

@@ -78,7 +78,8 @@ class Link:
 
     def close(self) -> None:
         self._loop.call_soon_threadsafe(self._closing.set)
-        self._thread.join()
+        if self._thread is not threading.current_thread():  # The collector may run on any.
+            self._thread.join()
 
     async def survey(self) -> dict[str, WorkerInfo]:
         try:

@@ -6,32 +6,34 @@ import subprocess
 import sys
 import tempfile
 import weakref
+from collections.abc import Iterator
 
 from ....common.errors import trying_to
-from ....common.modes.base import Watcher
 from ....common.platform.machine import core_count
 from ....common.protocol.identity import Address
-from ..cluster import Cluster
-from ..executor import Executor
 from ..scheduling import events
+from .base import Transport
+from .zeromq import ZeroMQ
 
-_START_UP = 120.0
+START_UP = 120.0
+"""Seconds to wait for them all."""
+
 _LONGEST_FOLDER = 50  # A socket's whole path must fit in about 100 bytes.
-_EXITED = events.Failure("has exited", "look above for its last words, and check the free memory")
+_EXITED = events.Failure("has exited", "look above for its last output, and check the free memory")
 
 Process = subprocess.Popen[bytes]
 
 
-class LocalWorkers(Cluster):
+class LocalWorkers(ZeroMQ):
     """The workers make the folder and watch this process, so that kill -9 leaves neither."""
 
-    piece_bytes = finest_piece = Executor.piece_bytes  # There is no slow link to keep full.
+    task_bytes = min_task_bytes = Transport.task_bytes  # There is no slow link to keep full.
 
-    def __init__(self, count: int, watcher: Watcher) -> None:
+    def __init__(self, count: int) -> None:
         folder = _unguessable_folder()
         paths = [os.path.join(folder, str(number + 1)) for number in range(count)]
         addresses = [Address(f"local-{n + 1}", f"ipc://{path}") for n, path in enumerate(paths)]
-        super().__init__(addresses, watcher)
+        super().__init__(addresses)
         self.processes: list[Process] = []
         self._stop = weakref.finalize(self, _stop, self.processes, folder, os.getpid())
         try:
@@ -40,17 +42,16 @@ class LocalWorkers(Cluster):
         except BaseException:
             self.close()
             raise
-        self.ready(_START_UP, grace=_START_UP)
 
     def close(self) -> None:
         super().close()  # First, so that nothing dials a folder that anyone could make again.
         self._stop()
 
-    def _tick(self, now: float) -> None:
-        for peer, process in zip(self._scheduler.peers, self.processes, strict=True):
-            if peer.down and not peer.permanent and process.poll() is not None:
-                self._tell(events.Disconnected(peer.index, _EXITED, permanent=True))
-        super()._tick(now)
+    def changes(self, now: float) -> Iterator[events.Event]:
+        yield from super().changes(now)
+        for connection, process in zip(self.connections, self.processes, strict=True):
+            if not connection.established and process.poll() is not None:
+                yield events.Disconnected(connection.index, _EXITED, permanent=True)
 
 
 def _unguessable_folder() -> str:

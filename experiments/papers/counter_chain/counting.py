@@ -3,11 +3,16 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ....common.modes.base import BLOCK_BYTES, Request, Watcher, ceil_div
-from ....common.modes.registry import prepare
-from ....common.tasks import Kernel, Task, execute
-from ....coordinator.runtime.engine import Engine
-from ....coordinator.runtime.executor import Executor, Ticket
+from ....common import _native
+from ....common.tasks import Result, Task, execute
+from ....coordinator.hooks import (
+    ANYWHERE,
+    CustomCoordinator,
+    Executor,
+    Finished,
+    Placement,
+    Session,
+)
 
 
 @dataclass(frozen=True)
@@ -17,60 +22,55 @@ class Count:
     """How many had to come one after another."""
 
 
-class _Processors(Executor):
-    """Keeps time in block operations. A task takes whichever processor is free first."""
+class _Processors(Executor, Session):
+    """Keeps time in block operations, as the `counting` back end counts them.
+
+    A task takes whichever processor is free first. What the coordinator does delays everything.
+    """
 
     def __init__(self, count: int) -> None:
         self.now = self.total = 0
         self._free_at = [0] * count
-        self._running: list[tuple[int, Ticket]] = []
+        self._running: list[tuple[int, Task, Result]] = []
+        _native.counted_blocks()  # Drop whatever was counted before.
 
     @property
     def slots(self) -> int:
         return len(self._free_at)
 
-    def charge(self, kernel: Kernel, size: int) -> int:
-        self.total += (blocks := ceil_div(size, BLOCK_BYTES[kernel.cipher]))
-        return blocks
+    def session(self) -> Session:
+        return self
 
-    def submit(self, task: Task) -> Ticket:
+    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+        self.now += self._count()
+        result = execute(task)
         self._free_at.sort()
-        end = self._free_at[0] = max(self.now, self._free_at[0]) + self.charge(
-            task.kernel, task.size
-        )
-        ticket = Ticket(task._replace(kernel=Kernel(*task.kernel)))
-        self._running.append((end, ticket))
-        return ticket
+        self._free_at[0] = end = max(self.now, self._free_at[0]) + self._count()
+        self._running.append((end, task, result))
 
-    def advance(self, wait: bool) -> None:
-        if wait:
-            self._running.sort(key=lambda running: running[0])
-            end, ticket = self._running.pop(0)
-            self.now, ticket.outcome = max(self.now, end), execute(ticket.task)
+    def collect(self, wait: bool) -> Finished:
+        self.now += self._count()
+        if not wait:
+            return []
+        self._running.sort(key=lambda running: running[0])
+        end, task, result = self._running.pop(0)
+        self.now = max(self.now, end)
+        return [(task, result)]
 
-    def end_job(self) -> bool:
+    def end(self) -> bool:
+        self.now += self._count()
         return False
 
     def close(self) -> None:
         """It holds nothing."""
 
+    def _count(self) -> int:
+        self.total += (blocks := _native.counted_blocks())
+        return blocks
+
 
 def count_blocks(message: bytes | memoryview, processors: int, **options: Any) -> Count:
-    """Encrypt with the raw API's `options`. What the coordinator does itself delays everything."""
-    clock = _Processors(processors)
-
-    class CountedKernel(Kernel):
-        def run(
-            self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
-        ) -> bytes:
-            clock.now += clock.charge(self, len(data))
-            return super().run(states, data, out, stride)
-
-    class CountedRequest(Request):
-        def kernel(self, name: str, key: bytes | None = None) -> Kernel:
-            return CountedKernel(*super().kernel(name, key))
-
-    mode, request = prepare(**options)
-    with Engine(lambda: clock, Watcher()) as engine:
-        engine.in_memory(mode.encrypt, CountedRequest(*request), message, None)
+    """Encrypt with the raw API's `options`."""
+    clock, options["backend"] = _Processors(processors), "counting"
+    CustomCoordinator(clock).encrypt_raw(message, **options)
     return Count(clock.total, clock.now)

@@ -2,7 +2,7 @@
 
 from statistics import median
 
-from ....coordinator.cli.terminal import in_bytes
+from ....common.platform.status_line import in_bytes
 from ...lab import Basis, Data, Plot, Samples, speedup
 from ...profiles import rate_text
 from ...report import plots

@@ -80,7 +80,8 @@ def _flips_accepted_by_file(lab: Lab, message: memoryview) -> int:
 
 def _attack(lab: Lab) -> Attacks:
     case = Case(mode="cc", processes=WORKERS, size_bytes=HEADLINE_BYTES)
-    api, options = lab.local(), lab.raw_options(case) | {"iv": None, "backend": None}
+    api = lab.local()
+    options: dict[str, Any] = lab.raw_options(case) | {"iv": None, "backend": None}
     message = lab.message(case.size_bytes)
     ciphertext = bytes(api.encrypt_raw(message, **options))
     bits = lab.random("flips in a message").sample(range(8 * len(ciphertext)), _FLIPS)

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ....common import _native
-from ....common.tasks import Kernel
+from ....common.kernels import Kernel
 from ...lab import Case, Lab, Option, Timing, Trial, published, wrong_bytes
 from ...profiles import TEXTBOOK, TUNED
 

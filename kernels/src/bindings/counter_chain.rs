@@ -44,6 +44,8 @@ pub struct Framing {
     #[pyo3(get)]
     ivs: Vec<u8>,
     #[pyo3(get)]
+    chains: usize,
+    #[pyo3(get)]
     stride: usize,
     finish: Mutex<Box<dyn Finish>>,
 }
@@ -51,7 +53,8 @@ pub struct Framing {
 impl<const B: usize> From<cc::Framing<B>> for Framing {
     fn from(framing: cc::Framing<B>) -> Self {
         let (head, ivs) = (framing.head().to_vec(), framing.ivs().to_vec());
-        Self { head, ivs, stride: framing.stride(), finish: Mutex::new(Box::new(framing)) }
+        let (chains, stride) = (ivs.len() / B, framing.stride());
+        Self { head, ivs, chains, stride, finish: Mutex::new(Box::new(framing)) }
     }
 }
 

@@ -8,7 +8,8 @@ from math import inf
 
 import pytest
 from counterchain.common.errors import CounterchainError
-from counterchain.common.tasks import Kernel, Task
+from counterchain.common.kernels import Kernel
+from counterchain.common.tasks import Task
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from counterchain.experiments.lab import (
     Basis,

@@ -133,7 +133,9 @@ def test_another_client_is_noticed(hosts, tmp_path, monkeypatch):
 
 
 def test_wrong_bytes_stop_the_run(hosts, tmp_path, monkeypatch):
-    monkeypatch.setattr("counterchain.common.protocol.exchange.scatter", lambda data, parts: None)
+    monkeypatch.setattr(
+        "counterchain.coordinator.runtime.pipeline.scatter", lambda data, parts: None
+    )
     with pytest.raises(CounterchainError, match=r"wrong bytes for .*strong.*cluster check"):
         measure(tmp_path, ExecutorConfig(cluster=hosts.cluster_file))
 

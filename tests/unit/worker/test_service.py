@@ -29,7 +29,7 @@ class Desk:
         return reply and reply.message
 
     def order(self, client, id):
-        return self.ask(client, *exchange.pack(small_task(short_tasks.MAX_BYTES + 1), id))
+        return self.ask(client, *exchange.encode_task(small_task(short_tasks.MAX_BYTES + 1), id))
 
     def collect(self):
         self.go.set()
@@ -71,7 +71,7 @@ def test_all_clients_together_have_a_quota(desk):
 def test_a_client_that_leaves_takes_its_queued_tasks_with_it(desk):
     desk.order(b"gone", 1)
     assert desk.begun.get(timeout=30) == 1
-    run, payload = exchange.pack(small_task(), 2)
+    run, payload = exchange.encode_task(small_task(), 2)
     desk.ask(b"gone", run, payload)
     desk.order(b"stays", 3)
     kept = weakref.ref(payload)
@@ -103,10 +103,10 @@ def test_a_request_in_another_version_gets_a_reply_in_this_one(desk):
 
 @pytest.mark.parametrize("backend", ["", "textbook"])
 @pytest.mark.parametrize("id", [0, 127, 300, 1 << 40])
-def test_the_shortcut_answers_a_plain_task_as_the_long_way_does(desk, id, backend):
-    run, payload = exchange.pack(small_task(), id)
+def test_the_direct_call_answers_a_plain_task_as_the_long_way_does(desk, id, backend):
+    run, payload = exchange.encode_task(small_task(), id)
     run = run._replace(backend=backend)
-    header, output = desk.service.at_once(wire.encode(run), payload)
+    header, output = desk.service.answer_directly(wire.encode(run), payload)
     desk.go.set()
     expected, expected_output = exchange.answer(run, payload, None)
     assert (wire.decode(header)[:4], output) == (expected[:4], expected_output)
@@ -130,7 +130,7 @@ def test_the_shortcut_answers_a_plain_task_as_the_long_way_does(desk, id, backen
     ],
     ids=lambda fields: next(iter(fields)),
 )
-def test_the_shortcut_leaves_all_else_alone(desk, fields):
-    run, payload = exchange.pack(small_task(), 1)
-    assert desk.service.at_once(wire.encode(run._replace(**fields)), payload) is None
+def test_the_direct_call_leaves_all_else_alone(desk, fields):
+    run, payload = exchange.encode_task(small_task(), 1)
+    assert desk.service.answer_directly(wire.encode(run._replace(**fields)), payload) is None
     assert desk.ask(b"a", wire.Ping(1)).received == 0

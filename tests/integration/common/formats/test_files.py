@@ -4,14 +4,13 @@ import struct
 import zlib
 
 import pytest
-from counterchain.common.formats import keys
+from counterchain.common.formats import keys, segments
 from counterchain.common.formats.secret import Secret
 from counterchain.coordinator import AuthenticationError, CounterchainError
-from counterchain.coordinator.fileformat import segments
 from hypothesis import given
 from hypothesis import strategies as st
 from support import reference
-from support.executors import Shuffling, engine_over
+from support.executors import Shuffling, run_plan
 from support.vectors import FIXTURES, message
 
 KEY = bytes(range(32))
@@ -21,11 +20,11 @@ HEADER, SEGMENT = 100, 256 + 96
 
 def encrypt(plaintext, processes=4, segment_bytes=256, slots=3, *, folder):
     (folder / "plain").write_bytes(plaintext)
-    engine_over(Shuffling(slots)).on_files(
+    run_plan(
         lambda job: segments.encrypt(job, SECRET, processes, segment_bytes),
         folder / "plain",
         folder / "sealed",
-        encrypting=True,
+        Shuffling(slots),
     )
     return (folder / "sealed").read_bytes()
 
@@ -188,11 +187,10 @@ def test_a_pipe_gets_only_verified_segments(sealed, tmp_path):
     damaged[HEADER + 2 * SEGMENT + 40] ^= 1
     (tmp_path / "in").write_bytes(damaged)
     with open(tmp_path / "out", "wb") as stream, pytest.raises(AuthenticationError):
-        engine_over(Shuffling()).on_files(
+        run_plan(
             lambda job: segments.decrypt(job, SECRET),
             tmp_path / "in",
             stream.fileno(),
-            encrypting=False,
         )
     assert (tmp_path / "out").read_bytes() == message(512)
 
@@ -206,7 +204,5 @@ def test_input_that_changes_is_caught(tmp_path):
         segments.encrypt(job, SECRET, segment_bytes=1024)
 
     with pytest.raises(CounterchainError, match="changed while it was being read"):
-        engine_over(Shuffling()).on_files(
-            encrypt_while_it_shrinks, source, tmp_path / "out", encrypting=True
-        )
+        run_plan(encrypt_while_it_shrinks, source, tmp_path / "out")
     assert list(tmp_path.iterdir()) == [source]

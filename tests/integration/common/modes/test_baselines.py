@@ -9,8 +9,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from counterchain.common.modes.registry import prepare
-from counterchain.coordinator import AuthenticationError, Coordinator, CounterchainError
-from counterchain.coordinator.runtime import pipeline
+from counterchain.coordinator import AuthenticationError, CounterchainError
+from counterchain.coordinator.hooks import CustomCoordinator
+from counterchain.coordinator.runtime import budget
 from cryptography.hazmat.decrepit.ciphers.modes import OFB
 from cryptography.hazmat.primitives.ciphers import modes
 from cryptography.hazmat.primitives.ciphers.aead import AESCCM
@@ -18,7 +19,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import reference
 from support.commands import run
-from support.executors import Shuffling, engine_over
+from support.executors import Shuffling, run_plan
 from support.vectors import message
 
 BASELINES = ["cc", "cbc", "ecb", "ctr", "ofb", "ccm"]
@@ -69,7 +70,7 @@ def test_unaligned_buffers(one_thread, mode, data, length, skew):
     assert one_thread.decrypt_raw(ciphertext, out=bytearray(length), **options) == plaintext
 
 
-def through_files(engine, plan, data, pipe_in, pipe_out):
+def through_files(executor, plan, data, pipe_in, pipe_out):
     """An output given as a descriptor is written in order, as a pipe is."""
     with tempfile.TemporaryDirectory() as folder:
         source, output = f"{folder}/in", f"{folder}/out"
@@ -80,7 +81,7 @@ def through_files(engine, plan, data, pipe_in, pipe_out):
         os.close(writer)
         with open(reader, "rb"), open(output, "wb") as stream:
             ends = reader if pipe_in else source, stream.fileno() if pipe_out else output
-            engine.on_files(plan, *ends, encrypting=True)
+            run_plan(plan, *ends, executor)
         with open(output, "rb") as file:
             return file.read()
 
@@ -96,9 +97,9 @@ def test_pieces_in_any_order(mode, data, length, slots, pipes):
     options, plaintext = data.draw(requests(mode)), message(length)
     ciphertext = expected(plaintext, **options)
     chosen, request = prepare(**options)
-    engine = engine_over(Shuffling(slots))
-    encrypted = through_files(engine, lambda j: chosen.encrypt(j, request), plaintext, *pipes)
-    decrypted = through_files(engine, lambda j: chosen.decrypt(j, request), ciphertext, *pipes)
+    executor = Shuffling(slots)
+    encrypted = through_files(executor, lambda j: chosen.encrypt(j, request), plaintext, *pipes)
+    decrypted = through_files(executor, lambda j: chosen.decrypt(j, request), ciphertext, *pipes)
     assert (encrypted, decrypted) == (ciphertext, plaintext)
 
 
@@ -113,9 +114,9 @@ def test_a_long_message_on_every_executor(anywhere, mode):
 
 @pytest.mark.parametrize("mode", ["cc", "ctr"])
 def test_the_window_bounds_what_is_in_flight(monkeypatch, mode):
-    monkeypatch.setattr(pipeline, "WINDOW_BYTES", 40_000)
-    executor = Shuffling(slots=16, piece_bytes=4096)
-    Coordinator._over(executor).encrypt_raw(message(1_000_000), mode=mode, key=KEY, iv=IV)
+    monkeypatch.setattr(budget, "BUDGET_BYTES", 40_000)
+    executor = Shuffling(slots=16, task_bytes=4096)
+    CustomCoordinator(executor).encrypt_raw(message(1_000_000), mode=mode, key=KEY, iv=IV)
     assert executor.tasks > 200
     assert 20_000 < executor.most_waiting_bytes <= 40_000 + 4096
 

@@ -4,13 +4,12 @@ import random
 from contextlib import closing
 
 import pytest
-from counterchain.common.modes.base import Watcher
-from counterchain.common.tasks import Kernel
-from counterchain.coordinator import Coordinator, CounterchainError
+from counterchain.common.kernels import Kernel
+from counterchain.common.watcher import Watcher
+from counterchain.coordinator import CounterchainError
+from counterchain.coordinator.hooks import CustomCoordinator
+from counterchain.coordinator.runtime.budget import BUDGET_BYTES
 from counterchain.coordinator.runtime.config import ExecutorConfig
-from counterchain.coordinator.runtime.pipeline import WINDOW_BYTES
-from counterchain.coordinator.runtime.scheduling import events
-from counterchain.coordinator.runtime.scheduling.scheduler import Scheduler
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from support.commands import fail, run
 from support.vectors import BACKENDS, message
@@ -77,49 +76,32 @@ class Relay(Watcher):
         self.first, self.second = set(), set()
         self.between = self.most_between = 0
 
-    def assisted(self, size, outcome):
-        self.first.add(outcome.worker)
-        self.between += size
+    def assisted(self, task, result):
+        self.first.add(result.worker)
+        self.between += task.size
         self.most_between = max(self.most_between, self.between)
 
-    def advanced(self, size, outcome):
-        self.second.add(outcome.worker)
-        self.between -= size
+    def advanced(self, task, result):
+        self.second.add(result.worker)
+        self.between -= task.size
 
 
 @pytest.fixture(scope="module")
 def two_workers():
     with closing(ExecutorConfig(workers=2).open()) as executor:
-        assert executor.wait_for(2, 60)
+        assert executor.up == 2
         yield executor
 
 
-@pytest.mark.parametrize("size", [1, 100, 200_000, 2 * WINDOW_BYTES])
+@pytest.mark.parametrize("size", [1, 100, 200_000, 2 * BUDGET_BYTES])
 @pytest.mark.usefixtures("patient")
 def test_two_workers_take_a_chain_each(two_workers, one_thread, size):
     relay = Relay()
-    ciphertext = Coordinator._over(two_workers, relay).encrypt_raw(bytes(size), **XEX)
+    ciphertext = CustomCoordinator(two_workers, relay).encrypt_raw(bytes(size), **XEX)
     assert ciphertext == one_thread.encrypt_raw(bytes(size), **XEX)
-    assert relay.most_between <= WINDOW_BYTES + (1 << 20)
+    assert relay.most_between <= BUDGET_BYTES + (1 << 20)
     assert len(relay.first | relay.second) == 2
     assert len(relay.first) == len(relay.second) == 1
-
-
-def test_a_chain_keeps_its_worker_until_that_is_lost():
-    scheduler, numbers = Scheduler(3), iter(range(100))
-    for worker in range(3):
-        scheduler.handle(events.Ponged(worker, 0, (), 4), 0)
-
-    def step(affinity):
-        (send,) = scheduler.handle(events.Submitted(next(numbers), 1000, affinity=affinity), 0)
-        scheduler.handle(events.Finished(send.worker, send.attempt), 0)
-        return send.worker
-
-    assert [step(affinity) for affinity in (0, 1, 1, 0, 0, 1)] == [0, 1, 1, 0, 0, 1]
-    scheduler.handle(events.Disconnected(0, events.Failure("left"), False), 0)
-    assert [step(0), step(1)] == [2, 1]
-    scheduler.handle(events.Disconnected(1, events.Failure("left"), False), 0)
-    assert [step(0), step(1)] == [2, 2]
 
 
 @pytest.mark.parametrize("how", [("--workers", 2), ("--buffer-size", 64_000)])

@@ -12,32 +12,36 @@ from pathlib import Path
 import pytest
 from counterchain.common import parcel
 from counterchain.common.errors import ClusterError, CounterchainError
-from counterchain.common.modes.base import Watcher
-from counterchain.common.modes.registry import MODES, prepare
+from counterchain.common.kernels import Kernel
+from counterchain.common.modes.registry import MODES
 from counterchain.common.protocol import exchange, wire
-from counterchain.common.ranges import STAGING_PREFIX, FileRange, OpenFile, identity_of
-from counterchain.common.storage import share
-from counterchain.common.storage.staging import Staging
-from counterchain.common.tasks import Kernel, Task
+from counterchain.common.ranges import Range, SharedName
+from counterchain.common.storage import shared as shared_folder
+from counterchain.common.storage.files import OpenFile, identity_of
+from counterchain.common.storage.staging import STAGING_PREFIX, Staging
+from counterchain.common.tasks import Task
+from counterchain.common.watcher import Watcher
 from counterchain.coordinator import Coordinator
+from counterchain.coordinator.hooks import CustomCoordinator
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from support.commands import command, fail, run, wait_until
 from support.hosts import Hosts
+from support.jobs import connect
 
 KEY = bytes(range(32))
 PLAINTEXT = random.Random(1).randbytes((9 << 20) + 7)
 
 FREEZES_THEN_SCRIBBLES = """
 import os, signal
-from counterchain.common.ranges import FileRange
+from counterchain.common.storage.files import OpenFile
 
-def write_late(self, data, write=FileRange.write):
-    FileRange.write = write
+def write_late(self, offset, data, write=OpenFile.write):
+    OpenFile.write = write
     os.kill(os.getpid(), signal.SIGSTOP)
-    write(self, memoryview(bytes(len(data))))
+    write(self, offset, bytes(len(data)))
     open(os.path.join(os.path.dirname(__file__), "scribbled"), "w").close()
 
-FileRange.write = write_late
+OpenFile.write = write_late
 """
 
 
@@ -73,7 +77,7 @@ def executor(request, root, hosts):
 
 @pytest.fixture
 def shared(executor, root):
-    return Coordinator._over(executor, shared=str(root))
+    return CustomCoordinator(executor, shared=str(root))
 
 
 @pytest.fixture
@@ -92,7 +96,7 @@ def names(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-def stamp(path):
+def identity(path):
     with open(path) as file:
         return identity_of(file.fileno())
 
@@ -118,12 +122,9 @@ def test_every_mode_gives_the_same_bytes(shared, one_thread, folder, name):
     key = KEY[: min(next(iter(MODES[name].keys.values())))]
     iv = bytes(min(MODES[name].iv_bytes or [16]))
     options = {"mode": name, "key": key, "iv": iv, "processes": 3, "insecure": True}
-    mode, request = prepare(**options)
-    on_files = shared._engine.on_files
-
-    on_files(lambda j: mode.encrypt(j, request), folder / "plain", folder / "raw", encrypting=True)
+    shared.encrypt_raw_file(folder / "plain", folder / "raw", **options)
     assert (folder / "raw").read_bytes() == one_thread.encrypt_raw(PLAINTEXT[:size], **options)
-    on_files(lambda j: mode.decrypt(j, request), folder / "raw", folder / "back", encrypting=False)
+    shared.decrypt_raw_file(folder / "raw", folder / "back", **options)
     assert (folder / "back").read_bytes() == PLAINTEXT[:size]
 
 
@@ -152,18 +153,18 @@ def test_the_data_stays_off_the_coordinator(shared, one_thread, folder, monkeypa
         job(*paths, key=KEY)
         return file_bytes() - before + sum(messages)
 
-    def pack(task, number, pack=exchange.pack):
-        message, payload = pack(task, number)
+    def pack(task, number, hold, pack=exchange.encode_task):
+        message, payload = pack(task, number, hold)
         messages.append(len(wire.encode(message)) + len(payload or b""))
         return message, payload
 
-    def check(task, result, output, check=exchange.check):
+    def check(task, result, output, check=exchange.check_reply):
         messages.append(len(wire.encode(result)) + len(output or b""))
         check(task, result, output)
 
     messages, little = [], len(PLAINTEXT) / 100  # A longer job also counts more heartbeats.
-    monkeypatch.setattr(exchange, "pack", pack)
-    monkeypatch.setattr(exchange, "check", check)
+    monkeypatch.setattr(exchange, "encode_task", pack)
+    monkeypatch.setattr(exchange, "check_reply", check)
     shared.encrypt_file(folder / "plain", folder / "warm", key=KEY)  # Imports read files too.
     assert crossing(one_thread.verify_file, folder / "warm") > len(PLAINTEXT)
     assert crossing(shared.encrypt_file, folder / "plain", folder / "secret") < little
@@ -197,7 +198,7 @@ def test_input_that_changes_mid_job_is_caught(executor, root, folder, moment):
         os.utime(folder / "plain", ns=(before.st_atime_ns, before.st_mtime_ns))
 
     setattr(watcher := Watcher(), moment, meddle)
-    coordinator = Coordinator._over(executor, watcher, str(root))
+    coordinator = CustomCoordinator(executor, watcher, str(root))
     with pytest.raises(CounterchainError, match="plain changed while it was being read"):
         coordinator.encrypt_file(folder / "plain", folder / "secret", key=KEY)
     assert names(folder) == ["plain"]
@@ -271,9 +272,9 @@ def test_a_worker_opens_nothing_outside(tmp_path, name, problem):
         os.link(outside / leaf, inside / f"{leaf}-hard")
     name = name.format(leaf, outside)
     with pytest.raises(CounterchainError, match=problem):
-        share.read(str(inside), name, stamp(outside / leaf), (0, 7))
+        shared_folder.read(str(inside), name, identity(outside / leaf), (0, 7))
     with pytest.raises(CounterchainError, match=problem):
-        share.write(str(inside), name, (0, 7), memoryview(b"changed"))
+        shared_folder.write(str(inside), name, (0, 7), memoryview(b"changed"))
 
 
 @pytest.mark.parametrize(
@@ -283,14 +284,15 @@ def test_a_worker_opens_nothing_outside(tmp_path, name, problem):
 def test_a_worker_writes_only_inside_an_unfinished_output(tmp_path, name, spans, problem):
     (tmp_path / name).write_text("7 bytes")
     with pytest.raises(CounterchainError, match=problem):
-        share.write(str(tmp_path), name, spans, memoryview(b"changed"))
+        shared_folder.write(str(tmp_path), name, spans, memoryview(b"changed"))
 
 
 def test_a_dask_worker_may_mount_the_folder_elsewhere(root, folder, monkeypatch):
     def answer(name):
-        file = OpenFile(-1, name, stamp(folder / "plain"), name)
-        task = Task(Kernel("ctr", "aes", KEY), bytes(16), (FileRange(file, 0, 16),))
-        return parcel.serve(parcel.Parcel.of(*exchange.pack(task, 1)), str(root)).open()[0]
+        file = OpenFile(-1, name)
+        file.shared = SharedName(name, identity(folder / "plain"))
+        task = Task(Kernel("ctr", "aes", KEY), bytes(16), (Range(file, 0, 16),))
+        return parcel.serve(parcel.Parcel.of(*exchange.encode_task(task, 1)), str(root)).open()[0]
 
     monkeypatch.setenv(parcel.SHARE_VARIABLE, str(folder))
     assert isinstance(answer("plain"), wire.Result)
@@ -302,14 +304,14 @@ def test_a_worker_notices_a_change_during_its_read(folder, monkeypatch):
         os.truncate(folder / "plain", 100)
         return memoryview(b"")
 
-    monkeypatch.setattr(share, "gather", gather_and_meddle)
+    monkeypatch.setattr(shared_folder, "gather", gather_and_meddle)
     with pytest.raises(CounterchainError, match="changed while it was being read"):
-        share.read(str(folder), "plain", stamp(folder / "plain"), (0, 16))
+        shared_folder.read(str(folder), "plain", identity(folder / "plain"), (0, 16))
 
 
 def test_the_coordinator_cannot_read_the_output_that_it_shares(tmp_path):
     """Linux's NFS client would otherwise turn its small writes into writes of whole pages."""
-    with Staging(str(tmp_path / "out"), named=True) as staging:
+    with closing(Staging(str(tmp_path / "out"), named=True)) as staging:
         assert fcntl.fcntl(staging.fd, fcntl.F_GETFL) & os.O_ACCMODE == os.O_WRONLY
 
 
@@ -317,8 +319,8 @@ def test_a_worker_that_wakes_late_cannot_alter_the_output(
     freezing, root, folder, tmp_path, one_thread
 ):
     freezing.start(1)
-    with Coordinator(cluster=freezing.cluster_file, shared=root) as coordinator:
-        assert coordinator._engine.start().wait_for(2, 30)
+    with connect(freezing.cluster_file) as cluster:
+        coordinator = CustomCoordinator(cluster.executor, shared=str(root))
         coordinator.encrypt_file(folder / "plain", folder / "secret", key=KEY)
     freezing.processes[0].send_signal(signal.SIGCONT)
     wait_until((tmp_path / "scribbled").exists)

@@ -13,10 +13,11 @@ from pathlib import Path
 
 import click
 import pytest
-from counterchain.common.storage import sources
+from counterchain.common.platform.status_line import StatusLine
+from counterchain.common.storage import base
+from counterchain.common.storage.files import File
 from counterchain.coordinator import CounterchainError
 from counterchain.coordinator.cli import main
-from counterchain.coordinator.cli.terminal import StatusLine
 from support.commands import command, fail, run, wait_until
 from support.vectors import FIXTURES, KNOWN_ANSWERS, message
 
@@ -212,11 +213,8 @@ def test_raw_decrypt_checks_before_it_writes(mode):
 
 
 def test_a_pipe_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(sources, "PIPE_LIMIT", 1 << 20)
-    with (
-        sources.open_source("/dev/zero") as endless,
-        pytest.raises(CounterchainError, match="pipe"),
-    ):
+    monkeypatch.setattr(base, "STREAM_LIMIT", 1 << 20)
+    with File("/dev/zero").open_input() as endless, pytest.raises(CounterchainError, match="pipe"):
         endless.whole()
 
 

@@ -12,13 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from counterchain.common.formats.secret import Secret
-from counterchain.common.modes.base import Watcher
+from counterchain.common.storage.files import File
 from counterchain.coordinator import AuthenticationError, CounterchainError, open_disk
 from counterchain.coordinator.disk import convert, image_file
 from counterchain.coordinator.disk.volume import Volume
-from counterchain.coordinator.runtime.config import ExecutorConfig
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from support.executors import Shuffling, run_plan
 from support.sectors import sector_cbc
 from support.vectors import FIXTURES, message
 
@@ -185,9 +185,8 @@ def test_the_size_is_checked(one_thread, image, change, wanted):
 
 def test_a_device_may_be_larger_than_its_image(image, folder):
     os.truncate(image, 9 << 20)
-    device = Volume.unlock(image, Secret.of(KEY, None))._replace(is_device=True)
-    with ExecutorConfig(threads=2).engine(Watcher()) as engine:
-        convert.decrypt(engine, device, "again")
+    device = Volume.unlock(File(image), Secret.of(KEY, None))._replace(is_device=True)
+    run_plan(convert.decryption(device), image, "again", Shuffling(task_bytes=1 << 20))
     with image_file.ImageFile(device, "rb") as disk:
         assert disk.read() == (folder / "again").read_bytes() == PLAIN
 

@@ -8,9 +8,8 @@ from pathlib import Path
 import pytest
 import zmq
 from counterchain.common.errors import ClusterError
-from counterchain.common.modes.base import Watcher
+from counterchain.common.kernels import Kernel
 from counterchain.common.protocol.identity import new_secret, public_of
-from counterchain.common.tasks import Kernel
 from counterchain.coordinator.runtime.cluster import Cluster
 from counterchain.coordinator.runtime.transports import connection
 from support.commands import fail, wait_until
@@ -28,8 +27,8 @@ def hosts(tmp_path_factory):
 def test_members_tell_of_themselves_and_of_other_clients(hosts):
     with connect(hosts.cluster_file) as ours, connect(hosts.cluster_file) as theirs:
         before = ours.members(30)
-        finish(ours, small_task(pin=0))
-        assert finish(theirs, small_task(pin=1)).worker == before[1].name
+        finish(ours, small_task(), pin=0)
+        assert finish(theirs, small_task(), pin=1).worker == before[1].name
         after = ours.members(30)
         assert [(member.index, member.status.cores) for member in after] == [(0, 1), (1, 1)]
         assert [new.others - old.others for old, new in zip(before, after, strict=True)] == [0, 1]
@@ -62,11 +61,11 @@ def test_a_worker_whose_replies_are_all_bad_is_named(hosts):
 
 
 def test_a_task_that_no_worker_can_do_fails_in_their_words(hosts):
-    task = small_task()._replace(kernel=Kernel("ctr", "aes", bytes(16), "abacus"))
+    task = small_task()
+    task.kernel = Kernel("ctr", "aes", bytes(16), "abacus")
     with connect(hosts.cluster_file) as cluster:
         with pytest.raises(ClusterError, match=r"no worker can do the job:\n.*refused: .*abacus"):
             finish(cluster, task)
-        cluster.end_job()
         check_job(cluster)
 
 
@@ -80,13 +79,12 @@ def test_a_lost_worker_is_reported_once_and_its_pinned_tasks_fail(hosts):
         proxy.cut()
         proxy.reset()
         with pytest.raises(ClusterError, match=f"{proxy.port}.* dropped its connection"):
-            finish(cluster, small_task(pin=1))
-        cluster.end_job()
+            finish(cluster, small_task(), pin=1)
         assert len(record.warnings) == 1
-        assert len({outcome.worker for outcome in check_job(cluster)}) == 1
+        assert len({result.worker for result in check_job(cluster)}) == 1
         proxy.restore()
         assert cluster.wait_for(2, 30)
-        assert len({outcome.worker for outcome in check_job(cluster)}) == 2
+        assert len({result.worker for result in check_job(cluster)}) == 2
 
 
 def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypatch):
@@ -111,7 +109,7 @@ def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypat
                 key=good.key._replace(worker_public=public_of(new_secret()))
             ),
         }
-        cluster = stack.enter_context(closing(Cluster(list(cases.values()), Watcher())))
+        cluster = stack.enter_context(closing(Cluster.dial(list(cases.values()))))
 
         def reasons():
             cluster.wait_for(2, 0.1)
@@ -129,8 +127,8 @@ def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypat
     ],
 )
 def test_a_timeout_is_told_from_a_hang_up_whatever_its_errno(hosts, looks, failure):
-    with closing(Cluster(hosts.cluster.addresses(), Watcher())) as cluster:
-        first = cluster._connections[0]
+    with closing(Cluster.dial(hosts.cluster.addresses())) as cluster:
+        first = cluster.executor.transport.connections[0]
         for now in looks[:-1]:
             first.monitor.events = lambda now=now: [] if now else [(zmq.EVENT_CONNECTED, 0)]
             assert list(first.news(now)) == []

@@ -12,11 +12,13 @@ import dask as dask_library
 import distributed
 import pytest
 from counterchain.common.errors import ClusterError, CounterchainError
-from counterchain.common.modes.base import Watcher
+from counterchain.common.kernels import Kernel
 from counterchain.common.parcel import Parcel, serve
 from counterchain.common.protocol import exchange
-from counterchain.common.tasks import Kernel, Task
+from counterchain.common.tasks import Task
+from counterchain.common.watcher import Watcher
 from counterchain.coordinator import Coordinator
+from counterchain.coordinator.hooks import CustomCoordinator
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from counterchain.coordinator.runtime.transports import dask as dask_executor
 from counterchain.coordinator.runtime.transports import dask_link
@@ -139,7 +141,7 @@ def test_a_scheduler_without_counterchain(tmp_path):
 
 def test_workers_that_are_absent_unfit_frozen_or_killed(tmp_path, monkeypatch):
     """One cluster's life, since each of its processes takes a second to start."""
-    monkeypatch.setattr(dask_executor, "_VETTING", 60)
+    monkeypatch.setattr(dask_executor, "VETTING", 60)
     with DaskHosts(tmp_path) as hosts:
         with monkeypatch.context() as patch, pytest.raises(ClusterError, match="no workers"):
             patch.setattr(dask_executor, "FIRST_WORKER", 0.1)
@@ -156,7 +158,7 @@ def test_workers_that_are_absent_unfit_frozen_or_killed(tmp_path, monkeypatch):
         watcher.warn = warnings.append
         with closing(ExecutorConfig(dask=hosts.address).open(watcher)) as executor:
             assert executor.slots == 3 and len(warnings) == 2
-            coordinator = Coordinator._over(executor)
+            coordinator = CustomCoordinator(executor)
             assert coordinator.encrypt_raw(DATA, **CTR) == EXPECTED
             frozen.send_signal(signal.SIGSTOP)
             killed.kill()
@@ -173,7 +175,7 @@ def test_workers_that_are_absent_unfit_frozen_or_killed(tmp_path, monkeypatch):
 
 def test_a_task_that_fails_shows_no_key(dask_hosts):
     task = Task(Kernel("ctr", "aes", KEY), IV, (memoryview(b"the plaintext"),))
-    request = Parcel.of(*exchange.pack(task, 1))
+    request = Parcel.of(*exchange.encode_task(task, 1))
     with distributed.Client(dask_hosts.address, set_as_default=False) as client:
         future = client.submit(serve, request, None, "one too many", pure=False)
         wait_until(lambda: future.key in dask_hosts.logs())

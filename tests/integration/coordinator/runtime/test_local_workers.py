@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 from counterchain.common.errors import ClusterError
-from counterchain.coordinator.runtime.transports.local import LocalWorkers
+from counterchain.coordinator.hooks import ExecutorConfig
 from support.commands import fail, wait_until
-from support.jobs import Record, check_job, needs_proc, running
+from support.jobs import check_job, needs_proc, running
 
 pytestmark = needs_proc
 
@@ -57,7 +57,7 @@ ENDINGS = {
     "killed while starting": (-9, "on_start = die; Coordinator(workers=2)"),
     "interrupted while starting": (
         3,
-        "local.LocalWorkers.advance = lambda *_, **__: sys.exit(3); Coordinator(workers=2)",
+        "local.LocalWorkers.receive = lambda *_, **__: sys.exit(3); Coordinator(workers=2)",
     ),
     "killed after a worker": (-9, "c = Coordinator(workers=2); os.kill(started[0], 9); die()"),
     "killed, with a fork alive": (
@@ -97,13 +97,13 @@ def test_nothing_is_left_behind(folder, ending):
 
 
 def test_the_folder_is_private_and_jobs_go_on_while_one_worker_lives(folder):
-    with closing(LocalWorkers(2, Record())) as workers:
+    with closing(ExecutorConfig(workers=2).open()) as workers:
         [sockets] = folder.iterdir()
         assert stat.S_IMODE(sockets.stat().st_mode) == 0o700
-        workers.processes[0].kill()
-        workers.processes[0].wait()
-        assert {outcome.worker for outcome in check_job(workers)} == {"local-2"}
-        workers.processes[1].kill()
+        workers.transport.processes[0].kill()
+        workers.transport.processes[0].wait()
+        assert {result.worker for result in check_job(workers)} == {"local-2"}
+        workers.transport.processes[1].kill()
         with pytest.raises(ClusterError, match=r"local-1 has exited\n.*local-2 has exited"):
             check_job(workers)
 

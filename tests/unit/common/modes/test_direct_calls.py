@@ -5,8 +5,10 @@ from itertools import product
 
 import pytest
 from counterchain.common import _native
+from counterchain.common.tasks import execute
 from counterchain.coordinator import Coordinator, CounterchainError
-from counterchain.coordinator.runtime.threads import Threads
+from counterchain.coordinator.hooks import CustomCoordinator
+from counterchain.coordinator.runtime import threads as pool
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.executors import Shuffling
@@ -30,14 +32,14 @@ def test_it_gives_the_bytes_of_the_plan(one_thread, size, processes, key_bytes, 
     data, key, iv = draw(size), draw(key_bytes), b"\xff" * block if wraps else draw(block)
     options = {"mode": "cc", "cipher": cipher, "key": key, "iv": iv, "processes": processes}
     options |= {"backend": backend, "insecure": True}
-    planned = Coordinator._over(Shuffling()).encrypt_raw(data, **options)
+    planned = CustomCoordinator(Shuffling()).encrypt_raw(data, **options)
     assert one_thread.encrypt_raw(data, **options) == planned
     out = bytearray(size)
     assert _native.decrypt_cc(cipher, backend, key, planned, out) == size
     assert out == data
 
 
-def outcome(coordinator, ciphertext, **options):
+def result(coordinator, ciphertext, **options):
     try:
         return coordinator.decrypt_raw(ciphertext, mode="cc", key=KEY, **options)
     except CounterchainError as error:
@@ -50,10 +52,10 @@ def test_it_judges_damage_as_the_plan_does(one_thread, size, processes):
     damaged = [sound[:end] for end in range(len(sound))]
     for at, bits in product(range(len(sound)), (1, 3, 16, 128)):
         damaged.append(sound[:at] + bytes([sound[at] ^ bits]) + sound[at + 1 :])
-    planner = Coordinator._over(Shuffling())
+    planner = CustomCoordinator(Shuffling())
     for ciphertext in damaged:
-        assert outcome(one_thread, ciphertext) == outcome(planner, ciphertext)
-    assert outcome(one_thread, sound, backend="masked") == outcome(planner, sound, backend="masked")
+        assert result(one_thread, ciphertext) == result(planner, ciphertext)
+    assert result(one_thread, sound, backend="masked") == result(planner, sound, backend="masked")
 
 
 @pytest.mark.parametrize(
@@ -91,8 +93,8 @@ def test_the_native_call_checks_its_arguments(iv, processes, room, complaint):
 @pytest.mark.parametrize("mode", ["cc", "ctr"])
 def test_a_short_message_is_shared_if_its_kernel_is_slow(one_thread, threads, monkeypatch, mode):
     data, options = bytes(200_000), {"mode": mode, "key": KEY, "iv": IV, "insecure": True}
-    expected, tasks, submit = one_thread.encrypt_raw(data, **options), [], Threads.submit
-    monkeypatch.setattr(Threads, "submit", lambda *call: tasks.append(call) or submit(*call))
+    expected, tasks = one_thread.encrypt_raw(data, **options), []
+    monkeypatch.setattr(pool, "execute", lambda task: tasks.append(task) or execute(task))
     assert threads.encrypt_raw(data, **options) == expected
     assert tasks == []
     assert threads.encrypt_raw(data, backend="textbook", **options) == expected
@@ -115,4 +117,4 @@ def test_sectors_come_out_or_are_refused_as_by_the_plan(one_thread, call, first_
         except CounterchainError as error:
             return error.message
 
-    assert result(one_thread) == result(Coordinator._over(Shuffling()))
+    assert result(one_thread) == result(CustomCoordinator(Shuffling()))

@@ -37,7 +37,11 @@ def changing(kind, change):
 
 
 def accepting_twice(self, peer, number, now, finished=Scheduler._finished):
-    if (attempt := peer.attempts.get(number)) and attempt.task not in self._tasks:
+    if (
+        (attempt := peer.attempts.get(number))
+        and (backlog := self._jobs.get(attempt.job))
+        and attempt.task not in backlog.tasks
+    ):
         self._out.append(events.Accept(attempt.task, attempt.sent, 1))
     finished(self, peer, number, now)
 
@@ -58,7 +62,7 @@ SABOTAGE = {
     ),
     "past the stated time": (membership, "SILENCE", 16),
     "gave up early": (scheduler, "PATIENCE", 15),
-    "the job hangs": (membership, "MAX_STRIKES", inf),
+    "the job hangs": (membership, "MAX_FAULTS", inf),
 }
 
 
@@ -139,7 +143,7 @@ def test_a_full_worker_is_asked_ever_less_often():
 def test_time_in_which_nobody_listened_is_not_silence():
     lone = Scheduler(1)
     lone.handle(events.Ponged(0, 0, (), 1), 0)
-    lone.handle(events.Submitted(1, SIZE), 0)
+    lone.handle(events.Submitted(1, 1, SIZE), 0)
     for hour in range(5):
         lone.handle(events.Tick(), 3600 * hour)
     assert not lone.peers[0].down
@@ -150,4 +154,21 @@ def test_a_pong_from_a_dead_connection_does_not_revive_its_worker():
     [ping] = lone.handle(events.Connected(0), 0)
     lone.handle(events.Disconnected(0, FAILURE), 0)
     lone.handle(events.Ponged(0, ping.serial, (), 1), 0)
-    assert lone.handle(events.Submitted(1, SIZE), 0) == []
+    assert lone.handle(events.Submitted(1, 1, SIZE), 0) == []
+
+
+def test_a_chain_keeps_its_worker_until_that_is_lost():
+    scheduler, numbers = Scheduler(3), iter(range(2, 100))
+    for worker in range(3):
+        scheduler.handle(events.Ponged(worker, 0, (), 4), 0)
+
+    def step(affinity):
+        (send,) = scheduler.handle(events.Submitted(1, next(numbers), 1000, affinity=affinity), 0)
+        scheduler.handle(events.Finished(send.worker, send.attempt), 0)
+        return send.worker
+
+    assert [step(affinity) for affinity in (0, 1, 1, 0, 0, 1)] == [0, 1, 1, 0, 0, 1]
+    scheduler.handle(events.Disconnected(0, events.Failure("left"), False), 0)
+    assert [step(0), step(1)] == [2, 1]
+    scheduler.handle(events.Disconnected(1, events.Failure("left"), False), 0)
+    assert [step(0), step(1)] == [2, 2]

@@ -1,4 +1,7 @@
-"""The one folder in which a worker may read and write for a coordinator."""
+"""A folder that coordinator and workers all have, so that the data need not pass between them.
+
+The coordinator `locate`s a job's files in it. Workers `read` and `write` them, and nothing outside.
+"""
 
 import os
 import stat
@@ -6,23 +9,43 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from ..errors import CounterchainError, trying_to
-from ..ranges import STAGING_PREFIX, FileRange, OpenFile, gather, identity_of, scatter
+from ..ranges import Range, gather, scatter
+from .base import Storage
+from .files import File, OpenFile, identity_of
+from .staging import STAGING_PREFIX
 
 _HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
 
 
+def locate(root: str, storage: Storage) -> File:
+    """The same file, with the name by which workers find it."""
+    if isinstance(storage, File) and isinstance(path := storage.location, str):
+        name = os.path.relpath(os.path.realpath(path), os.path.realpath(root))
+        if name.encode(errors="replace").decode() != name:
+            raise CounterchainError(
+                f"workers cannot be told the name {name!r}, which is not UTF-8",
+                "rename it, or leave out --shared",
+            )
+        special = os.path.exists(path) and not os.path.isfile(path)
+        if name.split(os.sep)[0] != os.pardir and not special:
+            return File(path, name)
+    raise CounterchainError(
+        f"{storage.label} is not a file under the shared folder {root}",
+        "name files under it for both input and output, or leave out --shared",
+    )
+
+
 def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> memoryview:
-    """Parts of an input, which must bear the coordinator's stamp before and after.
+    """Parts of an input, which must have the coordinator's `identity` before and after.
 
     The second look opens it anew, because only then does NFS ask the server rather than its cache.
     """
     with _opened(root, name, os.O_RDONLY) as fd:
         if identity_of(fd) != identity:
             raise CounterchainError(f"sees a different file under the name {name}", _HINT)
-        file = OpenFile(fd, name, identity)
-        data = gather(_ranges(file, spans))
+        data = gather(_ranges(OpenFile(fd, name), spans))
     with _opened(root, name, os.O_RDONLY) as fd:
-        file._replace(fd=fd).check_unchanged()
+        OpenFile(fd, name, identity).check_unchanged()
     return data
 
 
@@ -39,8 +62,8 @@ def write(root: str | None, name: str, spans: Sequence[int], data: memoryview) -
         scatter(data, parts)
 
 
-def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[FileRange, ...]:
-    return tuple(FileRange(file, *spans[at : at + 2]) for at in range(0, len(spans), 2))
+def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[Range, ...]:
+    return tuple(Range(file, *spans[at : at + 2]) for at in range(0, len(spans), 2))
 
 
 @contextmanager

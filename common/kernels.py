@@ -1,0 +1,94 @@
+"""A native function over lanes, and what it can do. docs/kernels.md lists names and states."""
+
+import struct
+from collections.abc import Callable
+from typing import NamedTuple
+
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from . import _native
+from .errors import CounterchainError
+from .ranges import Data
+
+TAG_BYTES = 16
+
+Seek = Callable[[bytes, Data, int], bytes]
+"""A lane's state at some offset in its data, given its state at the start."""
+
+
+def cost_of(cipher: str, backend: str | None) -> int:
+    """A byte takes at least as long as this many do in hardware AES, so less is worth sharing.
+
+    Tuned DES is slow too, but splitting a message would cost it its interleaved lanes.
+    """
+    return 8 if cipher == "ecsc" or backend in ("textbook", "masked") else 1
+
+
+class Tagging(NamedTuple):
+    """A GMAC tag over each lane's ciphertext, which is the kernel's output or its input."""
+
+    key: bytes
+    segment: int
+    of_output: bool
+
+    def __repr__(self) -> str:
+        return f"<tags for segment {self.segment}>"
+
+    def tags(self, ciphertext: memoryview, stride: int, lanes: range) -> bytes:
+        gmac = AESGCM(self.key).encrypt
+        return b"".join(
+            gmac(struct.pack(">QI", self.segment, lane + 1), b"", ciphertext[at : at + stride])
+            for lane, at in zip(lanes, range(0, len(lanes) * stride, stride), strict=True)
+        )
+
+
+class Kernel(NamedTuple):
+    name: str
+    cipher: str
+    key: bytes
+    backend: str | None = None
+    tagging: Tagging | None = None
+    """If it tags its lanes, each must go through it in one call."""
+    unit: int = 16
+    """Otherwise a lane can be cut at any multiple of this many bytes."""
+    seek: Seek | None = None
+    """If it can start in mid-lane, the parts of one lane need not wait for each other."""
+
+    def __repr__(self) -> str:
+        return f"<{self.name} over {self.cipher}>"
+
+    @property
+    def cost(self) -> int:
+        return cost_of(self.cipher, self.backend)
+
+    @property
+    def in_place(self) -> bool:
+        """Whether its output can take its input's place."""
+        return self.name in _native.IN_PLACE and (not self.tagging or self.tagging.of_output)
+
+    def run(
+        self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
+    ) -> bytes:
+        """Advance lanes on this thread, and return their new states."""
+        name, cipher, key, backend = self[:4]
+        try:
+            return _native.run(name, cipher, backend, key, states, data, out, stride)
+        except ValueError as error:
+            raise CounterchainError(str(error)) from None
+
+    def run_and_tag(
+        self, states: bytes, data: memoryview, out: memoryview | None, stride: int, lanes: range
+    ) -> tuple[bytes, bytes]:
+        """As `run`, with any tags too. `lanes` are their places in the message."""
+        if not (tagging := self.tagging):
+            return self.run(states, data, out, stride), b""
+        ciphertext = data
+        if tagging.of_output:
+            ciphertext = out = _native.scratch(len(data)) if out is None else out
+        return self.run(states, data, out, stride), tagging.tags(ciphertext, stride, lanes)
+
+    def apply(self, state: bytes, data: bytes) -> bytes:
+        """The output for a few blocks that are not worth a task."""
+        out = memoryview(bytearray(len(data)))
+        self.run(state, data, out)
+        return bytes(out)

@@ -1,0 +1,76 @@
+"""Python's binary file objects, as streams from where they stand. Their owner closes them."""
+
+import errno
+import io
+import os
+from contextlib import suppress
+from typing import IO
+
+from ..errors import CounterchainError, trying_to
+from .base import Input, Output, Storage, StreamInput, StreamOutput
+
+
+class FileObject(Storage):
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        name = getattr(file, "name", None)
+        self.label = name if isinstance(name, str) and name else "the file object"
+
+    def open_input(self) -> Input:
+        self._check("read")
+        return _Input(self._file, self.label)
+
+    def open_output(self) -> Output:
+        self._check("write")
+        return _Output(self._file, self.label)
+
+    def stat(self) -> os.stat_result | None:
+        with suppress(AttributeError, OSError, ValueError):
+            return os.fstat(self._file.fileno())
+        return None
+
+    def _check(self, method: str) -> None:
+        """A transfer of no bytes meets whatever a real one would: text, closed, or one-way."""
+        try:
+            if method == "read":
+                memoryview(self._file.read(0))
+            else:
+                self._file.write(b"")
+        except (AttributeError, TypeError, ValueError):
+            raise CounterchainError(
+                f"{self.label} is not open to {method} bytes", f"open it with '{method[0]}b'"
+            ) from None
+
+
+def _would_block() -> BlockingIOError:
+    return BlockingIOError(errno.EAGAIN, "it is non-blocking, and not ready")
+
+
+class _Input(StreamInput):
+    def __init__(self, file: IO[bytes], label: str) -> None:
+        self._file, self.label = file, label
+
+    def read_some(self, buffer: memoryview) -> int:
+        with trying_to(f"read {self.label}"):
+            data: bytes | None = self._file.read(len(buffer))
+            if data is None:  # Taking this for the end would cut the input short.
+                raise _would_block()
+        buffer[: len(data)] = data
+        return len(data)
+
+
+class _Output(StreamOutput):
+    def __init__(self, file: IO[bytes], label: str) -> None:
+        self._file, self._label = file, label
+
+    def write_some(self, data: memoryview) -> int:
+        with trying_to(f"write {self._label}"):
+            count: int | None = self._file.write(data)
+            if count is None and isinstance(self._file, io.RawIOBase):
+                raise _would_block()
+        return len(data) if count is None else count  # Many simple writers return nothing.
+
+    def commit(self) -> None:
+        if hasattr(self._file, "flush"):
+            with trying_to(f"write {self._label}"):
+                self._file.flush()

@@ -1,1 +1,0 @@
-"""Encrypted files, as docs/file-format.md specifies them."""

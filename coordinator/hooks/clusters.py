@@ -1,0 +1,21 @@
+"""The hooks for workers: starting them, asking how they are, and measuring their links."""
+
+from ..deploy.bandwidth import Link, measure_link
+from ..deploy.control import HostResult, behind_alias, start, stop
+from ..deploy.preflight import Health, examine
+from ..runtime.cluster import Cluster, Member
+from ..runtime.transports.zeromq import ZeroMQ
+
+__all__ = [
+    "Cluster",
+    "Health",
+    "HostResult",
+    "Link",
+    "Member",
+    "ZeroMQ",
+    "behind_alias",
+    "examine",
+    "measure_link",
+    "start",
+    "stop",
+]

@@ -1,0 +1,156 @@
+"""Cuts a mode's chains into tasks that suit the executor and the output."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+from ...common.modes.base import Chains, ceil_div
+from ...common.ranges import Data
+from ...common.storage.base import Input, Output
+from ...common.tasks import MAX_TASK_BYTES, Result, Task
+from .executor import Executor
+
+_SMALLEST_TASK = 64 << 10
+_ROUNDS = 64
+"""Tasks for each slot. A link idles one way during the first round, and the other in the last."""
+_ROUNDING = 16  # A chain's length is rounded up to whole blocks.
+
+
+class CutTask(Task):
+    """A task, and its place in a job."""
+
+    __slots__ = ("after", "chains", "follower", "result")
+
+    chains: Chains
+    after: "CutTask | None"
+    """The task whose last states will be this one's first."""
+    follower: "CutTask | None"
+    result: Result | None
+
+
+Batch = list[CutTask]
+"""Tasks that enter and leave a job's window together: one, or all those of a short message."""
+
+
+class Cutter:
+    def __init__(self, executor: Executor, source: Input, output: Output, budget: int) -> None:
+        self._executor, self._output = executor, output
+        self.slots = slots = executor.slots
+        self._known_size, self._seen = source.size, 0
+        self.task_bytes = Executor.task_bytes
+        if not source.shared:  # Else the data crosses no link of ours, and takes no memory here.
+            # Two tasks for each slot fit in the budget: one running, and one on its way.
+            fitting = max(budget // (2 * slots), executor.grain, _SMALLEST_TASK)
+            if source.size is not None:
+                filling = max(source.size // (_ROUNDS * slots), executor.min_task_bytes)
+                fitting = min(fitting, filling)
+            self.task_bytes = min(executor.task_bytes, fitting)
+
+    def whole_units(self, size: int, unit: int) -> int:
+        """`size` rounded up to whole units, but no more of them than fit in a task."""
+        return max(1, min(ceil_div(size, unit), self.task_bytes // unit)) * unit
+
+    def copies_nothing(self, data: Data) -> bool:
+        return self._executor.local and self._output.in_memory and isinstance(data, memoryview)
+
+    def cut(self, chains: Chains, chunks: Iterable[Data], feeds: bool = False) -> Iterator[Batch]:
+        """The tasks of chains that go over `chunks`. One that `feeds` another gets no target."""
+        maker = _TaskMaker(chains, self._output, feeds)
+        for data in chunks:
+            maker.begin(data)
+            yield from self._batches(chains, maker, data, feeds)
+
+    def _batches(
+        self, chains: Chains, maker: "_TaskMaker", data: Data, feeds: bool
+    ) -> Iterable[Batch]:
+        kernel, count, size = chains.kernel, chains.count, len(data)
+        stride, shares = chains.stride or size, self._shares(size, kernel.cost)
+        numbers, each = range(count), ceil_div(count, shares)
+        unbounded = count > 1 and self.copies_nothing(data)
+        fits = unbounded or stride <= self.task_bytes + _ROUNDING
+        fitting = each
+        if size > self.task_bytes and not unbounded:
+            fitting = min(each, max(1, self.task_bytes * count // size))
+
+        if kernel.tagging:
+            pass
+        elif (kernel.seek or feeds) and size and (count < shares or not fits):
+            # Each chain in pieces: to run side by side, or to keep the next chain fed.
+            width = self.whole_units(ceil_div(stride, ceil_div(shares, count)), kernel.unit)
+            cells = ((j, at) for j in numbers for at in range(0, stride, width))
+            cells = ((j, at) for j, at in cells if j * stride + at < size)
+            return ([maker.columns(numbers[j : j + 1], at, width)] for j, at in cells)
+        elif not kernel.seek and (not fits or (fitting < each and self._output.staged)):
+            # The same span of several chains, for a core to interleave. Or, if the output must
+            # come in order, one chain after another.
+            each = each if self._output.staged else 1
+            width = max(1, self.task_bytes // each // kernel.unit) * kernel.unit
+            groups, spans = (
+                [numbers[j : j + each] for j in numbers[::each]],
+                range(0, stride, width),
+            )
+            if self._output.staged:
+                return ([maker.columns(lanes, at, width)] for at in spans for lanes in groups)
+            return ([maker.columns(lanes, at, width)] for lanes, at in product(groups, spans))
+
+        tasks = (maker.whole(numbers[j : j + fitting]) for j in numbers[::fitting])
+        return [list(tasks)] if size <= MAX_TASK_BYTES else ([task] for task in tasks)
+
+    def _shares(self, size: int, cost: int) -> int:
+        """Among how many tasks these bytes are best divided, for the job to fill every slot."""
+        self._seen += size
+        total = max(1, self._known_size or self._seen)
+        useful = max(1, min(self.slots, total * cost // self._executor.grain))
+        return max(1, ceil_div(useful * size, total))
+
+
+class _TaskMaker:
+    """Gives each task its data, its target and its first states, one chunk after another."""
+
+    def __init__(self, chains: Chains, output: Output, feeds: bool) -> None:
+        self._chains, self._output = chains, output
+        self._keep_output = feeds or chains.offset is not None
+        self._offset = None if feeds else chains.offset
+        self._states, self._state_bytes = chains.states, len(chains.states) // chains.count
+        self._data: Data = memoryview(b"")
+        self._latest: dict[int, CutTask] = {}
+
+    def begin(self, data: Data) -> None:
+        if done := len(self._data):
+            if self._offset is not None:
+                self._offset += done
+            if seek := self._chains.kernel.seek:
+                self._states = seek(self._states, self._data, done)
+        self._data, self._stride = data, self._chains.stride or len(data)
+
+    def whole(self, lanes: range) -> CutTask:
+        """All of some chains, which lie end to end."""
+        start, stop = lanes.start * self._stride, lanes.stop * self._stride
+        part = self._data[start:stop]
+        target = () if self._offset is None else (self._output.at(self._offset + start, len(part)),)
+        return self._task(lanes, (part,), self._chains.stride, target)
+
+    def columns(self, lanes: range, at: int, width: int) -> CutTask:
+        """Up to `width` bytes of each of some chains, from `at` bytes into it."""
+        width = min(width, self._stride - at)
+        starts = [j * self._stride + at for j in lanes]
+        parts = tuple(self._data[start : start + width] for start in starts)
+        target: tuple[Data, ...] = ()
+        if self._offset is not None:
+            offsets = [self._offset + start for start in starts]
+            target = tuple(map(self._output.at, offsets, map(len, parts)))
+        task = self._task(lanes, parts, width, target)
+        if seek := task.kernel.seek:
+            task.states = seek(task.states, self._data[starts[0] - at :], at)
+        return task
+
+    def _task(
+        self, lanes: range, parts: tuple[Data, ...], stride: int, target: tuple[Data, ...]
+    ) -> CutTask:
+        chains, size = self._chains, self._state_bytes
+        states = self._states[lanes.start * size : lanes.stop * size]
+        task = CutTask(chains.kernel, states, parts, stride, lanes, target, self._keep_output)
+        task.chains, task.after, task.follower, task.result = chains, None, None, None
+        if not chains.kernel.seek:
+            task.after = self._latest.get(lanes.start)
+            self._latest[lanes.start] = task
+        return task

@@ -1,0 +1,119 @@
+"""Runs a coordinator's jobs side by side: opens their storage, and commits what succeeds."""
+
+import functools
+import os
+import threading
+import weakref
+from collections.abc import Callable
+
+from ...common.errors import CounterchainError
+from ...common.modes.base import Job
+from ...common.storage.base import Input, Output, Storage
+from ...common.watcher import Watcher
+from .budget import Budget
+from .executor import Executor
+from .pipeline import Pipeline
+
+# The system call would be a twentieth of a short message's time.
+_process_id = functools.cache(os.getpid)
+os.register_at_fork(after_in_child=_process_id.cache_clear)
+
+
+class Runner:
+    """It borrows an executor, or is told how to open one that it then owns."""
+
+    def __init__(
+        self, executor: Executor | Callable[[Watcher], Executor], watcher: Watcher
+    ) -> None:
+        self._executor, self._watcher = executor, watcher
+        self._direct_bytes = executor.direct_bytes if isinstance(executor, Executor) else 0
+        self._close_executor: Callable[[], object] = lambda: None
+        self._budget = Budget()
+        self._lock = threading.Lock()
+        self._idle = threading.Condition(self._lock)
+        self._jobs: set[Input] = set()
+        self._closed = False
+        self._owner = _process_id()
+
+    def start(self) -> Executor:
+        """Open the executor. Otherwise the first job does, once its files have opened."""
+        with self._lock:
+            if self._closed:
+                raise CounterchainError("this coordinator is closed", "make a new one")
+            if not isinstance(self._executor, Executor):
+                self._executor = executor = self._executor(self._watcher)
+                self._direct_bytes = executor.direct_bytes
+                closer = weakref.finalize(self, _close, executor, self._owner)
+                closer.atexit = False  # A daemon thread may still be using it then.
+                self._close_executor = closer
+            return self._executor
+
+    def close(self) -> None:
+        """Refuse new jobs, and wait for those that run."""
+        if _process_id() == self._owner:
+            with self._lock:
+                self._closed, self._direct_bytes = True, 0
+                self._idle.wait_for(lambda: not self._jobs)
+                self._close_executor()
+
+    def allows_direct_call(self, size: int) -> bool:
+        """Whether the executor is in working order, and would make one task of `size` bytes."""
+        return size < self._direct_bytes and _process_id() == self._owner
+
+    def run(
+        self,
+        plan: Callable[[Job], None],
+        source: Storage,
+        output: Storage,
+        ciphertext: bool = False,
+    ) -> None:
+        if _process_id() != self._owner:  # Neither threads nor sockets survive a fork.
+            raise CounterchainError(
+                "this coordinator was made before the process forked", "make one in each process"
+            )
+        with source.open_input() as reading:
+            output.refuse_to_replace(source, "input")
+            with open_output(output, ciphertext) as writing:
+                writing.reserve(reading.size or 0)
+                try:
+                    self._run(plan, reading, writing)
+                except CounterchainError:
+                    reading.check_unchanged()  # If so, that is the cause of whatever failed.
+                    raise
+                reading.check_unchanged()
+                writing.commit()
+
+    def _run(self, plan: Callable[[Job], None], source: Input, output: Output) -> None:
+        window = self._budget.open_window()
+        try:
+            self._jobs.add(source)
+            executor = self.start()
+            self._watcher.started(source.size)
+            session = executor.session()
+            try:
+                plan(Pipeline(executor, session, window, source, output, self._watcher))
+            finally:
+                unanswered = session.end()
+        finally:
+            self._jobs.discard(source)
+            window.close()
+            if self._closed:
+                with self._lock:
+                    self._idle.notify_all()
+        if unanswered:
+            output.fence_writers()
+
+
+def open_output(storage: Storage, ciphertext: bool) -> Output:
+    output = storage.open_output()
+    if ciphertext and output.is_terminal:
+        output.close()
+        raise CounterchainError(
+            "ciphertext would garble the terminal", "name a file with -o, or use a pipe"
+        )
+    return output
+
+
+def _close(executor: Executor, owner: int) -> None:
+    if _process_id() == owner:  # A fork must leave its parent's workers alone.
+        executor.close()
