@@ -1,7 +1,6 @@
 """A task is one kernel call. It is pure, so it can run anywhere, and run twice."""
 
 from time import perf_counter
-from typing import NamedTuple
 
 from . import _native
 from .kernels import Kernel
@@ -43,23 +42,35 @@ class Task:
         return f"<task {self.kernel.name}, {self.size} bytes>"
 
 
-class Result(NamedTuple):
-    states: bytes
-    tags: bytes
-    output: memoryview | None
-    """Absent if it was not wanted, or is in the task's target already."""
-    backend: str
-    compute: float
-    """Seconds in the kernel."""
-    worker: str = "this process"
-    busy: float = 0.0
-    """Seconds for which the task had a worker's core: `compute`, its I/O, or the emulated time."""
-    queued: float = 0.0
-    """Seconds that it waited on the worker for a core."""
-    sent: float = 0.0
-    received: float = 0.0
-    """With `sent`, when it left and came back, by the coordinator's `time.perf_counter`."""
-    attempts: int = 1
+class Result:
+    """What a task gave."""
+
+    def __init__(
+        self,
+        states: bytes,
+        tags: bytes,
+        output: memoryview | None,
+        backend: str,
+        compute: float,
+        worker: str = "this process",
+        busy: float = 0.0,
+        queued: float = 0.0,
+        sent: float = 0.0,
+        received: float = 0.0,
+        attempts: int = 1,
+    ) -> None:
+        self.states, self.tags = states, tags
+        self.output = output
+        """Absent if it was not wanted, or is in the task's target already."""
+        self.worker, self.backend, self.attempts = worker, backend, attempts
+        self.compute = compute
+        """Seconds in the kernel."""
+        self.busy = busy
+        """Seconds for which it had a worker's core: `compute`, its I/O, or the emulated time."""
+        self.queued = queued
+        """Seconds that it waited on the worker for a core."""
+        self.sent, self.received = sent, received
+        """When it left and came back, by the coordinator's `time.perf_counter`."""
 
     def __repr__(self) -> str:
         return f"<result from {self.worker}>"

@@ -13,18 +13,15 @@ from . import wire
 
 def encode_task(task: Task, id: int, hold: float = 0.0) -> tuple[wire.Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
-    name, cipher, key, backend, tagging = task.kernel[:5]
+    name, cipher, key, backend, tagging, _, _ = task.kernel
     lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
-    run = wire.Run(
-        id, name, cipher, backend or "", key, *lanes, task.keep_output, hold, *(tagging or ())
-    )
+    fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, float(hold)
+    run = wire.Run(*fields, *tagging) if tagging else wire.Run(*fields)
     if file := shared_name(task.target):
         run = run._replace(target=file.path, target_spans=_spans(task.target))
     if file := shared_name(task.data):
-        spans = _spans(task.data)
-        return run._replace(
-            source=file.path, source_identity=file.identity, source_spans=spans
-        ), None
+        run = run._replace(source=file.path, source_identity=file.identity)
+        return run._replace(source_spans=_spans(task.data)), None
     return run, gather(task.data)
 
 
@@ -48,12 +45,13 @@ def _perform(
     begun = perf_counter()
     if run.source:
         payload = shared.read(folder, run.source, run.source_identity, run.source_spans)
-    task = _decode_task(run, payload)
-    states, tags, output, backend, compute, *_ = execute(task, may_overwrite=True)
+    result = execute(_decode_task(run, payload), may_overwrite=True)
+    output = result.output
     if run.target and output is not None:
         shared.write(folder, run.target, run.target_spans, output)
         output = None
-    return wire.Result(run.id, states, tags, backend, compute, perf_counter() - begun, 0.0), output
+    times = result.compute, perf_counter() - begun, 0.0
+    return wire.Result(run.id, result.states, result.tags, result.backend, *times), output
 
 
 def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:

@@ -127,7 +127,7 @@ def _passes_known_answers(cluster: Cluster, index: int) -> bool:
         session = cluster.executor.session()
         try:
             task = Task(Kernel(kernel, "aes", _KEY), *lanes, range(_LANES))
-            session.submit(task, Placement(pin=index))
+            session.submit([task], Placement(pin=index))
             [(_, result)] = session.collect(wait=True)
         finally:
             session.end()

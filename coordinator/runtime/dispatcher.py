@@ -1,6 +1,6 @@
 """Between the scheduler and a transport: it carries out the one's instructions on the other."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from itertools import count
 from time import perf_counter
 
@@ -43,17 +43,17 @@ class Dispatcher:
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
         self._numbers = count(1)
 
-    def submit(self, mailbox: Mailbox, task: Task, placement: Placement) -> None:
+    def submit(self, mailbox: Mailbox, tasks: Sequence[Task], placement: Placement) -> None:
         if mailbox.error:
             return
         if not mailbox.job:
             mailbox.job = next(self._numbers)
             self._mailboxes[mailbox.job] = mailbox
-        number = next(self._numbers)
-        self._tasks[number] = mailbox, task, placement
-        self.tell(
-            events.Submitted(mailbox.job, number, task.size, placement.pin, placement.affinity)
-        )
+        sizes = {}
+        for task in tasks:
+            self._tasks[number := next(self._numbers)] = mailbox, task, placement
+            sizes[number] = task.size
+        self.tell(events.Submitted(mailbox.job, sizes, placement.pin, placement.affinity))
 
     def end(self, mailbox: Mailbox) -> list[tuple[Task, Placement]]:
         """Forget a job, and return its unfinished tasks."""
@@ -68,7 +68,7 @@ class Dispatcher:
             self.interrupted = False
             for mailbox in list(self._mailboxes.values()):
                 for task, placement in self.end(mailbox):
-                    self.submit(mailbox, task, placement)
+                    self.submit(mailbox, [task], placement)
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):
                 self._open(*news)

@@ -1,6 +1,7 @@
 """The interface of every executor: it runs tasks somewhere, for any number of jobs at once."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...common.tasks import Result, Task
@@ -26,8 +27,8 @@ class Session(ABC):
     """One job's tasks. Only that job's thread calls it."""
 
     @abstractmethod
-    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
-        """Start a task, or queue it."""
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
+        """Start tasks, or queue them."""
 
     @abstractmethod
     def collect(self, wait: bool) -> Finished:

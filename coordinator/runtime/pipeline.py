@@ -122,47 +122,52 @@ class Pipeline:
                 yield self._finish(batch)
                 for task in batch:  # The caller may resize its buffers once the job ends.
                     task.data = task.target = ()
-                    task.result = task.result and task.result._replace(output=None)
+                    if task.result:
+                        task.result.output = None
                 window.adjust(-cost)
                 continue
             window.take(estimate)
             batch = next(batches, [])
-            cost = sum(map(self._cost, batch))
+            cost = self._cost(batch) if batch else 0
             window.adjust(cost - estimate)
             if more := bool(batch):
                 started.append((batch, cost))
-                for task in batch:
-                    self._start(task)
+                self._start(batch)
                 if (unpolled := unpolled + cost) >= _POLL_EVERY:
                     self._collect(wait=False)
                     unpolled = 0
 
-    def _cost(self, task: CutTask) -> int:
-        """How much of the window a task takes."""
+    def _cost(self, batch: Batch) -> int:
+        """How much of the window a batch takes. Its tasks are all of a kind."""
+        task, size = batch[0], sum([task.size for task in batch])
         returns_output = task.keep_output and not task.target
         stays = self._source.shared and isinstance(task.data[0], Range)
         if not returns_output and (stays or self._cutter.copies_nothing(task.data[0])):
-            return max(min(task.size, self._nominal_cost), _LEAST_COST)
-        return max(task.size, _LEAST_COST)
+            size = min(size, self._nominal_cost * len(batch))
+        return max(size, _LEAST_COST * len(batch))
 
-    def _start(self, task: CutTask) -> None:
-        """Submit a task, or have the one before it do so on finishing."""
-        if before := task.after:
-            if not before.result:
-                before.follower = task
-                return
-            task.states, task.after, before.follower = before.result.states, None, None
-        self._session.submit(task, self._placements.get(task.chains, ANYWHERE))
+    def _start(self, tasks: Batch) -> None:
+        """Submit those that have their first states. The task before starts any other."""
+        ready = []
+        for task in tasks:
+            if before := task.after:
+                if not before.result:
+                    before.follower = task
+                    continue
+                task.states, task.after, before.follower = before.result.states, None, None
+            ready.append(task)
+        if ready:
+            self._session.submit(ready, self._placements.get(ready[0].chains, ANYWHERE))
 
     def _collect(self, wait: bool) -> None:
         for task, result in self._session.collect(wait):
             assert isinstance(task, CutTask)
             task.result = result
             if task.follower:
-                self._start(task.follower)
+                self._start([task.follower])
             if self._output.staged and task.target and result.output is not None:
                 scatter(result.output, task.target)
-                task.result = result._replace(output=None)
+                result.output = None
 
     def _finish(self, batch: Batch) -> Batch:
         for task in batch:

@@ -1,6 +1,6 @@
 """The executor for workers that can fail: the scheduler, and any transport."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from threading import get_ident
 from time import perf_counter
 from typing import Self
@@ -102,10 +102,10 @@ class _Session(Session):
         self._unfinished = 0
         self._workers_write = False
 
-    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
-        self._unfinished += 1
-        self._workers_write = self._workers_write or bool(shared_name(task.target))
-        self._remote.call(self._remote.dispatcher.submit, self._mailbox, task, placement)
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
+        self._unfinished += len(tasks)
+        self._workers_write = self._workers_write or bool(shared_name(tasks[0].target))
+        self._remote.call(self._remote.dispatcher.submit, self._mailbox, tasks, placement)
 
     def collect(self, wait: bool) -> Finished:
         mailbox, finished = self._mailbox, []

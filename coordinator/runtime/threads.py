@@ -3,6 +3,7 @@
 import sys
 import threading
 from collections import deque
+from collections.abc import Sequence
 from queue import SimpleQueue
 
 from ...common.tasks import Result, Task, execute
@@ -85,13 +86,14 @@ class _Session(Session):
         """The pool's threads that may have one of its tasks. No Ctrl-C can upset this."""
         self._ended = False
 
-    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
-        self.unfinished += 1
-        if self._pool.slots == 1 or task.size < self._pool.grain // 8:
-            self._finished.put((task, execute(task)))
-        else:
-            self._queued.append(task)
-            self._pool.enqueue(self)
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
+        for task in tasks:
+            self.unfinished += 1
+            if self._pool.slots == 1 or task.size < self._pool.grain // 8:
+                self._finished.put((task, execute(task)))
+            else:
+                self._queued.append(task)
+                self._pool.enqueue(self)
 
     def collect(self, wait: bool) -> Finished:
         if wait and self._finished.empty() and self._pool.jobs_help:

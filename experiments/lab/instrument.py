@@ -45,8 +45,8 @@ class Instrument(Executor, Session):
     def session(self) -> Session:
         return self
 
-    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
-        self._waiting.append(task)
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
+        self._waiting.extend(tasks)
         self._dispatch()
 
     def collect(self, wait: bool) -> Finished:
@@ -54,7 +54,7 @@ class Instrument(Executor, Session):
             return []  # Polling now would only hold up the tasks for the idle workers.
         for task, result in (finished := self._inner.collect(wait)):
             worker, hold = self._running.pop(task)
-            self._done.append((worker, hold, result._replace(output=None)))
+            self._done.append((worker, hold, result))
             self._free.append(worker)
         self._dispatch()
         return finished
@@ -95,7 +95,7 @@ class Instrument(Executor, Session):
         while self._waiting and self._free:
             task, worker = self._waiting.popleft(), self._free.popleft()
             self._running[task] = worker, (hold := self._hold(task))
-            self._inner.submit(task, Placement(pin=worker, hold=hold))
+            self._inner.submit([task], Placement(pin=worker, hold=hold))
 
     def _hold(self, task: Task) -> float:
         if self._share == 1:

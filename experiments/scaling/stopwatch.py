@@ -34,7 +34,7 @@ class _Recorder(Watcher):
         self.results: list[Result] = []
 
     def advanced(self, task: Task, result: Result) -> None:
-        self.results.append(result._replace(output=None))
+        self.results.append(result)
 
     assisted = advanced
 

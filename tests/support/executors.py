@@ -26,10 +26,10 @@ class Shuffling(Executor, Session):
     def session(self):
         return self
 
-    def submit(self, task, placement=None):
-        assert task.size <= self.task_bytes + 4096
-        self.tasks += 1
-        self._waiting.append(task)
+    def submit(self, tasks, placement=None):
+        assert all(task.size <= self.task_bytes + 4096 for task in tasks)
+        self.tasks += len(tasks)
+        self._waiting += tasks
         waiting = sum(task.size for task in self._waiting)
         self.most_waiting_bytes = max(self.most_waiting_bytes, waiting)
 

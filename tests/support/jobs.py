@@ -21,7 +21,7 @@ class Record(Watcher):
         self.results, self.warnings = [], []
 
     def advanced(self, task, result):
-        self.results.append(result._replace(output=None))
+        self.results.append(result)
 
     def warn(self, message):
         self.warnings.append(message)
@@ -53,8 +53,7 @@ def finish_all(where, tasks, **placement):
     """Run tasks as one job, on a cluster or an executor, and return their results."""
     session, results = getattr(where, "executor", where).session(), {}
     try:
-        for task in tasks:
-            session.submit(task, Placement(**placement))
+        session.submit(tasks, Placement(**placement))
         while len(results) < len(tasks):
             results.update(session.collect(wait=True))
     finally:

@@ -185,7 +185,7 @@ class World:
                 pin = self._pins[task] = task % len(self.workers) if pinned else None
                 self.tell(
                     events.Submitted(
-                        job, task, SIZE, pin, task % affinities if affinities else None
+                        job, {task: SIZE}, pin, task % affinities if affinities else None
                     )
                 )
             else:

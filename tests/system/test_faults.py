@@ -42,12 +42,13 @@ class Injector:
         self._submit = cluster.executor.dispatcher.submit
         cluster.executor.dispatcher.submit = self.submit
 
-    def submit(self, *arguments):
-        self._submit(*arguments)
-        self.tasks -= 1
-        if self.fault and not self.tasks:
-            fault, self.fault = self.fault, None
-            fault()
+    def submit(self, mailbox, tasks, placement):
+        for task in tasks:
+            self._submit(mailbox, [task], placement)
+            self.tasks -= 1
+            if self.fault and not self.tasks:
+                fault, self.fault = self.fault, None
+                fault()
 
 
 def check_file_job(cluster, folder, one_thread, seed):
@@ -224,8 +225,7 @@ def test_a_host_that_comes_up_late_joins_the_job(tmp_path):
         stack.callback(cluster.close)
         session, results = cluster.executor.ready(30, grace=0).session(), []
         assert "does not answer; going on without it" in record.warnings[0]
-        for _ in range(60):
-            session.submit(small_task(), Placement(hold=1))
+        session.submit([small_task() for _ in range(60)], Placement(hold=1))
         hosts.start(1)
         while len({result.worker for _, result in results}) < 2:
             assert len(results) < 60

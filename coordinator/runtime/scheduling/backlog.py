@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 
 from . import placement
-from .events import Submitted
 from .membership import Candidate, Peer
 
 _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
@@ -12,9 +11,9 @@ _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 class Unfinished:
     __slots__ = ("affinity", "attempts", "holders", "last_sent", "number", "pin", "size")
 
-    def __init__(self, submitted: Submitted) -> None:
-        _, self.number, size, self.pin, self.affinity = submitted
-        self.size = max(size, _LEAST_SIZE)
+    def __init__(self, number: int, size: int, pin: int | None, affinity: int | None) -> None:
+        self.number, self.size = number, max(size, _LEAST_SIZE)
+        self.pin, self.affinity = pin, affinity
         self.holders: set[Candidate] = set()
         self.attempts, self.last_sent = 0, 0.0
 

@@ -5,6 +5,7 @@ number of its own, so a late or doubled reply is never taken for another. No two
 number either.
 """
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 
@@ -21,8 +22,8 @@ class OtherProtocol(Failure):
 
 class Submitted(NamedTuple):
     job: int
-    task: int
-    size: int
+    sizes: Mapping[int, int]
+    """Of its new tasks, by their numbers."""
     pin: int | None = None
     affinity: int | None = None
 

@@ -16,6 +16,7 @@ LONGEST_TICK = 1.0
 """In a longer gap between ticks nobody was listening, as while a pipe was empty."""
 
 _LOST = Failure("keeps losing tasks", "look at its log, and at its free memory")
+_WAITING = attrgetter("waiting")
 
 
 class Scheduler:
@@ -42,10 +43,10 @@ class Scheduler:
     def handle(self, event: Event, now: float) -> list[Instruction]:
         self._out = []
         match event:
-            case events.Submitted():
-                self._submitted(event)
             case events.Finished():
                 self._finished(self.peers[event.worker], event.attempt, now)
+            case events.Submitted():
+                self._submitted(event)
             case events.Tick():
                 self._tick(now)
             case events.Ponged():
@@ -69,15 +70,16 @@ class Scheduler:
                 self._ping(self.peers[worker], now)
             case events.Disconnected(worker, failure, permanent):
                 self._disconnected(self.peers[worker], failure, permanent)
-        if backlogs := [backlog for backlog in self._jobs.values() if backlog.waiting]:
-            self._place(backlogs, now)
+        if any(map(_WAITING, self._jobs.values())):
+            self._place(now)
         return self._out
 
     def _submitted(self, event: events.Submitted) -> None:
         if not (backlog := self._jobs.get(event.job)):
             backlog = self._jobs[event.job] = Backlog(event.job, self.peers, self._last_attempt)
-        backlog.tasks[event.task] = Unfinished(event)
-        backlog.waiting.add(event.task)
+        for number, size in event.sizes.items():
+            backlog.tasks[number] = Unfinished(number, size, event.pin, event.affinity)
+        backlog.waiting.update(event.sizes)
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:
         if answered := self._answered(peer, number):
@@ -173,9 +175,9 @@ class Scheduler:
             worker.warned = True
             self._out.append(events.Warn(backlog.job, index, worker.failure))
 
-    def _place(self, backlogs: list[Backlog], now: float) -> None:
+    def _place(self, now: float) -> None:
         """One task from each job in turn, beginning with the job that has waited longest."""
-        backlogs.sort(key=attrgetter("last_attempt"))
+        backlogs = sorted(filter(_WAITING, self._jobs.values()), key=attrgetter("last_attempt"))
         turns = deque([(backlog, backlog.waiting_tasks(now)) for backlog in backlogs])
         while turns:
             backlog, choices = turn = turns.popleft()

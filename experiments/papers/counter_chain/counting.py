@@ -1,5 +1,6 @@
 """Counts block operations while a mode's real plan runs on imaginary processors."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,12 +42,13 @@ class _Processors(Executor, Session):
     def session(self) -> Session:
         return self
 
-    def submit(self, task: Task, placement: Placement = ANYWHERE) -> None:
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
         self.now += self._count()
-        result = execute(task)
-        self._free_at.sort()
-        self._free_at[0] = end = max(self.now, self._free_at[0]) + self._count()
-        self._running.append((end, task, result))
+        for task in tasks:
+            result = execute(task)
+            self._free_at.sort()
+            self._free_at[0] = end = max(self.now, self._free_at[0]) + self._count()
+            self._running.append((end, task, result))
 
     def collect(self, wait: bool) -> Finished:
         self.now += self._count()

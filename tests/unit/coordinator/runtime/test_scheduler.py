@@ -143,7 +143,7 @@ def test_a_full_worker_is_asked_ever_less_often():
 def test_time_in_which_nobody_listened_is_not_silence():
     lone = Scheduler(1)
     lone.handle(events.Ponged(0, 0, (), 1), 0)
-    lone.handle(events.Submitted(1, 1, SIZE), 0)
+    lone.handle(events.Submitted(1, {1: SIZE}), 0)
     for hour in range(5):
         lone.handle(events.Tick(), 3600 * hour)
     assert not lone.peers[0].down
@@ -154,7 +154,7 @@ def test_a_pong_from_a_dead_connection_does_not_revive_its_worker():
     [ping] = lone.handle(events.Connected(0), 0)
     lone.handle(events.Disconnected(0, FAILURE), 0)
     lone.handle(events.Ponged(0, ping.serial, (), 1), 0)
-    assert lone.handle(events.Submitted(1, 1, SIZE), 0) == []
+    assert lone.handle(events.Submitted(1, {1: SIZE}), 0) == []
 
 
 def test_a_chain_keeps_its_worker_until_that_is_lost():
@@ -163,7 +163,7 @@ def test_a_chain_keeps_its_worker_until_that_is_lost():
         scheduler.handle(events.Ponged(worker, 0, (), 4), 0)
 
     def step(affinity):
-        (send,) = scheduler.handle(events.Submitted(1, next(numbers), 1000, affinity=affinity), 0)
+        (send,) = scheduler.handle(events.Submitted(1, {next(numbers): 1000}, affinity=affinity), 0)
         scheduler.handle(events.Finished(send.worker, send.attempt), 0)
         return send.worker
 
