@@ -1,4 +1,4 @@
-# One image for workers, the coordinator and the experiments. See docs/docker.md.
+# One image for workers, the coordinator and the experiments. See docs/clusters.md.
 ARG RUST_IMAGE=rust:1.95-slim-bookworm
 ARG PYTHON_IMAGE=python:3.11-slim-bookworm
 

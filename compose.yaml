@@ -1,5 +1,5 @@
 # The Counter Chain paper's LAN: eight workers, and a ninth machine that drives them.
-# docs/docker.md explains the settings, which are environment variables.
+# docs/clusters.md explains the settings, which are environment variables.
 name: counterchain
 
 x-machine: &machine

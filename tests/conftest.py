@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 from counterchain.common.formats import keys
 from counterchain.common.platform.text_files import create_private
@@ -6,6 +8,7 @@ from hypothesis import HealthCheck, settings
 from support.dask_hosts import DaskHosts
 from support.hosts import Hosts
 from support.patience import be_patient
+from support.vectors import NO_NIST
 
 settings.register_profile(
     "seeded",
@@ -16,6 +19,15 @@ settings.register_profile(
     max_examples=60,
 )
 settings.load_profile("seeded")
+
+
+def pytest_terminal_summary(terminalreporter):
+    """One line for each reason for which tests were skipped."""
+    skipped = terminalreporter.stats.get("skipped", [])
+    reasons = Counter(report.longrepr[2].removeprefix("Skipped: ") for report in skipped)
+    for reason, count in reasons.items():
+        kind = "NIST cases" if reason == NO_NIST else "tests"
+        terminalreporter.write_line(f"Skipped {count} {kind}: {reason}", yellow=True)
 
 
 @pytest.fixture(scope="session")

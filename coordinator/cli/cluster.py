@@ -18,8 +18,7 @@ from ...common.formats.cluster_file import (
 )
 from ...common.platform.console import printable, say
 from ...common.protocol.wire import MAX_CORES
-from ..hooks import clusters
-from ..hooks.clusters import Health, examine
+from ..hooks.clusters import Health, HostResult, behind_alias, examine, start_workers, stop_workers
 
 Problems = dict[str, tuple[str, str]]
 """A message and a hint, by the worker's name."""
@@ -64,7 +63,7 @@ def init(folder: str, hosts: tuple[str, ...]) -> None:
     Example:
       counterchain cluster init lab --host lab-1 --host admin@lab-2:7701
     """
-    listing = create_cluster(folder, map(clusters.behind_alias, parse_hosts(hosts)))
+    listing = create_cluster(folder, map(behind_alias, parse_hosts(hosts)))
     click.echo(printable(f"wrote {listing.path} and {listing.worker_key_path}"), err=True)
     say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
 
@@ -96,7 +95,7 @@ def start(
     Example:
       counterchain cluster start --cluster lab/cluster.toml
     """
-    problems = _show_progress(listing, clusters.start(listing, threads, share, wheels))
+    problems = _show_progress(listing, start_workers(listing, threads, share, wheels))
     started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
     problems |= _problems(examine(started, thorough=False))
     _conclude(listing, problems, "up")
@@ -111,7 +110,7 @@ def stop(listing: ClusterFile) -> None:
     Example:
       counterchain cluster stop --cluster lab/cluster.toml
     """
-    _conclude(listing, _show_progress(listing, clusters.stop(listing)), "stopped")
+    _conclude(listing, _show_progress(listing, stop_workers(listing)), "stopped")
 
 
 @cluster.command()
@@ -140,7 +139,7 @@ def check(listing: ClusterFile, as_json: bool) -> None:
     _report(listing, list(examine(listing, thorough=True)), as_json)
 
 
-def _show_progress(listing: ClusterFile, results: Iterable[clusters.HostResult]) -> Problems:
+def _show_progress(listing: ClusterFile, results: Iterable[HostResult]) -> Problems:
     width = max(len(host.name) for host in listing.hosts)
     problems: Problems = {}
     for host, result in results:

@@ -21,7 +21,7 @@ class HostResult(NamedTuple):
     """Such as "started" or "already running", or why not."""
 
 
-def start(
+def start_workers(
     cluster: ClusterFile, threads: int | None, share: str | None, wheel_folder: Path | None
 ) -> Iterator[HostResult]:
     """Leave each worker running this code with this key and these options, whatever ran before."""
@@ -37,7 +37,7 @@ def start(
     return _on_each(cluster.hosts, "start", install)
 
 
-def stop(cluster: ClusterFile) -> Iterator[HostResult]:
+def stop_workers(cluster: ClusterFile) -> Iterator[HostResult]:
     return _on_each(cluster.hosts, "stop", lambda _: {})
 
 

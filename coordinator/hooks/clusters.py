@@ -1,7 +1,7 @@
 """The hooks for workers: starting them, asking how they are, and measuring their links."""
 
 from ..deploy.bandwidth import Link, measure_link
-from ..deploy.control import HostResult, behind_alias, start, stop
+from ..deploy.control import HostResult, behind_alias, start_workers, stop_workers
 from ..deploy.preflight import Health, examine
 from ..runtime.cluster import Cluster, Member
 from ..runtime.transports.zeromq import ZeroMQ
@@ -16,6 +16,6 @@ __all__ = [
     "behind_alias",
     "examine",
     "measure_link",
-    "start",
-    "stop",
+    "start_workers",
+    "stop_workers",
 ]

@@ -1,7 +1,6 @@
 """Cuts a mode's chains into tasks that suit the executor and the output."""
 
 from collections.abc import Iterable, Iterator
-from itertools import product
 
 from ...common.modes.base import Chains, ceil_div
 from ...common.ranges import Data
@@ -64,36 +63,22 @@ class Cutter:
     ) -> Iterable[Batch]:
         kernel, count, size = chains.kernel, chains.count, len(data)
         stride, shares = chains.stride or size, self._shares(size, kernel.cost)
-        numbers, each = range(count), ceil_div(count, shares)
-        unbounded = count > 1 and self.copies_nothing(data)
-        fits = unbounded or stride <= self.task_bytes + _ROUNDING
-        fitting = each
-        if size > self.task_bytes and not unbounded:
-            fitting = min(each, max(1, self.task_bytes * count // size))
+        # How many chains a task should have, and how many whole ones it can have.
+        wanted = possible = ceil_div(count, shares)
+        too_long = False
+        if size > self.task_bytes and not (count > 1 and self.copies_nothing(data)):
+            possible = min(wanted, max(1, self.task_bytes * count // size))
+            too_long = stride > self.task_bytes + _ROUNDING
 
-        if kernel.tagging:
-            pass
-        elif (kernel.seek or feeds) and size and (count < shares or not fits):
-            # Each chain in pieces: to run side by side, or to keep the next chain fed.
-            width = self.whole_units(ceil_div(stride, ceil_div(shares, count)), kernel.unit)
-            cells = ((j, at) for j in numbers for at in range(0, stride, width))
-            cells = ((j, at) for j, at in cells if j * stride + at < size)
-            return ([maker.columns(numbers[j : j + 1], at, width)] for j, at in cells)
-        elif not kernel.seek and (not fits or (fitting < each and self._output.staged)):
-            # The same span of several chains, for a core to interleave. Or, if the output must
-            # come in order, one chain after another.
-            each = each if self._output.staged else 1
-            width = max(1, self.task_bytes // each // kernel.unit) * kernel.unit
-            groups, spans = (
-                [numbers[j : j + each] for j in numbers[::each]],
-                range(0, stride, width),
-            )
-            if self._output.staged:
-                return ([maker.columns(lanes, at, width)] for at in spans for lanes in groups)
-            return ([maker.columns(lanes, at, width)] for lanes, at in product(groups, spans))
-
-        tasks = (maker.whole(numbers[j : j + fitting]) for j in numbers[::fitting])
-        return [list(tasks)] if size <= MAX_TASK_BYTES else ([task] for task in tasks)
+        if size and not kernel.tagging:
+            if (kernel.seek or feeds) and (too_long or count < shares):
+                width = self.whole_units(ceil_div(stride, ceil_div(shares, count)), kernel.unit)
+                return maker.one_by_one(width)
+            if not kernel.seek and self._output.staged and (too_long or possible < wanted):
+                return maker.side_by_side(wanted, self.task_bytes // wanted)
+            if too_long:
+                return maker.one_by_one(self.whole_units(stride, kernel.unit))
+        return maker.whole(possible)
 
     def _shares(self, size: int, cost: int) -> int:
         """Among how many tasks these bytes are best divided, for the job to fill every slot."""
@@ -122,15 +107,37 @@ class _TaskMaker:
                 self._states = seek(self._states, self._data, done)
         self._data, self._stride = data, self._chains.stride or len(data)
 
-    def whole(self, lanes: range) -> CutTask:
-        """All of some chains, which lie end to end."""
+    def whole(self, each: int) -> Iterable[Batch]:
+        """Whole chains, `each` to a task."""
+        tasks = map(self._whole, self._groups(each))
+        return [list(tasks)] if len(self._data) <= MAX_TASK_BYTES else ([task] for task in tasks)
+
+    def one_by_one(self, width: int) -> Iterator[Batch]:
+        """One chain after another, `width` bytes at a time, so that the output comes in order."""
+        for lanes in self._groups(1):
+            length = min(self._stride, len(self._data) - lanes.start * self._stride)
+            for at in range(0, length, width):
+                yield [self._span(lanes, at, width)]
+
+    def side_by_side(self, each: int, width: int) -> Iterator[Batch]:
+        """The same span of `each` chains in a task, for a core to interleave."""
+        unit = self._chains.kernel.unit
+        width = max(1, width // unit) * unit
+        for at in range(0, self._stride, width):
+            for lanes in self._groups(each):
+                yield [self._span(lanes, at, width)]
+
+    def _groups(self, each: int) -> list[range]:
+        numbers = range(self._chains.count)
+        return [numbers[j : j + each] for j in numbers[::each]]
+
+    def _whole(self, lanes: range) -> CutTask:
         start, stop = lanes.start * self._stride, lanes.stop * self._stride
         part = self._data[start:stop]
         target = () if self._offset is None else (self._output.at(self._offset + start, len(part)),)
         return self._task(lanes, (part,), self._chains.stride, target)
 
-    def columns(self, lanes: range, at: int, width: int) -> CutTask:
-        """Up to `width` bytes of each of some chains, from `at` bytes into it."""
+    def _span(self, lanes: range, at: int, width: int) -> CutTask:
         width = min(width, self._stride - at)
         starts = [j * self._stride + at for j in lanes]
         parts = tuple(self._data[start : start + width] for start in starts)

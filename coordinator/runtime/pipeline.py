@@ -34,6 +34,8 @@ class Pipeline:
         self._session, self._window, self._source, self._output = session, window, source, output
         self._cutter = cutter = Cutter(executor, source, output, window.budget_bytes)
         self._fuses = executor.local or cutter.slots == 1
+        # That frees a reply's frame. A thread's output waits its turn: files grow fastest in order.
+        self._writes_on_arrival = output.staged and not executor.local
         self._placements: dict[Chains, Placement] = {}
         self._withheld: dict[Chains, Batch] = {}
         # Data that stays where it is takes no memory, but the number of its tasks needs a bound.
@@ -165,7 +167,7 @@ class Pipeline:
             task.result = result
             if task.follower:
                 self._start([task.follower])
-            if self._output.staged and task.target and result.output is not None:
+            if self._writes_on_arrival and task.target and result.output is not None:
                 scatter(result.output, task.target)
                 result.output = None
 

@@ -9,6 +9,7 @@ from counterchain.common import _native
 TESTS = Path(__file__).parent.parent
 FIXTURES = TESTS / "fixtures"
 NIST = TESTS.parent.parent / "shared" / "vectors" / "nist"
+NO_NIST = "their response files are not in ../shared/vectors/nist"
 KNOWN_ANSWERS = json.loads((TESTS / "vectors" / "known-answers.json").read_text())
 
 BACKENDS = _native.backends()
@@ -31,7 +32,7 @@ def options_of(case):
 def nist_cases(name):
     """Yield (encrypting, key, iv, plaintext, ciphertext) from a CAVP response file."""
     if not NIST.is_dir():
-        pytest.skip("NIST's response files are not in ../shared/vectors/nist")
+        pytest.skip(NO_NIST)
     encrypting, fields = True, {}
     for line in (NIST / name).read_text().splitlines():
         if line.startswith("["):

@@ -1,4 +1,4 @@
-"""Imports point one way, and everyday commands load only what they use."""
+"""Imports point one way, the three questions stay apart, and everyday commands load little."""
 
 import ast
 import re
@@ -7,10 +7,14 @@ import sys
 from importlib.util import resolve_name
 from pathlib import Path
 
+import counterchain
 import pytest
+from counterchain.coordinator import hooks
+from counterchain.coordinator.hooks import clusters, disks
 
 ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
+    "api": {"coordinator", "common"},
     "common": {"common"},
     "worker": {"worker", "common"},
     "coordinator": {"coordinator", "common"},
@@ -18,16 +22,101 @@ MAY_IMPORT = {
 }
 
 
-def imports_of(folder):
+EXECUTORS = ["executor.py", "threads.py", "remote.py", "dispatcher.py", "scheduling", "transports"]
+KNOWS_NOTHING_OF = {
+    "common/modes": ("common.storage", "common.protocol", "common.formats"),
+    "common/formats": ("common.storage", "common.tasks"),
+    "common/storage": ("common.modes", "common.formats", "common.kernels", "common.tasks"),
+    "common/kernels.py": ("common.tasks", "common.storage"),
+} | {f"coordinator/runtime/{name}": ("common.modes", "common.formats") for name in EXECUTORS}
+
+
+def files_of(place):
+    files = [ROOT / place] if place.endswith(".py") else list((ROOT / place).rglob("*.py"))
+    assert files
+    return files
+
+
+def imports_in(source, package):
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
+
+
+def package_of(path):
+    return ".".join(["counterchain", *path.relative_to(ROOT).parent.parts]).removesuffix(".api")
+
+
+def imports_of(place):
     """Yield each file under a folder with each dotted name that it imports."""
-    for path in (ROOT / folder).rglob("*.py"):
-        package = ".".join(["counterchain", *path.relative_to(ROOT).parent.parts])
-        for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import):
-                yield from ((path, alias.name) for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                yield from ((path, f"{module}.{alias.name}") for alias in node.names)
+    for path in files_of(place):
+        yield from ((path, name) for name in imports_in(path.read_text(), package_of(path)))
+
+
+def documented_hooks():
+    table = (ROOT / "docs/extending.md").read_text().partition("## Hooks")[2]
+    return {
+        f"counterchain.coordinator.{module}.{name}"
+        for module, names in re.findall(r"^\| `([\w.]+)` \|(.*?)\|", table, re.MULTILINE)
+        for name in re.findall(r"`(\w+)`", names)
+    }
+
+
+def ways_around_the_api(source, package):
+    """The coordinator's internals that a source imports, and the private names that it touches."""
+    allowed = documented_hooks() | {
+        f"counterchain.coordinator.{name}" for name in counterchain.__all__
+    }
+    found = [
+        name
+        for name in imports_in(source, package)
+        if name.startswith("counterchain.coordinator")
+        and name not in allowed
+        and not name.startswith(f"{package}.")
+    ]
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute) and re.match(r"_[a-z]", node.attr):
+            own = isinstance(node.value, ast.Name) and node.value.id in ("self", "cls")
+            if not own and node.attr not in ("_asdict", "_fields", "_replace", "_exit"):
+                found.append(node.attr)
+    return found
+
+
+@pytest.mark.parametrize("place", ["coordinator/cli", "experiments", "docker"])
+def test_commands_and_laboratory_use_the_api_and_documented_hooks(place):
+    found = {
+        path: ways_around_the_api(path.read_text(), package_of(path)) for path in files_of(place)
+    }
+    entry_point = ["counterchain.coordinator.cli"] if place == "docker" else None
+    assert {path: names for path, names in found.items() if names and names != entry_point} == {}
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from ..runtime.runner import Runner",
+        "from .. import runtime",
+        "from ..hooks import Runner",
+        "import counterchain.coordinator.api",
+        "coordinator._runner.start()",
+    ],
+)
+def test_a_way_around_the_api_is_found(source):
+    assert ways_around_the_api(source, "counterchain.coordinator.cli")
+
+
+def test_every_hook_is_documented():
+    offered = {f"{it.__name__}.{name}" for it in (hooks, clusters, disks) for name in it.__all__}
+    assert offered == {name for name in documented_hooks() if ".hooks." in name}
+
+
+@pytest.mark.parametrize("place", KNOWS_NOTHING_OF)
+def test_meaning_storage_and_executors_stay_apart(place):
+    forbidden = tuple(f"counterchain.{name}" for name in KNOWS_NOTHING_OF[place])
+    assert [(path, name) for path, name in imports_of(place) if name.startswith(forbidden)] == []
 
 
 @pytest.mark.parametrize("folder", MAY_IMPORT)
@@ -61,3 +150,10 @@ def test_encrypt_loads_no_cluster_or_laboratory(key_file):
     loaded = set(printed.decode().split())
     assert "counterchain.common._native" in loaded
     assert not loaded & {"zmq", "msgpack", "matplotlib", "distributed", "counterchain.experiments"}
+
+
+def test_a_worker_loads_no_coordinator():
+    program = "import sys, counterchain.worker.cli; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    assert "counterchain.worker.server" in loaded
+    assert "counterchain.coordinator" not in loaded

@@ -172,3 +172,61 @@ def test_a_chain_keeps_its_worker_until_that_is_lost():
     assert [step(0), step(1)] == [2, 1]
     scheduler.handle(events.Disconnected(1, events.Failure("left"), False), 0)
     assert [step(0), step(1)] == [2, 2]
+
+
+class OneWorker:
+    """A scheduler whose lone worker has credit for two tasks. Task 100 is job 1's, and so on."""
+
+    def __init__(self):
+        self.scheduler, self.sent = Scheduler(1), []
+        self.tell(events.Ponged(0, 0, (), 1))
+
+    def tell(self, event):
+        instructions = self.scheduler.handle(event, 0)
+        self.sent += [it for it in instructions if isinstance(it, events.Send)]
+        return instructions
+
+    def submit(self, job, count):
+        self.tell(events.Submitted(job, {100 * job + n: SIZE for n in range(count)}))
+
+    def finish_one(self):
+        send = self.sent.pop(0)
+        self.tell(events.Finished(0, send.attempt))
+        return send.task // 100
+
+
+def test_jobs_take_turns_at_the_workers():
+    world = OneWorker()
+    for job, count in (1, 50), (2, 2), (3, 2):
+        world.submit(job, count)
+    assert [world.finish_one() for _ in range(9)] == [1, 1, 1, 2, 3, 1, 2, 3, 1]
+
+
+def test_a_stream_of_new_jobs_does_not_starve_an_old_one():
+    world, served = OneWorker(), Counter()
+    world.submit(1, 50)
+    for job in range(2, 42):
+        world.submit(job, 1)
+        served[world.finish_one()] += 1
+        served[world.finish_one()] += 1
+    assert served[1] >= 40
+
+
+def test_a_refusal_ends_only_its_own_job():
+    world = OneWorker()
+    world.submit(1, 1)
+    world.submit(2, 3)
+    world.tell(events.Refused(0, world.sent.pop(0).attempt, FAILURE))
+    assert events.GiveUp(1, {0: FAILURE}) in world.tell(events.Tick())
+    assert [world.finish_one() for _ in range(3)] == [2, 2, 2]
+
+
+def test_only_a_job_with_a_lost_attempt_ends_unanswered():
+    world = OneWorker()
+    world.submit(1, 1)
+    world.submit(2, 1)
+    world.finish_one()
+    assert [world.scheduler.outstanding(job) for job in (1, 2)] == [False, True]
+    world.tell(events.Disconnected(0, FAILURE))
+    assert not world.scheduler.outstanding(2)
+    assert [world.scheduler.end_job(job) for job in (1, 2)] == [False, True]
