@@ -91,7 +91,7 @@ class Run(NamedTuple):
 
 
 class Result(NamedTuple):
-    """A task's outcome. The payload is its output, unless that was stored or dropped."""
+    """What a task gave. The payload is its output, unless that was stored or dropped."""
 
     id: int
     states: bytes

@@ -1,4 +1,4 @@
-"""A file's header, as it comes and with its checksum mended."""
+"""A file's header, as it comes and with its checksum repaired."""
 
 from contextlib import suppress
 

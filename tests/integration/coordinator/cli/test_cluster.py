@@ -56,7 +56,7 @@ def pong(ping, release):
     return [wire.encode(wire.Pong(ping.serial, (), release, "host", 1, ("aesni",), 0.0, 0, 0))]
 
 
-def test_status_tells_every_kind_of_trouble_apart(tmp_path):
+def test_status_tells_every_kind_of_failure_apart(tmp_path):
     hosts = Hosts(tmp_path / "ours", 6, "--threads=3")
     theirs = create_cluster(tmp_path / "theirs", ["elsewhere"])
     try:

@@ -63,7 +63,6 @@ def executor(request):
 
 
 def test_jobs_joined_by_pipes(anywhere, tmp_path):
-    """So many that each one's least share is more than the budget has."""
     plaintext, stages = message(21 * MIB), 10
     paths = [tmp_path / str(number) for number in range(stages + 1)]
     paths[0].write_bytes(plaintext)

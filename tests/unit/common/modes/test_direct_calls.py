@@ -77,7 +77,7 @@ def test_a_closed_coordinator_refuses_it():
 
 
 @pytest.mark.parametrize(
-    ("iv", "processes", "room", "complaint"),
+    ("iv", "processes", "size", "complaint"),
     [
         (IV[1:], 1, 48, "IV"),
         (IV, 0, 48, "processes"),
@@ -85,9 +85,9 @@ def test_a_closed_coordinator_refuses_it():
         (IV, 1, 32, "three"),
     ],
 )
-def test_the_native_call_checks_its_arguments(iv, processes, room, complaint):
+def test_the_native_call_checks_its_arguments(iv, processes, size, complaint):
     with pytest.raises(ValueError, match=complaint):
-        _native.encrypt_cc("aes", None, KEY, iv, processes, b"", bytearray(room))
+        _native.encrypt_cc("aes", None, KEY, iv, processes, b"", bytearray(size))
 
 
 @pytest.mark.parametrize("mode", ["cc", "ctr"])
