@@ -15,7 +15,7 @@ from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from ..common.storage.base import Storage
 from ..common.storage.files import File
-from ..common.storage.locations import Location, locate, locate_file
+from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
 from ..common.watcher import Watcher
 from .runtime.config import ExecutorConfig
@@ -48,7 +48,7 @@ class Coordinator:
         dask_plaintext: bool = False,
     ) -> None:
         config = ExecutorConfig.checked(threads, workers, cluster, dask, shared, dask_plaintext)
-        self._shared, self._runner = config.shared, Runner(config.open, _Warnings())
+        self._runner = Runner(config.open, _Warnings(), config.shared)
         self._runner.start()
 
     def __enter__(self) -> Self:
@@ -71,7 +71,7 @@ class Coordinator:
         processes: SupportsIndex | None = None,
     ) -> None:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
-        ends = self._locate(source, "source"), self._locate(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output")
         secret, count = _secret_for(ends[1], key, passphrase), check_processes(processes)
         self._runner.run(lambda job: segments.encrypt(job, secret, count), *ends, ciphertext=True)
 
@@ -84,7 +84,7 @@ class Coordinator:
         passphrase: str | None = None,
     ) -> None:
         """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
-        ends = self._locate(source, "source"), self._locate(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output")
         secret = _secret_for(ends[1], key, passphrase)
         self._runner.run(lambda job: segments.decrypt(job, secret), *ends)
 
@@ -92,7 +92,7 @@ class Coordinator:
         self, source: Location, *, key: Path | bytes | None = None, passphrase: str | None = None
     ) -> None:
         """Raise `AuthenticationError` unless the whole file is authentic."""
-        storage, secret = self._locate(source, "source"), Secret.of(key, passphrase)
+        storage, secret = storage_at(source, "source"), Secret.of(key, passphrase)
         self._runner.run(lambda job: segments.decrypt(job, secret, keep=False), storage, Nowhere())
 
     def encrypt_disk(
@@ -110,7 +110,7 @@ class Coordinator:
         """
         from .disk import convert
 
-        storage, image = self._locate(source, "source"), locate_file(output, "output", self._shared)
+        storage, image = storage_at(source, "source"), file_at(output, "output")
         plan, image = convert.encryption(image, _secret_for(image, key, passphrase), sector_size)
         self._runner.run(plan, storage, image, ciphertext=True)
 
@@ -126,7 +126,7 @@ class Coordinator:
         """Undo `encrypt_disk`. Name the `side_file` if it is not beside the image."""
         from .disk import convert, volume
 
-        image, storage = locate_file(source, "source", self._shared), self._locate(output, "output")
+        image, storage = file_at(source, "source"), storage_at(output, "output")
         unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
         unlocked.guard_against(storage)
         self._runner.run(convert.decryption(unlocked), image, storage)
@@ -205,9 +205,6 @@ class Coordinator:
         else:
             self._runner.run(lambda job: plan(job, request), Memory(source), output)
         return output.contents()
-
-    def _locate(self, location: Location, name: str) -> Storage:
-        return locate(location, name, self._shared)
 
 
 def _secret_for(output: Storage, key: Path | bytes | None, passphrase: str | None) -> Secret:

@@ -146,12 +146,17 @@ class Storage(ABC):
         """What the system knows of it, if it is something that exists there."""
         return None
 
+    def holds_same_data(self, other: "Storage") -> bool:
+        """Whether the two are one file or device, under whatever names."""
+        if not ((ours := self.stat()) and (theirs := other.stat())):
+            return False
+        holds_data = stat.S_ISREG(ours.st_mode) or stat.S_ISBLK(ours.st_mode)
+        return holds_data and os.path.samestat(ours, theirs)
+
     def refuse_to_replace(self, kept: "Storage", role: str) -> None:
-        """Raise if writing here would destroy `kept`, under whatever name."""
-        if (ours := self.stat()) and (theirs := kept.stat()) and os.path.samestat(ours, theirs):
-            holds_data = stat.S_ISREG(ours.st_mode) or stat.S_ISBLK(ours.st_mode)
-            if holds_data:
-                raise CounterchainError(
-                    f"the {role} and the output ({self.label}) are the same file",
-                    "write to another name, so that nothing is lost",
-                )
+        """Raise if writing here would destroy `kept`."""
+        if self.holds_same_data(kept):
+            raise CounterchainError(
+                f"the {role} and the output ({self.label}) are the same file",
+                "write to another name, so that nothing is lost",
+            )

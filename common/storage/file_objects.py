@@ -3,7 +3,6 @@
 import errno
 import io
 import os
-from contextlib import suppress
 from typing import IO
 
 from ..errors import CounterchainError, trying_to
@@ -25,9 +24,14 @@ class FileObject(Storage):
         return _Output(self._file, self.label)
 
     def stat(self) -> os.stat_result | None:
-        with suppress(AttributeError, OSError, ValueError):
-            return os.fstat(self._file.fileno())
-        return None
+        # To ask just any object for its descriptor would send a spooled file to the disk.
+        raw = getattr(self._file, "raw", self._file)
+        return os.fstat(raw.fileno()) if isinstance(raw, io.FileIO) and not raw.closed else None
+
+    def holds_same_data(self, other: Storage) -> bool:
+        if isinstance(other, FileObject) and other._file is self._file:
+            return getattr(self._file, "seekable", lambda: True)()  # A socket goes both ways.
+        return super().holds_same_data(other)
 
     def _check(self, method: str) -> None:
         """A transfer of no bytes meets whatever a real one would: text, closed, or one-way."""

@@ -43,6 +43,9 @@ class File(Storage):
             return True
         return os.path.exists(path) and not os.path.isfile(path)
 
+    def shared_as(self, shared_path: str) -> Self:
+        return type(self)(self.location, shared_path, self._commit)
+
     def committed_by(self, commit: Commit) -> Self:
         return type(self)(self.location, self._shared_path, commit)
 

@@ -1,4 +1,4 @@
-"""The storage that an argument names. Only what is needed is imported, to keep start-up short."""
+"""The storage that an argument of the API names."""
 
 import os
 from typing import IO, cast
@@ -10,28 +10,18 @@ from .files import File
 Location = Path | IO[bytes] | Storage
 
 
-def locate(location: Location, name: str, shared_folder: str | None) -> Storage:
+def storage_at(location: Location, name: str) -> Storage:
     """For the argument `name`: a path, a binary file object, or a storage as it is."""
     if isinstance(location, Storage):
-        storage = location
-    elif isinstance(location, os.PathLike) or not _is_file_object(location):
-        storage = File(checked_path(location, name))
-    else:
-        from .file_objects import FileObject
+        return location
+    is_file_object = hasattr(location, "read") or hasattr(location, "write")
+    if isinstance(location, os.PathLike) or not is_file_object:
+        return File(checked_path(location, name))
+    from .file_objects import FileObject  # No command needs it.
 
-        storage = FileObject(cast(IO[bytes], location))
-    if shared_folder is None:
-        return storage
-    from . import shared
-
-    return shared.locate(shared_folder, storage)
+    return FileObject(cast(IO[bytes], location))
 
 
-def locate_file(location: Path | File, name: str, shared_folder: str | None) -> File:
+def file_at(location: Path | File, name: str) -> File:
     """The same, where only a file will do."""
-    file = location if isinstance(location, File) else File(checked_path(location, name))
-    return cast(File, locate(file, name, shared_folder))
-
-
-def _is_file_object(value: object) -> bool:
-    return hasattr(value, "read") or hasattr(value, "write")
+    return location if isinstance(location, File) else File(checked_path(location, name))

@@ -5,6 +5,8 @@ import io
 from ..errors import CounterchainError
 from .base import Input, Output, RangeInput, Storage
 
+_WIPE_BYTES = 1 << 20
+
 
 class Memory(Storage, Output):
     """The caller's buffer, or else one that becomes the result without a copy."""
@@ -38,7 +40,9 @@ class Memory(Storage, Output):
 
     def close(self) -> None:
         if self._view and not self._committed:
-            self._view[:] = bytes(len(self._view))
+            for at in range(0, len(self._view), _WIPE_BYTES):
+                with self._view[at : at + _WIPE_BYTES] as part:
+                    part[:] = bytes(len(part))
 
     def allocate(self, size: int) -> memoryview:
         """All of the output, which has `size` bytes."""

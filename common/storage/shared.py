@@ -12,27 +12,34 @@ from ..errors import CounterchainError, trying_to
 from ..ranges import Range, gather, scatter
 from .base import Storage
 from .files import File, OpenFile, identity_of
+from .memory import Memory, Nowhere
 from .staging import STAGING_PREFIX
 
 _HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
 
 
-def locate(root: str, storage: Storage) -> File:
-    """The same file, with the name by which workers find it."""
-    if isinstance(storage, File) and isinstance(path := storage.location, str):
-        name = os.path.relpath(os.path.realpath(path), os.path.realpath(root))
-        if name.encode(errors="replace").decode() != name:
-            raise CounterchainError(
-                f"workers cannot be told the name {name!r}, which is not UTF-8",
-                "rename it, or leave out --shared",
-            )
-        special = os.path.exists(path) and not os.path.isfile(path)
-        if name.split(os.sep)[0] != os.pardir and not special:
-            return File(path, name)
-    raise CounterchainError(
-        f"{storage.label} is not a file under the shared folder {root}",
-        "name files under it for both input and output, or leave out --shared",
-    )
+class SharedFolder:
+    def __init__(self, root: str) -> None:
+        self._root = root
+
+    def locate(self, storage: Storage) -> Storage:
+        """The same file, with the name by which workers find it. Memory travels in messages."""
+        if isinstance(storage, Memory | Nowhere):
+            return storage
+        if isinstance(storage, File) and isinstance(path := storage.location, str):
+            name = os.path.relpath(os.path.realpath(path), os.path.realpath(self._root))
+            if name.encode(errors="replace").decode() != name:
+                raise CounterchainError(
+                    f"workers cannot be told the name {name!r}, which is not UTF-8",
+                    "rename it, or leave out --shared",
+                )
+            special = os.path.exists(path) and not os.path.isfile(path)
+            if name.split(os.sep)[0] != os.pardir and not special:
+                return storage.shared_as(name)
+        raise CounterchainError(
+            f"{storage.label} is not a file under the shared folder {self._root}",
+            "name files under it for both input and output, or leave out --shared",
+        )
 
 
 def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> memoryview:

@@ -38,14 +38,13 @@ class Terminal(Watcher):
 
     def advanced(self, task: Task, result: Result) -> None:
         self._done += task.size
-        self.assisted(task, result)
+        self._count(task, result)
         if self._line.due():
             self._line.show(self._progress())
 
     def assisted(self, task: Task, result: Result) -> None:
-        if self._verbose:
-            self._shares[result.worker, result.backend] += task.size
-            self._places |= dict.fromkeys(task.lanes, (result.worker, result.backend))
+        if task.keep_output:
+            self._count(task, result)
 
     def chained(self, states: bytes, ending: bytes) -> None:
         if not self._verbose:
@@ -64,6 +63,11 @@ class Terminal(Watcher):
     def warn(self, message: str) -> None:
         self._line.clear()
         say("warning", message)
+
+    def _count(self, task: Task, result: Result) -> None:
+        if self._verbose:
+            self._shares[result.worker, result.backend] += task.size
+            self._places |= dict.fromkeys(task.lanes, (result.worker, result.backend))
 
     def _print(self, text: str) -> None:
         self._line.clear()

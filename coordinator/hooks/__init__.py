@@ -6,7 +6,7 @@ docs/extending.md describes these hooks. They are not public, and may change wit
 from typing import Any
 
 from ...common.modes.registry import prepare
-from ...common.storage.locations import Location
+from ...common.storage.locations import Location, storage_at
 from ...common.watcher import Watcher
 from ..api import Coordinator
 from ..runtime.config import ExecutorConfig
@@ -40,17 +40,17 @@ class CustomCoordinator(Coordinator):
     ) -> None:
         watcher = watcher or Watcher()
         if isinstance(executor, Executor):
-            self._shared, self._runner = shared, Runner(executor, watcher)
+            self._runner = Runner(executor, watcher, shared)
         else:
-            self._shared, self._runner = executor.shared, Runner(executor.open, watcher)
+            self._runner = Runner(executor.open, watcher, executor.shared)
 
     def encrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
         """As `encrypt_raw`, between files."""
         mode, request = prepare(**options)
-        ends = self._locate(source, "source"), self._locate(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output")
         self._runner.run(lambda job: mode.encrypt(job, request), *ends, ciphertext=True)
 
     def decrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
         mode, request = prepare(**options)
-        ends = self._locate(source, "source"), self._locate(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output")
         self._runner.run(lambda job: mode.decrypt(job, request), *ends)

@@ -1,39 +1,47 @@
-"""One bound on the memory of all a coordinator's jobs, shared so that none of them starves."""
+"""One bound on the memory of all a coordinator's jobs, shared so that none of them starves.
 
-import threading
+Each job changes only its own window, and only the first in the queue may take its turn. So nothing
+here needs a lock, which Ctrl-C could leave held.
+"""
+
 from collections import deque
 from collections.abc import Callable
+from math import inf
+from time import monotonic
 from typing import TypeVar
+
+from .notifier import Notifier
 
 T = TypeVar("T")
 
 BUDGET_BYTES = 32 << 20
 """The input of the tasks that have been cut, and whose output has not yet been released."""
 
+STALL = 0.25
+"""The seconds in one read or write of a stream, after which a job counts as stalled."""
+
 
 class Budget:
     def __init__(self) -> None:
         self.size = BUDGET_BYTES
-        self.windows: tuple[Window, ...] = ()
+        self.overdraft = 0
+        """What stalled jobs have forced on top of that, until a job finds itself alone."""
+        self.windows: set[Window] = set()
         self.queue: deque[Window] = deque()
         """The jobs that hold nothing and wait for their turn, longest first."""
-        self.lock = threading.Lock()
-        self.changed = threading.Condition(self.lock)
-
-    def open_window(self) -> "Window":
-        window = Window(self)
-        with self.lock:
-            self.windows += (window,)
-        return window
+        self.changed = Notifier()
 
     @property
     def spent(self) -> bool:
-        return sum(window.held for window in self.windows) >= self.size
+        """A stalled job that took all of it while alone leaves half to those that came later."""
+        half, windows = self.size // 2, tuple(self.windows)
+        held = sum(min(it.held, half) if it.stalled else it.held for it in windows)
+        return held >= self.size + self.overdraft
 
-    def notify(self) -> None:
-        if self.queue:
-            with self.lock:
-                self.changed.notify_all()
+    @property
+    def stuck(self) -> bool:
+        """Whether every holder is stalled, perhaps on a pipe to a job that waits for its turn."""
+        return all(window.stalled for window in tuple(self.windows) if window.held)
 
 
 class Window:
@@ -42,7 +50,11 @@ class Window:
     def __init__(self, budget: Budget) -> None:
         self._budget, self.budget_bytes = budget, budget.size
         self.held = 0
-        self.blocked = False
+        self._blocked_since = inf
+
+    @property
+    def stalled(self) -> bool:
+        return monotonic() - self._blocked_since > STALL
 
     @property
     def full(self) -> bool:
@@ -55,42 +67,34 @@ class Window:
     def take(self, size: int) -> None:
         """Hold `size` more bytes. A job that holds none may first have to wait for its turn."""
         budget = self._budget
-        if self.held or not size or len(budget.windows) == 1:
-            self.held += size
-            return
-        with budget.lock:
+        if len(budget.windows) == 1:
+            budget.overdraft = 0
+        elif size and not self.held:
             try:
                 budget.queue.append(self)
                 budget.changed.wait_for(self._may_go)
+                if budget.spent:
+                    budget.overdraft += size
                 self.held = size
             finally:
                 budget.queue.remove(self)
-                budget.changed.notify_all()
+                budget.changed.notify()
+            return
+        self.held += size
 
     def adjust(self, change: int) -> None:
         self.held += change
-        if change < 0:
-            self._budget.notify()
+        if change < 0 and self._budget.queue:
+            self._budget.changed.notify()
 
     def blocking(self, call: Callable[..., T], *arguments: object) -> T:
-        """Read or write a stream, whose other end may be a job that waits for its turn."""
+        """Read or write a stream."""
         try:
-            self.blocked = True
-            self._budget.notify()
+            self._blocked_since = monotonic()
             return call(*arguments)
         finally:
-            self.blocked = False
-
-    def close(self) -> None:
-        budget = self._budget
-        with budget.lock:
-            budget.windows = tuple(window for window in budget.windows if window is not self)
-        budget.notify()
+            self._blocked_since = inf
 
     def _may_go(self) -> bool:
-        """If every holder is blocked, nothing will be freed: only going over the budget helps."""
         budget = self._budget
-        holders = (window for window in budget.windows if window.held)
-        return budget.queue[0] is self and (
-            not budget.spent or all(window.blocked for window in holders)
-        )
+        return budget.queue[0] is self and (not budget.spent or budget.stuck)

@@ -6,7 +6,7 @@ from ...common.modes.base import Chains, ceil_div
 from ...common.ranges import Data
 from ...common.storage.base import Input, Output
 from ...common.tasks import MAX_TASK_BYTES, Result, Task
-from .executor import Executor
+from .executor import Executor, Placement
 
 _SMALLEST_TASK = 64 << 10
 _ROUNDS = 64
@@ -17,12 +17,13 @@ _ROUNDING = 16  # A chain's length is rounded up to whole blocks.
 class CutTask(Task):
     """A task, and its place in a job."""
 
-    __slots__ = ("after", "chains", "follower", "result")
+    __slots__ = ("after", "chains", "follower", "placement", "result")
 
     chains: Chains
     after: "CutTask | None"
     """The task whose last states will be this one's first."""
     follower: "CutTask | None"
+    placement: Placement
     result: Result | None
 
 
@@ -51,9 +52,11 @@ class Cutter:
     def copies_nothing(self, data: Data) -> bool:
         return self._executor.local and self._output.in_memory and isinstance(data, memoryview)
 
-    def cut(self, chains: Chains, chunks: Iterable[Data], feeds: bool = False) -> Iterator[Batch]:
+    def cut(
+        self, chains: Chains, chunks: Iterable[Data], feeds: bool, placement: Placement
+    ) -> Iterator[Batch]:
         """The tasks of chains that go over `chunks`. One that `feeds` another gets no target."""
-        maker = _TaskMaker(chains, self._output, feeds)
+        maker = _TaskMaker(chains, self._output, feeds, placement)
         for data in chunks:
             maker.begin(data)
             yield from self._batches(chains, maker, data, feeds)
@@ -91,8 +94,8 @@ class Cutter:
 class _TaskMaker:
     """Gives each task its data, its target and its first states, one chunk after another."""
 
-    def __init__(self, chains: Chains, output: Output, feeds: bool) -> None:
-        self._chains, self._output = chains, output
+    def __init__(self, chains: Chains, output: Output, feeds: bool, placement: Placement) -> None:
+        self._chains, self._output, self._placement = chains, output, placement
         self._keep_output = feeds or chains.offset is not None
         self._offset = None if feeds else chains.offset
         self._states, self._state_bytes = chains.states, len(chains.states) // chains.count
@@ -156,7 +159,8 @@ class _TaskMaker:
         chains, size = self._chains, self._state_bytes
         states = self._states[lanes.start * size : lanes.stop * size]
         task = CutTask(chains.kernel, states, parts, stride, lanes, target, self._keep_output)
-        task.chains, task.after, task.follower, task.result = chains, None, None, None
+        task.chains, task.placement = chains, self._placement
+        task.after = task.follower = task.result = None
         if not chains.kernel.seek:
             task.after = self._latest.get(lanes.start)
             self._latest[lanes.start] = task

@@ -19,7 +19,7 @@ _MOST_NAMED = 8
 class Mailbox:
     """What has come for one job. Any job's thread may fill it, and only its own empties it."""
 
-    __slots__ = ("error", "job", "results", "unanswered", "warnings")
+    __slots__ = ("ended", "error", "job", "results", "unanswered", "warnings")
 
     def __init__(self) -> None:
         self.job = 0
@@ -27,6 +27,8 @@ class Mailbox:
         self.results: dict[Task, Result] = {}
         self.warnings: list[str] = []
         self.error: Exception | None = None
+        self.ended = False
+        """Whether its buffers and files are no longer to be touched."""
         self.unanswered = False
         """Once it has ended: whether a worker never answered one of its tasks."""
 
@@ -37,38 +39,41 @@ class Dispatcher:
     def __init__(self, transport: Transport) -> None:
         self.transport, self.scheduler = transport, Scheduler(transport.workers)
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
-        self.interrupted = False
-        """Whether an exception, such as Ctrl-C's, may have left instructions undone."""
-        self._mailboxes: dict[int, Mailbox] = {}
+        self._interrupted = False
+        self._mailboxes: set[Mailbox] = set()
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
         self._numbers = count(1)
+
+    def guarded(self, method: Callable[..., object], arguments: Sequence[object]) -> None:
+        """Call a method. An exception, such as Ctrl-C's, may leave other jobs' work half done."""
+        try:
+            method(*arguments)
+        except BaseException:
+            self._interrupted = True
+            raise
 
     def submit(self, mailbox: Mailbox, tasks: Sequence[Task], placement: Placement) -> None:
         if mailbox.error:
             return
         if not mailbox.job:
+            self._mailboxes.add(mailbox)
             mailbox.job = next(self._numbers)
-            self._mailboxes[mailbox.job] = mailbox
         sizes = {}
         for task in tasks:
             self._tasks[number := next(self._numbers)] = mailbox, task, placement
             sizes[number] = task.size
         self.tell(events.Submitted(mailbox.job, sizes, placement.pin, placement.affinity))
 
-    def end(self, mailbox: Mailbox) -> list[tuple[Task, Placement]]:
-        """Forget a job, and return its unfinished tasks."""
-        numbers = [number for number, it in self._tasks.items() if it[0] is mailbox]
+    def end(self, mailbox: Mailbox) -> None:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
-        self._mailboxes.pop(mailbox.job, None)
-        mailbox.job = 0
-        return [self._tasks.pop(number)[1:] for number in numbers]
+        self._tasks = {number: it for number, it in self._tasks.items() if it[0] is not mailbox}
+        self._mailboxes.discard(mailbox)
+        self._interrupted &= bool(self._mailboxes)
 
     def receive(self, wait: bool) -> None:
-        if self.interrupted:  # That ends one job. The others begin their tasks anew.
-            self.interrupted = False
-            for mailbox in list(self._mailboxes.values()):
-                for task, placement in self.end(mailbox):
-                    self.submit(mailbox, [task], placement)
+        if self._interrupted:
+            self._recover()
+            self._interrupted = False
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):
                 self._open(*news)
@@ -85,12 +90,8 @@ class Dispatcher:
                 accept = order
             elif isinstance(order, events.SendPing):
                 self.transport.send(order.worker, wire.Ping(order.serial), None)
-            elif not (mailbox := self._mailboxes.get(order.job)):
-                pass
-            elif isinstance(order, events.Warn):
-                mailbox.warnings.append(self.warning(order.worker, order.failure))
             else:
-                mailbox.error = self.error(order.failures)
+                self._report(order)
         return accept
 
     def warning(self, worker: int, failure: Failure) -> str:
@@ -105,17 +106,38 @@ class Dispatcher:
         hints = dict.fromkeys(failure.hint for failure in failures.values() if failure.hint)
         return ClusterError("\n  ".join(lines), "; ".join(hints) or "look at the workers' logs")
 
+    def _report(self, order: events.Warn | events.GiveUp) -> None:
+        for mailbox in self._mailboxes:
+            if mailbox.job == order.job and isinstance(order, events.Warn):
+                mailbox.warnings.append(self.warning(order.worker, order.failure))
+            elif mailbox.job == order.job and isinstance(order, events.GiveUp):
+                mailbox.error = self.error(order.failures)
+
+    def _recover(self) -> None:
+        """Give every job's unfinished tasks to the scheduler anew. This is safe to repeat."""
+        for mailbox in list(self._mailboxes):
+            if mailbox.ended or mailbox.error:
+                self.end(mailbox)
+            else:
+                mailbox.unanswered = True
+                self.scheduler.end_job(mailbox.job)
+                mailbox.job = next(self._numbers)
+        for number, (mailbox, task, (affinity, pin, _)) in list(self._tasks.items()):
+            if not mailbox.error:
+                self.tell(events.Submitted(mailbox.job, {number: task.size}, pin, affinity))
+
     def _send(self, worker: int, attempt: int, number: int) -> None:
-        if submitted := self._tasks.get(number):
+        if (submitted := self._tasks.get(number)) and not submitted[0].ended:
             mailbox, task, placement = submitted
             try:
                 run, payload = exchange.encode_task(task, attempt, placement.hold)
             except Exception as error:  # Its input failed, which concerns no other job.
                 mailbox.error = error
-                self.end(mailbox)
             else:
                 self.transport.send(worker, run, payload)
                 return
+        if submitted:  # Or the scheduler would ask again at once.
+            self.end(submitted[0])
         self.tell(events.Unsent(worker, attempt))
 
     def _open(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
@@ -143,5 +165,7 @@ class Dispatcher:
         if (accept := self.tell(events.Finished(worker, reply.id))) and submitted:
             mailbox, task, _ = submitted
             name, (number, sent, attempts) = self.transport.name(worker), accept
-            mailbox.results[task] = exchange.decode_result(reply, output, name, sent, now, attempts)
-            self._tasks.pop(number, None)
+            result = exchange.decode_result(reply, output, name, sent, now, attempts)
+            if number in self._tasks:  # Ctrl-C cannot part these two lines: neither has a call.
+                mailbox.results[task] = result
+                del self._tasks[number]

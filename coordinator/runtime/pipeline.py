@@ -36,7 +36,6 @@ class Pipeline:
         self._fuses = executor.local or cutter.slots == 1
         # That frees a reply's frame. A thread's output waits its turn: files grow fastest in order.
         self._writes_on_arrival = output.staged and not executor.local
-        self._placements: dict[Chains, Placement] = {}
         self._withheld: dict[Chains, Batch] = {}
         # Data that stays where it is takes no memory, but the number of its tasks needs a bound.
         self._nominal_cost = window.budget_bytes // (4 * cutter.slots)
@@ -66,6 +65,8 @@ class Pipeline:
             batches = (batch for turn in in_turn for batch in turn if batch)
         fed = any(isinstance(each.data, Chains) for each in chosen)
         for batch in self._flow(batches, 0 if fed else self._cutter.task_bytes):
+            if not self._output.staged:  # What goes out must be what an earlier pass verified.
+                self._source.check_unchanged()
             self._write_out(batch)
 
     def run_each(self, messages: Iterable[SomeChains]) -> Iterator[SomeChains]:
@@ -92,12 +93,16 @@ class Pipeline:
             self._window.blocking(self._output.write, offset, data)
 
     def _cut(self, chains: Chains, feeds: bool = False) -> Iterator[Batch]:
-        data = chains.data
+        data, placement = chains.data, ANYWHERE
+        # Two serial chains in a row overlap only if each has its own worker.
+        if feeds and not chains.kernel.seek:
+            placement = Placement(affinity=0)
         if isinstance(data, Chains):
-            if not data.kernel.seek:  # Two serial chains overlap only if each has its own worker.
-                self._placements |= {data: Placement(affinity=0), chains: Placement(affinity=1)}
+            placement = ANYWHERE if data.kernel.seek else Placement(affinity=1)
             data = self._output_of(data)
-        return self._cutter.cut(chains, [data] if isinstance(data, Data) else data, feeds)
+        return self._cutter.cut(
+            chains, [data] if isinstance(data, Data) else data, feeds, placement
+        )
 
     def _output_of(self, chains: Chains) -> Iterator[memoryview]:
         """For another chain to go over. A staged output can have it too, unverified as it is."""
@@ -152,21 +157,23 @@ class Pipeline:
         """Submit those that have their first states. The task before starts any other."""
         ready = []
         for task in tasks:
-            if before := task.after:
-                if not before.result:
-                    before.follower = task
-                    continue
-                task.states, task.after, before.follower = before.result.states, None, None
+            before, task.after = task.after, None
+            if before and not before.result:
+                before.follower = task
+                continue
+            if before and before.result:
+                task.states = before.result.states
             ready.append(task)
         if ready:
-            self._session.submit(ready, self._placements.get(ready[0].chains, ANYWHERE))
+            self._session.submit(ready, ready[0].placement)
 
     def _collect(self, wait: bool) -> None:
         for task, result in self._session.collect(wait):
             assert isinstance(task, CutTask)
             task.result = result
-            if task.follower:
-                self._start([task.follower])
+            if follower := task.follower:
+                follower.states, task.follower = result.states, None
+                self._start([follower])
             if self._writes_on_arrival and task.target and result.output is not None:
                 scatter(result.output, task.target)
                 result.output = None
@@ -179,7 +186,7 @@ class Pipeline:
             size = len(result.states) // len(task.lanes)
             chains.last_states[task.lanes.start * size : task.lanes.stop * size] = result.states
             chains.tags += result.tags
-            if task.target or result.tags or isinstance(chains.data, Chains):
+            if task.target or result.tags or (chains.offset is not None and self._output.staged):
                 self.watcher.advanced(task, result)
             else:
                 self.watcher.assisted(task, result)

@@ -1,7 +1,6 @@
 """The executor for workers that can fail: the scheduler, and any transport."""
 
 from collections.abc import Callable, Sequence
-from threading import get_ident
 from time import perf_counter
 from typing import Self
 
@@ -57,7 +56,7 @@ class Remote(Executor):
                 self.wait_until(settled, grace)
             absent = {peer.index: peer.down for peer in self.peers if peer.down}
             if not self.up:
-                raise self.dispatcher.error(absent) if absent else self.transport.nobody(seconds)
+                raise self.dispatcher.error(absent) if absent else self.transport.timed_out(seconds)
             for worker, failure in absent.items():
                 self.watcher.warn(self.dispatcher.warning(worker, failure))
         except BaseException:
@@ -72,28 +71,18 @@ class Remote(Executor):
         return condition()
 
     def receive(self, wait_unless: Callable[[], bool] | None) -> None:
-        """Take in what has come, if no other thread is doing so. None does not wait."""
-        me = get_ident()
-        try:
-            if self._turns.take_if_free(me, wait_unless):
-                self.dispatcher.receive(wait_unless is not None and not wait_unless())
-        except BaseException:
-            self.dispatcher.interrupted = True
-            raise
-        finally:
-            self._turns.leave(me)
+        """Take in what has come, or leave that to the thread that is at it. None does not wait."""
+        if self._turns.free:
+            self.call(self._receive, wait_unless)
+        elif wait_unless:
+            self._turns.follow(wait_unless)
 
     def call(self, method: Callable[..., object], *arguments: object) -> None:
         """Call the dispatcher or the transport, while no other thread does."""
-        me = get_ident()
-        try:
-            self._turns.take(me)
-            method(*arguments)
-        except BaseException:
-            self.dispatcher.interrupted = True
-            raise
-        finally:
-            self._turns.leave(me)
+        self._turns.run(self.dispatcher.guarded, method, arguments)
+
+    def _receive(self, wait_unless: Callable[[], bool] | None) -> None:
+        self.dispatcher.receive(bool(wait_unless and not wait_unless() and not self._turns.queued))
 
 
 class _Session(Session):
@@ -129,6 +118,7 @@ class _Session(Session):
                 scheduler = remote.dispatcher.scheduler
                 remote.wait_until(lambda: not scheduler.outstanding(mailbox.job), GRACE)
         finally:
+            mailbox.ended = True
             remote.call(remote.dispatcher.end, mailbox)
             mailbox.results.clear()
             mailbox.error = None  # Its traceback holds this session, and the job's buffers.

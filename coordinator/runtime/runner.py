@@ -10,7 +10,7 @@ from ...common.errors import CounterchainError
 from ...common.modes.base import Job
 from ...common.storage.base import Input, Output, Storage
 from ...common.watcher import Watcher
-from .budget import Budget
+from .budget import Budget, Window
 from .executor import Executor
 from .pipeline import Pipeline
 
@@ -23,15 +23,22 @@ class Runner:
     """It borrows an executor, or is told how to open one that it then owns."""
 
     def __init__(
-        self, executor: Executor | Callable[[Watcher], Executor], watcher: Watcher
+        self,
+        executor: Executor | Callable[[Watcher], Executor],
+        watcher: Watcher,
+        shared: str | None = None,
     ) -> None:
+        """With a `shared` folder, jobs on files must keep to it, and workers open them there."""
         self._executor, self._watcher = executor, watcher
         self._direct_bytes = executor.direct_bytes if isinstance(executor, Executor) else 0
         self._close_executor: Callable[[], object] = lambda: None
+        self._locate: Callable[[Storage], Storage] = lambda storage: storage
+        if shared is not None:
+            from ...common.storage.shared import SharedFolder
+
+            self._locate = SharedFolder(shared).locate
         self._budget = Budget()
         self._lock = threading.Lock()
-        self._idle = threading.Condition(self._lock)
-        self._jobs: set[Input] = set()
         self._closed = False
         self._owner = _process_id()
 
@@ -53,7 +60,8 @@ class Runner:
         if _process_id() == self._owner:
             with self._lock:
                 self._closed, self._direct_bytes = True, 0
-                self._idle.wait_for(lambda: not self._jobs)
+            self._budget.changed.wait_for(lambda: not self._budget.windows)
+            with self._lock:
                 self._close_executor()
 
     def allows_direct_call(self, size: int) -> bool:
@@ -71,37 +79,35 @@ class Runner:
             raise CounterchainError(
                 "this coordinator was made before the process forked", "make one in each process"
             )
-        with source.open_input() as reading:
-            output.refuse_to_replace(source, "input")
-            with open_output(output, ciphertext) as writing:
-                writing.reserve(reading.size or 0)
-                try:
-                    self._run(plan, reading, writing)
-                except CounterchainError:
-                    reading.check_unchanged()  # If so, that is the cause of whatever failed.
-                    raise
-                reading.check_unchanged()
-                writing.commit()
-
-    def _run(self, plan: Callable[[Job], None], source: Input, output: Output) -> None:
-        window = self._budget.open_window()
+        window = Window(self._budget)
         try:
-            self._jobs.add(source)
-            executor = self.start()
-            self._watcher.started(source.size)
-            session = executor.session()
-            try:
-                plan(Pipeline(executor, session, window, source, output, self._watcher))
-            finally:
-                unanswered = session.end()
+            self._budget.windows.add(window)
+            with self._locate(source).open_input() as reading:
+                output.refuse_to_replace(source, "input")
+                with open_output(self._locate(output), ciphertext) as writing:
+                    self._transfer(plan, window, reading, writing)
         finally:
-            self._jobs.discard(source)
-            window.close()
-            if self._closed:
-                with self._lock:
-                    self._idle.notify_all()
+            self._budget.windows.discard(window)
+            self._budget.changed.notify()
+
+    def _transfer(
+        self, plan: Callable[[Job], None], window: Window, source: Input, output: Output
+    ) -> None:
+        output.reserve(source.size or 0)
+        executor = self.start()
+        self._watcher.started(source.size)
+        session = executor.session()
+        try:
+            plan(Pipeline(executor, session, window, source, output, self._watcher))
+        except CounterchainError:
+            source.check_unchanged()  # If so, that is the cause of whatever failed.
+            raise
+        finally:
+            unanswered = session.end()
         if unanswered:
             output.fence_writers()
+        source.check_unchanged()
+        output.commit()
 
 
 def open_output(storage: Storage, ciphertext: bool) -> Output:

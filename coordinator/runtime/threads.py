@@ -34,8 +34,8 @@ class Threads(Executor):
         return self._count
 
     @property
-    def jobs_help(self) -> bool:
-        """Beside other jobs they always do, or a short one would wait for their long tasks."""
+    def callers_run_tasks(self) -> bool:
+        """With several jobs they always do, or a short one would wait for their long tasks."""
         return self._count == 2 or len(self.sessions) > 1
 
     def session(self) -> Session:
@@ -96,12 +96,15 @@ class _Session(Session):
                 self._pool.enqueue(self)
 
     def collect(self, wait: bool) -> Finished:
-        if wait and self._finished.empty() and self._pool.jobs_help:
+        if wait and self._finished.empty() and self._pool.callers_run_tasks:
             self._run_next()
         finished: Finished = []
         while (wait and not finished) or not self._finished.empty():
             if isinstance(item := self._finished.get(), BaseException):
-                raise item
+                try:
+                    raise item
+                finally:
+                    del item  # Or its traceback would be a cycle that holds the job's buffers.
             assert item
             finished.append(item)
         self.unfinished -= len(finished)

@@ -52,7 +52,7 @@ class Transport(ABC):
     def title(self, worker: int) -> str:
         """What a sentence calls it."""
 
-    def nobody(self, seconds: float) -> ClusterError:
+    def timed_out(self, seconds: float) -> ClusterError:
         """The error for a cluster that no worker has joined."""
         return ClusterError(f"no worker has joined in {seconds:.0f} s", "start some")
 

@@ -8,9 +8,10 @@ import os
 import time
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future
+from contextlib import suppress
 from functools import partial
 from queue import Empty, SimpleQueue
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from ....common.errors import ClusterError
 from ....common.parcel import Parcel
@@ -33,6 +34,12 @@ _SURVEY_EVERY = 0.5
 _LEFT = Failure("has left the cluster", "look at its log, and at its free memory")
 
 
+class _Pending(NamedTuple):
+    take: Callable[[Any], News]
+    worker: str
+    attempt: int
+
+
 class Dask(Transport):
     def __init__(self, address: str, shared: str | None, plaintext: bool) -> None:
         self._scheduler = address
@@ -40,33 +47,35 @@ class Dask(Transport):
         self._addresses: list[str] = []
         self._listed: dict[str, tuple[int, WorkerInfo]] = {}
         self._vetted: set[int] = set()
-        self._pending: dict[Future[Any], tuple[str, Callable[[Any], News]]] = {}
-        """What is under way, with which worker, and what takes its result."""
-        self._finished: SimpleQueue[Future[Any] | None] = SimpleQueue()
-        self._next_survey: float | None = 0.0
+        self._pings: dict[int, int] = {}
+        """The serial of each worker's latest."""
+        self._pending: dict[Future[Any], _Pending] = {}
+        self._wakeups: SimpleQueue[object] = SimpleQueue()
+        self._survey: Future[Any] | None = None
+        self._next_survey = 0.0
         self._link = Link(address, plaintext)
 
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         if isinstance(message, wire.Run):
             address = self._addresses[worker]
             work = self._link.run(address, Parcel.of(message, payload), self._share)
-            self._start(work, partial(self._take_reply, worker, message.id), address)
+            self._start(work, partial(self._take_reply, worker, message.id), address, message.id)
+        elif isinstance(message, wire.Ping):
+            self._pings[worker] = message.serial
 
     def receive(self, wait: bool) -> News:
-        if self._next_survey is not None and time.perf_counter() >= self._next_survey:
-            self._next_survey = None
-            self._start(self._link.survey(), self._take_survey)
-        while True:
-            try:
-                future = self._finished.get(wait, _SURVEY_EVERY)
-            except Empty:
-                return
-            wait = False
-            if future and (pending := self._pending.pop(future, None)):
-                yield from pending[1](future)
+        if self._survey not in self._pending and time.perf_counter() >= self._next_survey:
+            self._survey = self._start(self._link.survey(), self._take_survey)
+        with suppress(Empty):
+            self._wakeups.get(wait, _SURVEY_EVERY)
+            while True:
+                self._wakeups.get_nowait()
+        for future in [future for future in self._pending if future.done()]:
+            if pending := self._pending.pop(future, None):
+                yield from pending.take(future)
 
     def wake(self) -> None:
-        self._finished.put(None)
+        self._wakeups.put(None)
 
     def name(self, worker: int) -> str:
         return self._addresses[worker]
@@ -74,7 +83,7 @@ class Dask(Transport):
     def title(self, worker: int) -> str:
         return f"Dask worker {self.name(worker)}"
 
-    def nobody(self, seconds: float) -> ClusterError:
+    def timed_out(self, seconds: float) -> ClusterError:
         return ClusterError(
             f"the Dask scheduler at {self._scheduler} has had no workers for {seconds:.0f} s",
             f"start some, as with `dask worker {self._scheduler}`",
@@ -84,12 +93,17 @@ class Dask(Transport):
         self._link.close()
 
     def _start(
-        self, work: Coroutine[Any, Any, T], take: Callable[[Future[T]], News], worker: str = ""
-    ) -> None:
+        self,
+        work: Coroutine[Any, Any, T],
+        take: Callable[[Future[T]], News],
+        worker: str = "",
+        attempt: int = 0,
+    ) -> Future[T]:
         """Have `receive` call `take` once the work is done, unless its worker leaves first."""
         future = self._link.start(work)
-        self._pending[future] = worker, take
-        future.add_done_callback(self._finished.put)
+        future.add_done_callback(self._wakeups.put)
+        self._pending[future] = _Pending(take, worker, attempt)
+        return future
 
     def _take_survey(self, survey: Future[dict[str, WorkerInfo]]) -> News:
         self._next_survey = time.perf_counter() + _SURVEY_EVERY
@@ -105,11 +119,11 @@ class Dask(Transport):
             index, before = self._listed[address]
             self._listed[address] = index, info
             if info != before and index in self._vetted:
-                yield _heartbeat(index, info)
+                yield self._pong(address)
         yield events.Tick()
 
     def _forget(self, address: str) -> events.Disconnected:
-        for future in [it for it, (worker, _) in self._pending.items() if worker == address]:
+        for future in [it for it, pending in self._pending.items() if pending.worker == address]:
             del self._pending[future]
             future.cancel()
         index, _ = self._listed.pop(address)
@@ -120,10 +134,10 @@ class Dask(Transport):
         self._start(self._link.vet(address), partial(self._take_verdict, address), address)
 
     def _take_verdict(self, address: str, verdict: Future[Failure | None]) -> News:
-        index, info = self._listed[address]
+        index, _ = self._listed[address]
         if (failure := verdict.result()) is None:
             self._vetted.add(index)
-            yield _heartbeat(index, info)
+            yield self._pong(address)
         elif failure is ABSENT:
             self._vet(address)
         else:
@@ -138,7 +152,8 @@ class Dask(Transport):
         else:
             yield Envelope(worker, *answer)
 
-
-def _heartbeat(worker: int, info: WorkerInfo) -> events.Ponged:
-    """Dask's heartbeats stand in for pongs. As ping 0, they never say that a task is lost."""
-    return events.Ponged(worker, 0, (), info.threads)
+    def _pong(self, address: str) -> events.Ponged:
+        """A heartbeat of Dask's answers the latest ping. What a worker holds is known here."""
+        index, info = self._listed[address]
+        held = tuple(it.attempt for it in self._pending.values() if it.worker == address)
+        return events.Ponged(index, self._pings.get(index, 0), held, info.threads)

@@ -3,9 +3,11 @@
 import gzip
 import io
 import os
+import tempfile
 
 import pytest
 from counterchain import AuthenticationError, CounterchainError
+from counterchain.coordinator.hooks import CustomCoordinator, ExecutorConfig
 from support import reference
 from support.vectors import message
 
@@ -96,3 +98,38 @@ def test_the_input_is_not_overwritten_through_an_object(one_thread, tmp_path):
     with open(tmp_path / "plain", "r+b") as file, pytest.raises(CounterchainError, match="same"):
         one_thread.encrypt_file(tmp_path / "plain", file, key=KEY)
     assert (tmp_path / "plain").read_bytes() == b"precious"
+
+
+def test_one_object_cannot_be_both_ends(one_thread):
+    file = io.BytesIO(b"precious")
+    with pytest.raises(CounterchainError, match="same"):
+        one_thread.encrypt_file(file, file, key=KEY)
+    assert file.getvalue() == b"precious"
+
+
+def test_a_spooled_file_stays_in_memory(one_thread, key_file):
+    one_thread.encrypt_file(io.BytesIO(b"private"), sealed := io.BytesIO(), key=key_file)
+    with tempfile.SpooledTemporaryFile(1000) as spool:
+        one_thread.decrypt_file(io.BytesIO(sealed.getvalue()), spool, key=key_file)
+        assert (spool.tell(), spool.name) == (7, None)
+
+
+def test_ccm_releases_nothing_that_changed_after_its_tag_was_checked(one_thread, tmp_path):
+    options, path = {"mode": "ccm", "key": KEY, "iv": bytes(12)}, tmp_path / "sealed"
+    path.write_bytes(one_thread.encrypt_raw(PLAINTEXT, **options))
+
+    class Meddling(io.BytesIO):
+        def write(self, data):
+            if data:
+                with open(path, "r+b") as file:
+                    file.seek(8 << 20)
+                    file.write(b"other")
+                os.utime(path, (0, 0))
+            return super().write(data)
+
+    with (
+        CustomCoordinator(ExecutorConfig(threads=1)) as coordinator,
+        pytest.raises(CounterchainError, match="changed while"),
+    ):
+        coordinator.decrypt_raw_file(path, released := Meddling(), **options)
+    assert released.getvalue() == PLAINTEXT[: 4 << 20]

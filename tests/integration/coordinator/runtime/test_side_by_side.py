@@ -3,12 +3,15 @@
 import gc
 import io
 import os
+import sys
 import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import count
 
 import pytest
 from counterchain import Coordinator, CounterchainError
+from counterchain.common.protocol import exchange
 from counterchain.common.ranges import Range, Store
 from counterchain.common.storage.base import RangeInput, Storage
 from counterchain.common.storage.memory import Nowhere
@@ -189,35 +192,107 @@ def test_a_job_gets_past_another_that_fills_every_thread(monkeypatch):
         long_job.result(60)
 
 
-def test_ctrl_c_in_the_job_that_carries_the_messages_spares_the_others(monkeypatch):
-    """It strikes between the scheduler's accepting another job's result and its delivery."""
-    with closing(ExecutorConfig(workers=2).open()) as remote:
-        me, name, struck = threading.current_thread(), remote.transport.name, threading.Event()
+def interrupted_at(step, call):
+    """Make a call with Ctrl-C at its `step`th chance, and say whether it had that many."""
+    chances = count(1)
 
-        def interrupt(worker):
-            if threading.current_thread() is me:
-                struck.set()
-                raise KeyboardInterrupt
-            return name(worker)
+    def profile(frame, event, _):
+        ours = frame.f_globals["__name__"].startswith("counterchain")
+        # Python handles signals on entering a function, and on returning from a built-in one.
+        if ours and event in ("call", "c_return") and next(chances) == step:
+            raise KeyboardInterrupt
 
-        def jobs():
-            while not done.is_set():
-                check_job(remote, 4 * MIB)
+    sys.setprofile(profile)
+    try:
+        with suppress(KeyboardInterrupt):
+            call()
+    finally:
+        sys.setprofile(None)
+    return next(chances) > step
 
-        done = threading.Event()
-        monkeypatch.setattr(remote.transport, "name", interrupt)
-        others = [in_background(jobs) for _ in range(2)]
-        for _ in range(50):
-            with suppress(KeyboardInterrupt):
-                check_job(remote)
+
+@pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+def test_ctrl_c_at_any_moment_spares_the_other_jobs(executor):
+    """The interrupted job may be carrying their messages, or recovering from the last Ctrl-C."""
+    coordinator, done = CustomCoordinator(executor), threading.Event()
+    plaintext = message(600_000)
+    expected = reference.cc_encrypt(KEY, IV, plaintext, 16)
+
+    def job():
+        assert coordinator.encrypt_raw(plaintext, mode="cc", key=KEY, iv=IV) == expected
+
+    def jobs():
+        while not done.is_set():
+            job()
+
+    def interrupted_jobs():
+        return next(step for step in count(1) if not interrupted_at(step, job))
+
+    others = [in_background(jobs) for _ in range(2)]
+    try:
+        assert in_background(interrupted_jobs).result(100) > 100
+    finally:
         done.set()
-        assert [job.result(60) for job in others] == [None, None]
-        assert struck.is_set()
+    assert [other.result(30) for other in others] == [None, None]
+    in_background(coordinator.close).result(30)
+
+
+def test_a_stalled_job_leaves_half_the_budget_to_others(monkeypatch):
+    monkeypatch.setattr(budget, "STALL", 0)
+    shared = budget.Budget()
+    stalled, other = budget.Window(shared), budget.Window(shared)
+    shared.windows |= {stalled, other}
+    stalled.take(shared.size)
+
+    def fill():
+        while not other.full:
+            other.take(MIB)
+
+    stalled.blocking(fill)
+    assert (other.held, shared.overdraft) == (shared.size // 2, 0)
+
+
+@pytest.mark.parametrize(("stall", "overdraft"), [(0, MIB), (3600, 0)])
+def test_only_stalled_streams_raise_the_budget(monkeypatch, stall, overdraft):
+    """Two jobs hold all of it while they write. A third gets in at once, or when one is done."""
+    monkeypatch.setattr(budget, "STALL", stall)
+    shared, written = budget.Budget(), threading.Event()
+    *holders, third = windows = [budget.Window(shared) for _ in range(3)]
+    shared.windows.update(windows)
+    for holder in holders:
+        holder.take(shared.size // 2)
+        in_background(holder.blocking, written.wait, 60)
+    admitted = in_background(third.take, MIB)
+    if not overdraft:
+        wait_until(lambda: shared.queue)
+        holders[0].adjust(-MIB)
+    admitted.result(60)
+    written.set()
+    assert shared.overdraft == overdraft
+
+
+@pytest.mark.parametrize("mode", ["cbc", "xex-ofb", "ctr"])
+def test_a_failed_job_lets_go_of_the_callers_buffer(executor, monkeypatch, mode):
+    def fail(*_):
+        raise CounterchainError("a planted fault")
+
+    monkeypatch.setattr(threads, "execute", fail)
+    monkeypatch.setattr(exchange, "encode_task", fail)
+    data = bytearray(20 * MIB)
+    gc.disable()
+    try:
+        with suppress(CounterchainError):
+            CustomCoordinator(executor).encrypt_raw(data, mode=mode, key=KEY, iv=IV)
+            pytest.fail("the fault was not met")
+        data.clear()
+    finally:
+        gc.enable()
 
 
 def test_closing_waits_for_a_job_and_refuses_new_ones():
     reader, writer = os.pipe()
     coordinator, output = Coordinator(threads=2), io.BytesIO()
+    output.flush = lambda: setattr(output, "flushed", True)
 
     def refuses():
         with suppress(CounterchainError):
@@ -232,8 +307,9 @@ def test_closing_waits_for_a_job_and_refuses_new_ones():
             wait_until(refuses)
             assert not closed.done()
             feed.write(message(9 * MIB))
-        job.result(60)
         closed.result(60)
+        assert output.flushed
+        job.result(60)
     assert reference.read_file(output.getvalue(), KEY) == message(9 * MIB)
 
 
