@@ -142,7 +142,7 @@ def encode(message: Message) -> bytes:
 def template(message: Message, *open_fields: str) -> list[bytes | str]:
     """The header of any message that differs from this one only in `open_fields`.
 
-    It alternates between the bytes that are fixed and the names of those fields.
+    Its parts are the bytes that are fixed, and the names of those fields.
     """
     start = msgpack.Packer().pack_array_header(2 + len(message))
     parts: list[bytes | str] = []
@@ -152,7 +152,7 @@ def template(message: Message, *open_fields: str) -> list[bytes | str]:
             parts, fixed = [*parts, fixed, name], b""
         else:
             fixed += _pack(value)
-    return [*parts, fixed]
+    return [part for part in (*parts, fixed) if part]
 
 
 def decode(frame: bytes | memoryview) -> Message:

@@ -39,6 +39,8 @@ class Connection:
         assert address.key or address.endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self.index, self.address = index, address
         self.pong: wire.Pong | None = None
+        self.owed = 0
+        """How many replies are due, with any that were lost."""
         self._tasks_sent = 0
         self.established = False
         self._hang_ups = 0
@@ -78,6 +80,7 @@ class Connection:
             send(self.socket, wire.encode(message), payload)
         except zmq.Again:
             return  # Not connected. The monitor or the next pong tells the scheduler.
+        self.owed += 1
         self._tasks_sent += isinstance(message, wire.Run)
 
     def news(self, now: float) -> Iterator[Connected | Disconnected]:

@@ -4,6 +4,7 @@ import os
 import resource
 import time
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import zmq
 
@@ -17,6 +18,7 @@ from .base import UPGRADE, Envelope, Transport
 from .connection import Connection
 
 _TICK_MS = 20
+_READABLE = int(zmq.POLLIN)
 _SOCKETS_EACH = 3  # One to the worker, and both ends of its monitor.
 _FILES_EACH = 8  # A socket takes two where there is no eventfd.
 _FILES_BESIDES = 128
@@ -42,12 +44,10 @@ class ZeroMQ(Transport):
             raise
         os.set_blocking(waker, False)
         self._woken, self._waker = os.fdopen(woken, "rb", 0), os.fdopen(waker, "wb", 0)
-        self._replies, self._monitors = zmq.Poller(), zmq.Poller()
-        self._replies.register(woken, zmq.POLLIN)
+        self._monitors = zmq.Poller()
         self._owner: dict[zmq.Socket[bytes], Connection] = {}
         for connection in self.connections:
             self._owner[connection.socket] = self._owner[connection.monitor.socket] = connection
-            self._replies.register(connection.socket, zmq.POLLIN)
             self._monitors.register(connection.monitor.socket, zmq.POLLIN)
 
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
@@ -55,10 +55,18 @@ class ZeroMQ(Transport):
 
     def receive(self, wait: bool) -> Iterator[Envelope | events.Event]:
         """One reply from each worker that has any, so that a flood gets no more than its turn."""
-        for socket, _ in self._replies.poll(_TICK_MS if wait else 0):
+        # Each socket costs a poll two system calls, so only a tick asks those that owe nothing.
+        ticks = time.perf_counter() >= self.next_tick
+        asked = [(it.socket, _READABLE) for it in self.connections if it.owed or ticks]
+        timeout = _TICK_MS if wait and not ticks else 0
+        ready: list[tuple[Any, int]] = zmq.zmq_poll(
+            [(self._woken.fileno(), _READABLE), *asked], timeout
+        )
+        for socket, _ in ready:
             if not (connection := self._owner.get(socket)):
                 self._woken.read(4096)
                 continue
+            connection.owed -= connection.owed > 0
             try:
                 header, payload = receive(socket)
                 message = wire.decode(header)
@@ -72,7 +80,8 @@ class ZeroMQ(Transport):
                 if isinstance(message, wire.Pong):
                     connection.pong = message
                 yield Envelope(connection.index, message, payload)
-        if (now := time.perf_counter()) >= self.next_tick:
+        if ticks:
+            now = time.perf_counter()
             self.next_tick = now + _TICK_MS / 1000
             yield from self.changes(now)
             yield events.Tick()

@@ -107,7 +107,7 @@ impl ShortTasks {
         let seconds = started.elapsed().as_secs_f64();
         let backend = modes::resolve(request.cipher, request.backend).ok()?;
 
-        let mut header = Vec::new();
+        let mut header = Vec::with_capacity(states.len() + 128);
         for part in &self.reply {
             match part {
                 Part::Fixed(bytes) => header.extend(bytes),
