@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Never, Self, SupportsIndex
 
 from ..common import _native
-from ..common.arguments import Path, checked_path, readable, writable
+from ..common.arguments import Path, readable, writable
 from ..common.formats import segments
 from ..common.formats.secret import Secret
 from ..common.kernels import cost_of
@@ -242,6 +242,6 @@ def open_disk(
     """
     from .disk import image_file, volume
 
-    image = File(checked_path(path, "path"))
+    image = file_at(path, "path")
     unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
     return image_file.ImageFile(unlocked, mode)

@@ -16,12 +16,13 @@ def encode_task(task: Task, id: int, hold: float = 0.0) -> tuple[wire.Run, memor
     name, cipher, key, backend, tagging, _, _ = task.kernel
     lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
     fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, float(hold)
-    run = wire.Run(*fields, *tagging) if tagging else wire.Run(*fields)
+    run = wire.Run(*fields, *(tagging or ()))
     if file := shared_name(task.target):
         run = run._replace(target=file.path, target_spans=_spans(task.target))
     if file := shared_name(task.data):
-        run = run._replace(source=file.path, source_identity=file.identity)
-        return run._replace(source_spans=_spans(task.data)), None
+        spans = _spans(task.data)
+        run = run._replace(source=file.path, source_identity=file.identity, source_spans=spans)
+        return run, None
     return run, gather(task.data)
 
 

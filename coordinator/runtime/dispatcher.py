@@ -108,9 +108,11 @@ class Dispatcher:
 
     def _report(self, order: events.Warn | events.GiveUp) -> None:
         for mailbox in self._mailboxes:
-            if mailbox.job == order.job and isinstance(order, events.Warn):
+            if mailbox.job != order.job:
+                continue
+            if isinstance(order, events.Warn):
                 mailbox.warnings.append(self.warning(order.worker, order.failure))
-            elif mailbox.job == order.job and isinstance(order, events.GiveUp):
+            else:
                 mailbox.error = self.error(order.failures)
 
     def _recover(self) -> None:

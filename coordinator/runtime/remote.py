@@ -98,18 +98,18 @@ class _Session(Session):
 
     def collect(self, wait: bool) -> Finished:
         mailbox, finished = self._mailbox, []
-        while not self._has_news():
-            self._remote.receive(self._has_news if wait else None)
-            if not wait:
-                break
-        while mailbox.warnings:
-            self._remote.watcher.warn(mailbox.warnings.pop(0))
-        if mailbox.error:
-            raise mailbox.error
-        while mailbox.results:
-            finished.append(mailbox.results.popitem())
-        self._unfinished -= len(finished)
-        return finished or (self.collect(wait) if wait else [])
+        while True:
+            if not self._has_news():
+                self._remote.receive(self._has_news if wait else None)
+            while mailbox.warnings:
+                self._remote.watcher.warn(mailbox.warnings.pop(0))
+            if mailbox.error:
+                raise mailbox.error
+            while mailbox.results:
+                finished.append(mailbox.results.popitem())
+            if finished or not wait:
+                self._unfinished -= len(finished)
+                return finished
 
     def end(self) -> bool:
         remote, mailbox = self._remote, self._mailbox

@@ -8,6 +8,7 @@ from queue import SimpleQueue
 
 from ...common.tasks import Result, Task, execute
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
+from .notifier import Notifier
 
 
 class Threads(Executor):
@@ -81,10 +82,10 @@ class _Session(Session):
         self._pool = pool
         self.unfinished = 0
         self._queued: deque[Task] = deque()
-        self._finished: SimpleQueue[tuple[Task, Result] | BaseException | None] = SimpleQueue()
+        self._finished: SimpleQueue[tuple[Task, Result] | BaseException] = SimpleQueue()
         self._running: set[int] = set()
         """The pool's threads that may have one of its tasks. No Ctrl-C can upset this."""
-        self._ended = False
+        self._stopped = Notifier()
 
     def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
         for task in tasks:
@@ -105,7 +106,6 @@ class _Session(Session):
                     raise item
                 finally:
                     del item  # Or its traceback would be a cycle that holds the job's buffers.
-            assert item
             finished.append(item)
         self.unfinished -= len(finished)
         return finished
@@ -113,8 +113,8 @@ class _Session(Session):
     def end(self) -> bool:
         self._queued.clear()
         self._pool.sessions.discard(self)
-        self._ended = True
-        while self._running or not self._finished.empty():
+        self._stopped.wait_for(lambda: not self._running)
+        while not self._finished.empty():
             self._finished.get()
         return False
 
@@ -125,8 +125,7 @@ class _Session(Session):
         except BaseException as error:  # A kernel's panic is no `Exception`.
             self._finished.put(error)
         self._running.discard(me)
-        if self._ended:
-            self._finished.put(None)  # Only to wake `end`.
+        self._stopped.notify()
 
     def _run_next(self) -> None:
         try:
