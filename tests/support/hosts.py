@@ -12,11 +12,12 @@ _reservations = []
 
 def free_ports(count):
     """Ports that Linux gives to nobody else, yet on which a server that names one can listen."""
-    for _ in range(count):
-        _reservations.append(holder := socket.socket())
+    holders = [socket.socket() for _ in range(count)]
+    _reservations.extend(holders)
+    for holder in holders:
         holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, True)
         holder.bind(("127.0.0.1", 0))
-    return [holder.getsockname()[1] for holder in _reservations[-count:]]
+    return [holder.getsockname()[1] for holder in holders]
 
 
 class Hosts:
