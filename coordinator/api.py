@@ -3,7 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Never, Self, SupportsIndex
+from typing import TYPE_CHECKING, Literal, Never, Self, SupportsIndex
 
 from ..common import _native
 from ..common.arguments import Path, readable, writable
@@ -14,6 +14,7 @@ from ..common.modes.base import DirectCall, Plan, Request
 from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from ..common.storage.base import Storage
+from ..common.storage.comparison import Comparison
 from ..common.storage.files import File
 from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
@@ -35,6 +36,8 @@ class Coordinator:
 
     Name at most one place; the default is a thread for each core. Use it in a `with` block, or call
     `close`. Threads may share it: their jobs run side by side. Failures raise `CounterchainError`.
+
+    `check` says how much of workers' work to check: by default all, but none in the raw calls.
     """
 
     def __init__(
@@ -46,9 +49,12 @@ class Coordinator:
         dask: str | None = None,
         shared: Path | None = None,
         dask_plaintext: bool = False,
+        check: Literal["all", "sample", "none"] | None = None,
     ) -> None:
-        config = ExecutorConfig.checked(threads, workers, cluster, dask, shared, dask_plaintext)
-        self._runner = Runner(config.open, _Warnings(), config.shared)
+        config = ExecutorConfig.checked(
+            threads, workers, cluster, dask, shared, dask_plaintext, check
+        )
+        self._runner = Runner(config.open, _Warnings(), config.shared, config.check)
         self._runner.start()
 
     def __enter__(self) -> Self:
@@ -89,11 +95,23 @@ class Coordinator:
         self._runner.run(lambda job: segments.decrypt(job, secret), *ends)
 
     def verify_file(
-        self, source: Location, *, key: Path | bytes | None = None, passphrase: str | None = None
+        self,
+        source: Location,
+        *,
+        key: Path | bytes | None = None,
+        passphrase: str | None = None,
+        against: Location | None = None,
     ) -> None:
-        """Raise `AuthenticationError` unless the whole file is authentic."""
+        """Raise `AuthenticationError` unless the whole file is authentic.
+
+        Given a plaintext to check `against`, raise too unless the file decrypts to just that.
+        """
         storage, secret = storage_at(source, "source"), Secret.of(key, passphrase)
-        self._runner.run(lambda job: segments.decrypt(job, secret, keep=False), storage, Nowhere())
+        output: Storage = Nowhere()
+        keep = against is not None
+        if against is not None:
+            output = Comparison(storage_at(against, "against"), storage)
+        self._runner.run(lambda job: segments.decrypt(job, secret, keep=keep), storage, output)
 
     def encrypt_disk(
         self,
@@ -203,7 +221,7 @@ class Coordinator:
         ):
             direct_call(request, source, output.allocate)
         else:
-            self._runner.run(lambda job: plan(job, request), Memory(source), output)
+            self._runner.run(lambda job: plan(job, request), Memory(source), output, check="none")
         return output.contents()
 
 

@@ -12,14 +12,14 @@ from ..hooks import ExecutorConfig
 from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
 from .dry_run import is_pipe, try_files
 from .options import (
-    SecretKeywords,
+    check_option,
     coordinator_for,
     executor_options,
     input_argument,
     output_option,
-    secret_options,
     verbose_option,
 )
+from .secrets import SecretKeywords, secret_options
 
 _BYTES = click.IntRange(min=0)
 
@@ -88,6 +88,7 @@ def disk() -> None:
 )
 @verbose_option
 @executor_options
+@check_option
 def encrypt(
     source: File,
     output: File,
@@ -123,6 +124,7 @@ def encrypt(
 @_side_file_option
 @verbose_option
 @executor_options
+@check_option
 def decrypt(
     source: File,
     output: File,

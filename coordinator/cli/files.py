@@ -14,15 +14,16 @@ from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .dry_run import try_files
 from .options import (
-    SecretKeywords,
+    check_option,
     coordinator_for,
     executor_options,
     input_argument,
     output_option,
     processes_option,
-    secret_options,
+    stream_or_path,
     verbose_option,
 )
+from .secrets import SecretKeywords, secret_options
 
 
 @click.command()
@@ -49,6 +50,7 @@ def keygen(output: str) -> None:
 @processes_option
 @verbose_option
 @executor_options
+@check_option
 def encrypt(
     source: File,
     output: File,
@@ -77,6 +79,7 @@ def encrypt(
 @secret_options(confirm=False, dry_run=try_files)
 @verbose_option
 @executor_options
+@check_option
 def decrypt(
     source: File, output: File, secret: SecretKeywords, verbose: bool, config: ExecutorConfig
 ) -> None:
@@ -94,21 +97,42 @@ def decrypt(
         coordinator.decrypt_file(source, output, **secret)
 
 
+def _try_verify(source: File, against: File | None, **_: object) -> None:
+    for file in filter(None, (source, against)):
+        try_files(file)
+
+
 @click.command()
 @input_argument
-@secret_options(confirm=False, dry_run=try_files)
+@secret_options(confirm=False, dry_run=_try_verify)
+@click.option(
+    "--against",
+    metavar="PLAINTEXT",
+    type=click.Path(),
+    callback=stream_or_path(0),
+    help="Also check that it decrypts to exactly this file.",
+)
 @verbose_option
 @executor_options
-def verify(source: File, secret: SecretKeywords, verbose: bool, config: ExecutorConfig) -> None:
+@check_option
+def verify(
+    source: File,
+    secret: SecretKeywords,
+    against: File | None,
+    verbose: bool,
+    config: ExecutorConfig,
+) -> None:
     """Check an encrypted file without writing its plaintext.
 
     \b
-    Example:
+    Examples:
       counterchain verify -k my.key video.mkv.cc
+      counterchain verify -k my.key video.mkv.cc --against video.mkv && rm video.mkv
     """
     with coordinator_for(config, "verifying", verbose) as coordinator:
-        coordinator.verify_file(source, **secret)
-    click.echo(f"OK: {printable(source.label)} is whole and authentic.", err=True)
+        coordinator.verify_file(source, against=against, **secret)
+    matches = f", and decrypts to {against.label}" if against else ""
+    click.echo(printable(f"OK: {source.label} is whole and authentic{matches}."), err=True)
 
 
 @click.command()

@@ -10,6 +10,7 @@ from ...common.modes.registry import MODES, SETTINGS
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .options import (
+    check_option,
     coordinator_for,
     executor_options,
     input_argument,
@@ -43,6 +44,7 @@ _options = stacked(
     click.option("--insecure", is_flag=True, help="Allow broken ciphers, modes and back ends."),
     verbose_option,
     executor_options,
+    check_option,
 )
 
 

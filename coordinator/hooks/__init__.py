@@ -9,12 +9,13 @@ from ...common.modes.registry import prepare
 from ...common.storage.locations import Location, storage_at
 from ...common.watcher import Watcher
 from ..api import Coordinator
-from ..runtime.config import ExecutorConfig
+from ..runtime.config import CHECKS, ExecutorConfig
 from ..runtime.executor import ANYWHERE, Executor, Finished, Placement, Session
 from ..runtime.runner import Runner, open_output
 
 __all__ = [
     "ANYWHERE",
+    "CHECKS",
     "CustomCoordinator",
     "Executor",
     "ExecutorConfig",
@@ -37,20 +38,23 @@ class CustomCoordinator(Coordinator):
         executor: Executor | ExecutorConfig,
         watcher: Watcher | None = None,
         shared: str | None = None,
+        check: str | None = None,
     ) -> None:
         watcher = watcher or Watcher()
         if isinstance(executor, Executor):
-            self._runner = Runner(executor, watcher, shared)
+            self._runner = Runner(executor, watcher, shared, check)
         else:
-            self._runner = Runner(executor.open, watcher, executor.shared)
+            self._runner = Runner(executor.open, watcher, executor.shared, executor.check)
 
     def encrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
         """As `encrypt_raw`, between files."""
         mode, request = prepare(**options)
         ends = storage_at(source, "source"), storage_at(output, "output")
-        self._runner.run(lambda job: mode.encrypt(job, request), *ends, ciphertext=True)
+        self._runner.run(
+            lambda job: mode.encrypt(job, request), *ends, ciphertext=True, check="none"
+        )
 
     def decrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
         mode, request = prepare(**options)
         ends = storage_at(source, "source"), storage_at(output, "output")
-        self._runner.run(lambda job: mode.decrypt(job, request), *ends)
+        self._runner.run(lambda job: mode.decrypt(job, request), *ends, check="none")

@@ -11,6 +11,7 @@ from .executor import Executor
 
 MAX_THREADS = 1024
 MAX_LOCAL_WORKERS = 128
+CHECKS = "all", "sample", "none"
 
 
 class ExecutorConfig(NamedTuple):
@@ -20,6 +21,8 @@ class ExecutorConfig(NamedTuple):
     dask: str | None = None
     shared: str | None = None
     dask_plaintext: bool = False
+    check: str | None = None
+    """How much of workers' work is checked. By default that depends on the job."""
 
     @classmethod
     def checked(
@@ -29,7 +32,8 @@ class ExecutorConfig(NamedTuple):
         cluster: Path | None,
         dask: str | None,
         shared: Path | None,
-        dask_plaintext: bool,
+        dask_plaintext: bool | None,
+        check: str | None,
     ) -> Self:
         """From a user's arguments."""
         config = cls(
@@ -38,8 +42,11 @@ class ExecutorConfig(NamedTuple):
             None if cluster is None else checked_path(cluster, "cluster"),
             dask,
             None if shared is None else checked_path(shared, "shared"),
-            dask_plaintext,
+            bool(dask_plaintext),
+            check,
         )
+        if check not in (None, *CHECKS):
+            raise CounterchainError(f"`check` cannot be {check!r}", "use 'all', 'sample' or 'none'")
         if len(config.chosen) > 1:
             flags = " and ".join(f"--{name}" for name in config.chosen)
             raise CounterchainError(f"{flags} exclude each other", "choose one place to run")

@@ -44,6 +44,9 @@ class Session(ABC):
         Returns whether a worker might yet write to shared storage, having never answered.
         """
 
+    def repair(self) -> None:  # noqa: B027
+        """Rewrite what workers may have spoiled on shared storage, now that none can write."""
+
 
 class Executor(ABC):
     local = False

@@ -5,12 +5,16 @@ import os
 import threading
 import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
 
 from ...common.errors import CounterchainError
 from ...common.modes.base import Job
+from ...common.platform import signals
 from ...common.storage.base import Input, Output, Storage
+from ...common.storage.memory import Memory
 from ...common.watcher import Watcher
 from .budget import Budget, Window
+from .checking import open_session
 from .executor import Executor
 from .pipeline import Pipeline
 
@@ -27,9 +31,10 @@ class Runner:
         executor: Executor | Callable[[Watcher], Executor],
         watcher: Watcher,
         shared: str | None = None,
+        check: str | None = None,
     ) -> None:
         """With a `shared` folder, jobs on files must keep to it, and workers open them there."""
-        self._executor, self._watcher = executor, watcher
+        self._executor, self._watcher, self._check = executor, watcher, check
         self._direct_bytes = executor.direct_bytes if isinstance(executor, Executor) else 0
         self._close_executor: Callable[[], object] = lambda: None
         self._locate: Callable[[Storage], Storage] = lambda storage: storage
@@ -74,7 +79,9 @@ class Runner:
         source: Storage,
         output: Storage,
         ciphertext: bool = False,
+        check: str = "all",
     ) -> None:
+        """`check` is this job's default, which the user's choice overrides."""
         if _process_id() != self._owner:  # Neither threads nor sockets survive a fork.
             raise CounterchainError(
                 "this coordinator was made before the process forked", "make one in each process"
@@ -82,21 +89,22 @@ class Runner:
         window = Window(self._budget)
         try:
             self._budget.windows.add(window)
-            with self._locate(source).open_input() as reading:
+            watching = nullcontext() if isinstance(output, Memory) else signals.watched()
+            with watching, self._locate(source).open_input() as reading:
                 output.refuse_to_replace(source, "input")
                 with open_output(self._locate(output), ciphertext) as writing:
-                    self._transfer(plan, window, reading, writing)
+                    self._transfer(plan, window, reading, writing, self._check or check)
         finally:
             self._budget.windows.discard(window)
             self._budget.changed.notify()
 
     def _transfer(
-        self, plan: Callable[[Job], None], window: Window, source: Input, output: Output
+        self, plan: Callable[[Job], None], window: Window, source: Input, output: Output, check: str
     ) -> None:
         output.reserve(source.size or 0)
         executor = self.start()
         self._watcher.started(source.size)
-        session = executor.session()
+        session = open_session(executor, check, self._watcher)
         try:
             plan(Pipeline(executor, session, window, source, output, self._watcher))
         except CounterchainError:
@@ -106,6 +114,7 @@ class Runner:
             unanswered = session.end()
         if unanswered:
             output.fence_writers()
+        session.repair()
         source.check_unchanged()
         output.commit()
 
