@@ -119,6 +119,9 @@ def release_scratch() -> None:
 def overlaps(a: Buffer, b: Buffer, /) -> bool:
     """Whether two contiguous buffers share a byte."""
 
+def first_difference(a: Buffer, b: Buffer, /) -> int | None:
+    """Where two buffers differ, or the shorter ends. Comparing memoryviews is far slower."""
+
 def aes_rounds_per_second(backend: str | None, /) -> tuple[float, float]:
     """Time the back end's AES instruction on registers alone, for about 20 ms.
 

@@ -1,7 +1,7 @@
 """What runs inside a Dask worker, which gets the same messages as our own.
 
 Dask pickles functions and classes by name. So this module's path, and the names `Parcel`, `greet`,
-`serve` and `wire` in it, are part of protocol 1: another release's coordinator asks for them.
+`features`, `serve` and `wire` in it, are part of protocol 1: other releases ask for them.
 """
 
 import os
@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from .protocol import exchange, wire
+from .self_test import self_test
 
 SHARE_VARIABLE = "COUNTERCHAIN_SHARE"
 """Where a Dask worker has the shared folder, if not at the same path as the coordinator."""
@@ -35,7 +36,13 @@ class Parcel:
 
 def greet(dask_worker: Any) -> tuple[int, str]:
     """This worker's protocol version, and the address at which it fetches its tasks."""
+    self_test()
     return wire.VERSION, dask_worker.scheduler.address
+
+
+def features() -> tuple[str, ...]:
+    """As in a `wire.Description`. The first release lacks this function."""
+    return wire.FEATURES
 
 
 def serve(parcel: Parcel, share: str | None) -> Parcel:

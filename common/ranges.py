@@ -26,6 +26,13 @@ class Store:
     def write(self, offset: int, data: bytes | memoryview) -> None:
         raise NotImplementedError
 
+    def check_unchanged(self) -> None:
+        """Raise if it is an input, and has been written to since the job began."""
+
+    def unshare_if_touched(self) -> bool:
+        """Stop being `shared` if workers would not know it again, though its bytes are the same."""
+        return False
+
 
 class Range:
     """Part of a store. It measures, slices and converts to bytes as a memoryview does."""

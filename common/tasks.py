@@ -3,7 +3,7 @@
 from time import perf_counter
 
 from . import _native
-from .kernels import Kernel
+from .kernels import Kernel, Tagging
 from .ranges import Data, gather
 
 MAX_TASK_BYTES = (4 << 20) + 4096
@@ -38,12 +38,22 @@ class Task:
         self.keep_output = keep_output
         """If false, only states and tags are wanted."""
 
+    def copy(self, *, stores: bool = True) -> "Task":
+        """The same work. Unless it `stores` its output, that is returned."""
+        work = self.kernel, self.states, self.data, self.stride, self.lanes
+        return Task(*work, self.target, self.keep_output) if stores else Task(*work)
+
     def __repr__(self) -> str:
         return f"<task {self.kernel.name}, {self.size} bytes>"
 
 
 class Result:
     """What a task gave."""
+
+    worker_index = -1
+    """The worker's place in its cluster, if one ran it."""
+    digest = b""
+    """Of the output, if that was asked for and the worker knows how."""
 
     def __init__(
         self,
@@ -96,3 +106,8 @@ def execute(task: Task, may_overwrite: bool = False) -> Result:
     compute = perf_counter() - started
     backend = _native.resolve(kernel.cipher, kernel.backend)
     return Result(states, tags, output if task.keep_output else None, backend, compute)
+
+
+def digest_of(output: memoryview, key: bytes) -> bytes:
+    """A GMAC, by which two machines can compare outputs without sending them."""
+    return Tagging(key, 0, of_output=True).tags(output, len(output) or 1, range(1))

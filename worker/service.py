@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ..common import _native
 from ..common.platform.machine import host_id
 from ..common.protocol import exchange, wire
+from ..common.self_test import self_test
 from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
 from . import short_tasks
@@ -36,6 +37,7 @@ class Service:
     """Used by the server's thread alone. Other threads only run tasks, and call `finished`."""
 
     def __init__(self, cores: int, share: str | None, finished: Callable[[Reply], None]) -> None:
+        self_test()
         self.quota = 2 * cores + 2
         """The most tasks held for one client, which bounds the memory that it can take."""
         self._cores, self._share, self._finished = cores, share, finished
@@ -45,7 +47,7 @@ class Service:
         self._queued: dict[tuple[bytes, int], _Request] = {}
         """Those not yet begun. Whoever pops one owns it: a thread, or `forget`."""
         self._received = 0
-        self._host_id = host_id()
+        self._host_id, self._instance = host_id(), os.urandom(16).hex()
 
     @property
     def idle(self) -> bool:
@@ -79,6 +81,8 @@ class Service:
             return Reply(client, *exchange.answer(message, payload, self._share))
         if isinstance(message, wire.Ping):
             return Reply(client, self._pong(client, message.serial))
+        if isinstance(message, wire.Describe):
+            return Reply(client, wire.Description(message.id, self._instance))
         if isinstance(message, wire.Probe):
             return Reply(client, wire.Echo(message.id), _ZEROS[: message.size])
         return Reply(client, wire.Refusal(0, "the client sent a reply", ""))

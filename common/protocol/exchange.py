@@ -7,16 +7,20 @@ from ..errors import CounterchainError
 from ..kernels import TAG_BYTES, Kernel, Tagging
 from ..ranges import Data, Range, SharedName, gather
 from ..storage import shared
-from ..tasks import Result, Task, execute
+from ..tasks import Result, Task, digest_of, execute
 from . import wire
 
 
-def encode_task(task: Task, id: int, hold: float = 0.0) -> tuple[wire.Run, memoryview | None]:
+def encode_task(
+    task: Task, id: int, hold: float = 0.0, digest_key: bytes = b""
+) -> tuple[wire.Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
     name, cipher, key, backend, tagging, _, _ = task.kernel
     lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
     fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, float(hold)
     run = wire.Run(*fields, *(tagging or ()))
+    if digest_key:
+        run = run._replace(digest_key=digest_key)
     if file := shared_name(task.target):
         run = run._replace(target=file.path, target_spans=_spans(task.target))
     if file := shared_name(task.data):
@@ -47,12 +51,14 @@ def _perform(
     if run.source:
         payload = shared.read(folder, run.source, run.source_identity, run.source_spans)
     result = execute(_decode_task(run, payload), may_overwrite=True)
-    output = result.output
-    if run.target and output is not None:
+    output, digest = result.output, b""
+    if run.target and run.keep_output and output is not None:
         shared.write(folder, run.target, run.target_spans, output)
-        output = None
+    if run.digest_key and output is not None:  # Last, to cover the bytes until they were stored.
+        digest = digest_of(output, run.digest_key)
     times = result.compute, perf_counter() - begun, 0.0
-    return wire.Result(run.id, result.states, result.tags, result.backend, *times), output
+    reply = wire.Result(run.id, result.states, result.tags, result.backend, *times, digest)
+    return reply, output if run.keep_output and not run.target else None
 
 
 def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:
@@ -63,7 +69,7 @@ def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:
         () if payload is None else (payload,),
         run.stride,
         range(run.first_lane, run.first_lane + run.lanes),
-        keep_output=run.keep_output,
+        keep_output=run.keep_output or bool(run.digest_key),
     )
 
 
@@ -86,10 +92,12 @@ def decode_result(
     received: float,
     attempts: int,
 ) -> Result:
-    _, states, tags, backend, compute, busy, queued = reply
-    return Result(
+    _, states, tags, backend, compute, busy, queued, digest = reply
+    result = Result(
         states, tags, output, backend, compute, worker, busy, queued, sent, received, attempts
     )
+    result.digest = digest
+    return result
 
 
 def shared_name(parts: Sequence[Data]) -> SharedName | None:

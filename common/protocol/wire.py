@@ -17,6 +17,8 @@ MAX_FRAME_BYTES = MAX_TASK_BYTES + 1024  # CURVE adds to a frame.
 MAX_LANES = 256
 MAX_CORES = 4096
 MAX_HOLD = 600.0
+FEATURES = ("digest",)
+"""What this release's workers can do that the first one's cannot."""
 
 _ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.
 
@@ -85,6 +87,8 @@ class Run(NamedTuple):
     """An offset and a length for each part, in one flat list."""
     target: str = ""
     target_spans: tuple[int, ...] = ()
+    digest_key: bytes = b""
+    """Asks for a digest of the output, of a worker that has the feature `digest`."""
 
     def __repr__(self) -> str:
         return f"<run {self.id}>"
@@ -100,6 +104,7 @@ class Result(NamedTuple):
     compute: float
     busy: float
     queued: float
+    digest: bytes = b""
 
     def __repr__(self) -> str:
         return f"<result {self.id}>"
@@ -119,15 +124,42 @@ class Refusal(NamedTuple):
     hint: str
 
 
-Message = Ping | Pong | Probe | Echo | Run | Result | Busy | Refusal
+class Describe(NamedTuple):
+    """Asks what a worker can do. One from the first release refuses the question."""
 
-_KINDS: dict[str, type[Message]] = {
+    id: int
+
+
+class Description(NamedTuple):
+    id: int
+    instance: str
+    """Tells this worker from every other, under whatever names."""
+    features: tuple[str, ...] = FEATURES
+
+
+Message = Ping | Pong | Probe | Echo | Run | Result | Busy | Refusal | Describe | Description
+
+# The first kinds list their fields by position, and never gain one. Later kinds name theirs.
+_POSITIONAL: dict[str, type[Message]] = {
     kind.__name__.lower(): kind for kind in (Ping, Pong, Probe, Echo, Run, Result, Busy, Refusal)
 }
-_NAMES = {kind: name for name, kind in _KINDS.items()}
+_NAMED: dict[str, type[Message]] = {
+    "describe": Describe,
+    "description": Description,
+    "named-run": Run,
+    "named-result": Result,
+}
+_LATER_FIELDS = {"digest_key", "digest"}
+
+_POSITIONAL_NAMES = {kind: name for name, kind in _POSITIONAL.items()}
+_NAMED_NAMES = {kind: name for name, kind in _NAMED.items()}
+_COUNTS = {kind: len(set(kind._fields) - _LATER_FIELDS) for kind in _POSITIONAL_NAMES}
+_UNSET = {
+    kind: tuple(map(kind._field_defaults.get, kind._fields[n:])) for kind, n in _COUNTS.items()
+}
 _TYPES: dict[type[Message], tuple[object, ...]] = {
     kind: tuple(get_origin(field) or field for field in kind.__annotations__.values())
-    for kind in _NAMES
+    for kind in _POSITIONAL_NAMES | _NAMED_NAMES
 }
 
 
@@ -136,7 +168,11 @@ def _pack(value: object) -> bytes:
 
 
 def encode(message: Message) -> bytes:
-    return _pack((VERSION, _NAMES[type(message)], *message))
+    """In its first kind, which every release reads, unless a later field is set."""
+    kind = type(message)
+    if (count := _COUNTS.get(kind)) and message[count:] == _UNSET[kind]:
+        return _pack((VERSION, _POSITIONAL_NAMES[kind], *message[:count]))
+    return _pack((VERSION, _NAMED_NAMES[kind], message._asdict()))
 
 
 def template(message: Message, *open_fields: str) -> list[bytes | str]:
@@ -144,10 +180,11 @@ def template(message: Message, *open_fields: str) -> list[bytes | str]:
 
     Its parts are the bytes that are fixed, and the names of those fields.
     """
-    start = msgpack.Packer().pack_array_header(2 + len(message))
+    count = _COUNTS[type(message)]
+    start = msgpack.Packer().pack_array_header(2 + count)
     parts: list[bytes | str] = []
-    fixed = start + _pack(VERSION) + _pack(_NAMES[type(message)])
-    for name, value in zip(message._fields, message, strict=True):
+    fixed = start + _pack(VERSION) + _pack(_POSITIONAL_NAMES[type(message)])
+    for name, value in zip(message._fields[:count], message, strict=False):
         if name in open_fields:
             parts, fixed = [*parts, fixed, name], b""
         else:
@@ -159,16 +196,20 @@ def decode(frame: bytes | memoryview) -> Message:
     if len(frame) > MAX_HEADER_BYTES:
         raise Malformed("sent an oversized header")
     try:
-        items = msgpack.unpackb(
-            frame, use_list=False, unicode_errors=_ANY_NAME, max_map_len=0, max_ext_len=0
-        )
+        items = msgpack.unpackb(frame, use_list=False, unicode_errors=_ANY_NAME, max_ext_len=0)
     except (ValueError, msgpack.UnpackException):
         raise Malformed("sent bytes that are not a message") from None
     if type(items) is not tuple or len(items) < 2 or type(items[0]) is not int:
         raise Malformed("sent bytes that are not a message")
     if items[0] != VERSION:
         raise WrongVersion(items[0])
-    kind, fields = _KINDS.get(items[1]) if type(items[1]) is str else None, items[2:]
+    name, fields = items[1] if type(items[1]) is str else "", items[2:]
+    if kind := _POSITIONAL.get(name):
+        fields += _UNSET[kind]
+    elif (kind := _NAMED.get(name)) and tuple(map(type, fields)) == (dict,):
+        fields = tuple(map(fields[0].get, kind._fields))
+    else:
+        kind = None
     if kind is None or tuple(map(type, fields)) != _TYPES[kind]:
         raise Malformed("sent a message of an unknown shape")
     message = tuple.__new__(kind, fields)
@@ -186,11 +227,12 @@ def _within_limits(message: Message) -> bool:
             and 0 <= hold <= MAX_HOLD
             and (not tag_key or (len(tag_key) == 32 and stride > 0))
             and tag_segment >= 0
+            and len(message.digest_key) in (0, 32)
             and (not message.source_spans or _are_spans(message.source_spans))
             and (not message.target_spans or _are_spans(message.target_spans))
         )
     if isinstance(message, Result):
-        compute, busy, queued = message[4:]
+        compute, busy, queued = message[4:7]
         return 0 <= compute < 1e9 and 0 <= busy < 1e9 and 0 <= queued < 1e9
     if isinstance(message, Pong):
         return (
@@ -200,6 +242,8 @@ def _within_limits(message: Message) -> bool:
             and all(type(task) is int for task in message.held)
             and all(type(name) is str for name in message.backends)
         )
+    if isinstance(message, Description):
+        return all(type(feature) is str for feature in message.features)
     return not isinstance(message, Probe) or 0 <= message.size <= MAX_TASK_BYTES
 
 

@@ -1,34 +1,47 @@
 """An output that keeps nothing, and compares what it is given with another storage's bytes."""
 
-from ..errors import CounterchainError
+from .. import _native
+from ..errors import AuthenticationError, CounterchainError
 from ..ranges import gather
 from .base import Input, Output, Storage, StreamOutput
+from .memory import Nowhere
+
+_HINT = "keep the plaintext; check both names, or encrypt it again"
 
 
-class Comparison(Storage):
-    def __init__(self, original: Storage, source: Storage) -> None:
-        self._original, self._subject = original, source.label
-
-    def open_input(self) -> Input:
-        return self._original.open_input()
+class Comparison(Nowhere):
+    def __init__(self, plaintext: Storage, source: Storage) -> None:
+        """`source` is the encrypted file, which should decrypt to `plaintext`."""
+        self._plaintext, self._source = plaintext, source
 
     def open_output(self) -> Output:
-        return _Output(self.open_input(), self._subject)
+        return _Output(self._plaintext.open_input(), self._source.label)
 
 
 class _Output(StreamOutput):
-    def __init__(self, original: Input, subject: str) -> None:
-        self._original, self._subject = original, subject
+    def __init__(self, plaintext: Input, source: str) -> None:
+        self._plaintext, self._source = plaintext, source
         self._matched = 0
 
     def write_some(self, data: memoryview) -> int:
-        expected = gather([self._original.read(len(data))])
-        if bytes(expected) != bytes(data):
-            raise self._differs()
+        expected = gather([self._plaintext.read(len(data))])
+        if (at := _native.first_difference(data, expected)) is not None:
+            raise self._mismatch("is longer" if at == len(expected) else "differs", at)
+        self._matched += len(data)
         return len(data)
 
-    def _differs(self) -> CounterchainError:
-        return CounterchainError(f"{self._subject} differs from {self._original.label}")
+    def commit(self) -> None:
+        if len(self._plaintext.read(1)):
+            raise self._mismatch("is shorter", 0)
+        self._plaintext.check_unchanged()
 
     def close(self) -> None:
-        self._original.close()
+        self._plaintext.close()
+
+    def _mismatch(self, how: str, further: int) -> CounterchainError:
+        self._plaintext.check_unchanged()
+        return AuthenticationError(
+            f"{self._source} does not decrypt to {self._plaintext.label}: "
+            f"its plaintext {how}, after {self._matched + further:,} bytes that match",
+            _HINT,
+        )

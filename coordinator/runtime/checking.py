@@ -1,8 +1,188 @@
-"""Lets a job use no result of a worker's until it is known to be right."""
+"""Lets a job use a worker's result only once it is known to be right.
 
-from ...common.watcher import Watcher
-from .executor import Executor, Session
+What passes through the coordinator is checked here. What stays on shared storage is repeated by a
+second worker, and the coordinator steps in only if there is none, or if the two disagree.
+"""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from ...common import _native
+from ...common.errors import ClusterError
+from ...common.protocol.exchange import shared_name
+from ...common.ranges import Range, gather, scatter
+from ...common.tasks import Result, Task, digest_of, execute
+from .executor import ANYWHERE, Finished, Placement, Session
+from .scheduling.events import Failure
+
+WRONG_BYTES = Failure("returned wrong bytes", "test that host's memory before it is used again")
+
+_FIRST_CHECKED = 2
+"""A sample has this many of each worker's first results, and one in `_ONE_IN` of the rest."""
+_ONE_IN = 16
 
 
-def open_session(executor: Executor, level: str, watcher: Watcher) -> Session:
-    return executor.session()
+class Workers(Protocol):
+    @property
+    def up(self) -> int: ...
+
+    def bar(self, worker: int, failure: Failure) -> None: ...
+
+
+class _Repeated(NamedTuple):
+    """A task that a second worker is running, and what the first one made of it."""
+
+    sent: Task
+    result: Result
+
+
+class CheckedSession(Session):
+    """Workers get copies of the job's tasks, which keep their data for as long as it is needed."""
+
+    def __init__(self, session: Session, workers: Workers, sample: bool) -> None:
+        self._session, self._workers, self._sample = session, workers, sample
+        self._digest_key = os.urandom(32)
+        self._originals: dict[Task, Task] = {}
+        self._repeats: dict[Task, _Repeated] = {}
+        self._passed: Counter[int] = Counter()
+        self._caught: set[int] = set()
+        self._unchecked: Counter[int] = Counter()
+        self._overwritten: list[tuple[Task, Result]] = []
+        """Tasks that several workers were told to store. Any of them may have written last."""
+
+    def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
+        copies = [task.copy() for task in tasks]
+        self._originals.update(zip(copies, tasks, strict=True))
+        digest_key = self._digest_key if _stays_on_storage(tasks[0]) else b""
+        self._session.submit(copies, placement._replace(digest_key=digest_key, keep_input=True))
+
+    def collect(self, wait: bool) -> Finished:
+        finished: Finished = []
+        right: Result | None
+        while True:
+            for task, result in self._session.collect(wait):
+                if repeated := self._repeats.pop(task, None):
+                    task, right = repeated.sent, self._compare(*repeated, result)
+                elif not (right := self._check(task, result)):
+                    continue
+                if right.attempts > 1 and shared_name(task.target):
+                    self._overwritten.append((task, right))
+                finished.append((self._originals.pop(task), right))
+            if finished or not wait:
+                return finished
+
+    def end(self) -> bool:
+        self._originals.clear()
+        self._repeats.clear()
+        return self._session.end()
+
+    def repair(self) -> None:
+        for task, accepted in self._overwritten:
+            ours = self._run_here(task)
+            if _summary(ours) != _summary(accepted):  # Its tags vouched for other input.
+                raise ClusterError(
+                    "the input reads differently each time", "check its storage, and try again"
+                )
+            _store(ours, task)
+
+    def _check(self, task: Task, result: Result) -> Result | None:
+        """The right result, or None if a second worker has been asked."""
+        if self._skips(result):
+            self._unchecked[result.worker_index] += 1
+            return result
+        if result.digest and self._workers.up > 1:
+            repeat = task.copy(stores=False)
+            repeat.keep_output = False
+            self._repeats[repeat] = _Repeated(task, result)
+            wishes = Placement(avoid=result.worker_index, digest_key=self._digest_key)
+            self._session.submit([repeat], wishes)
+            return None
+        if _decrypts_back(task, result):
+            self._passed[result.worker_index] += 1
+            return result
+        return self._settle(task, result)
+
+    def _skips(self, result: Result) -> bool:
+        worker = result.worker_index
+        if not self._sample or worker in self._caught or result.attempts > 1:
+            return False
+        return self._passed[worker] >= _FIRST_CHECKED and os.urandom(1)[0] % _ONE_IN > 0
+
+    def _compare(self, task: Task, first: Result, second: Result) -> Result:
+        if first.worker_index != second.worker_index and _summary(first) == _summary(second):
+            self._passed[first.worker_index] += 1
+            return first
+        return self._settle(task, first, second)
+
+    def _settle(self, task: Task, first: Result, *others: Result) -> Result:
+        """Run the task here, and judge its results by that. Return the first, put right."""
+        ours = self._run_here(task)
+        wrong = [result for result in (first, *others) if not _agrees(result, ours)]
+        for result in wrong:
+            self._catch(task, result)
+        if first not in wrong:
+            self._passed[first.worker_index] += 1
+        # Without a digest, there is no telling what an older worker has stored.
+        if shared_name(task.target) and (first in wrong or not first.digest):
+            _store(ours, task)
+        first.states, first.tags, first.digest = ours.states, ours.tags, ours.digest
+        if first.output is not None:
+            first.output = ours.output
+        return first
+
+    def _catch(self, task: Task, result: Result) -> None:
+        if isinstance(part := task.data[0], Range):
+            part.store.check_unchanged()  # If it has changed, the worker is not to blame.
+        self._workers.bar(result.worker_index, WRONG_BYTES)
+        self._caught.add(result.worker_index)
+        if count := self._unchecked[result.worker_index]:
+            raise ClusterError(
+                f"{count:,} of the results of {result.worker}, which is faulty, went unchecked",
+                "run it again with --check all",
+            )
+
+    def _run_here(self, task: Task) -> Result:
+        copy, stays = task.copy(stores=False), bool(_stays_on_storage(task))
+        copy.keep_output = task.keep_output or stays
+        ours = execute(copy)
+        if stays and ours.output is not None:
+            ours.digest = digest_of(ours.output, self._digest_key)
+        return ours
+
+
+def _stays_on_storage(task: Task) -> bool:
+    """Whether the coordinator will see none of its output, and need see none of its input."""
+    return bool(shared_name(task.target) or (shared_name(task.data) and not task.keep_output))
+
+
+def _summary(result: Result) -> tuple[bytes, bytes, bytes]:
+    return result.states, result.tags, result.digest
+
+
+def _agrees(theirs: Result, ours: Result) -> bool:
+    """In all that the worker has returned."""
+    if (theirs.states, theirs.tags) != (ours.states, ours.tags):
+        return False
+    if theirs.output is not None and ours.output is not None:
+        return _native.first_difference(theirs.output, ours.output) is None
+    return not (theirs.digest and ours.digest) or theirs.digest == ours.digest
+
+
+def _decrypts_back(task: Task, result: Result) -> bool:
+    """Check CBC encryption by decrypting, which unlike it is parallel within a chain."""
+    kernel, tagging = task.kernel, task.kernel.tagging
+    if kernel.name != "cbc-encrypt" or kernel.backend or result.output is None:
+        return False
+    tagging = tagging and tagging._replace(of_output=not tagging.of_output)
+    inverse = kernel._replace(name="cbc-decrypt", tagging=tagging)
+    back = execute(Task(inverse, task.states, (result.output,), task.stride, task.lanes))
+    assert back.output is not None
+    same = _native.first_difference(back.output, gather(task.data)) is None
+    return same and (back.states, back.tags) == (result.states, result.tags)
+
+
+def _store(ours: Result, task: Task) -> None:
+    assert ours.output is not None
+    scatter(ours.output, task.target)

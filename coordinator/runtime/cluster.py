@@ -80,7 +80,8 @@ class Cluster:
 
         def settled(peer: Peer) -> bool:
             pong = self._connections[peer.index].pong
-            return bool(peer.down or (pong and pong.serial >= asked[peer]))
+            fresh = pong and pong.serial >= asked[peer] and remote.is_settled(peer)
+            return bool(peer.down or fresh)
 
         remote.wait_until(lambda: all(map(settled, peers)), seconds)
         return [

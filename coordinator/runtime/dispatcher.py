@@ -6,6 +6,7 @@ from time import perf_counter
 
 from ...common.errors import ClusterError
 from ...common.protocol import exchange, wire
+from ...common.ranges import Range
 from ...common.tasks import Result, Task
 from .executor import Placement
 from .scheduling import events
@@ -14,17 +15,20 @@ from .scheduling.scheduler import Scheduler
 from .transports.base import UPGRADE, Envelope, Transport
 
 _MOST_NAMED = 8
+_LIST_ONCE = "remove one of the two from the cluster file"
 
 
 class Mailbox:
     """What has come for one job. Any job's thread may fill it, and only its own empties it."""
 
-    __slots__ = ("ended", "error", "job", "results", "unanswered", "warnings")
+    __slots__ = ("ended", "error", "job", "resent", "results", "unanswered", "warnings")
 
     def __init__(self) -> None:
         self.job = 0
         """Its number in the scheduler, once it has submitted a task."""
         self.results: dict[Task, Result] = {}
+        self.resent: set[Task] = set()
+        """The tasks that the dispatcher has had sent again, whatever the scheduler counts."""
         self.warnings: list[str] = []
         self.error: Exception | None = None
         self.ended = False
@@ -38,6 +42,8 @@ class Dispatcher:
 
     def __init__(self, transport: Transport) -> None:
         self.transport, self.scheduler = transport, Scheduler(transport.workers)
+        self.descriptions: dict[int, wire.Description | None] = {}
+        """What each worker has said that it is, or None if it does not know the question."""
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
         self._interrupted = False
         self._mailboxes: set[Mailbox] = set()
@@ -62,7 +68,7 @@ class Dispatcher:
         for task in tasks:
             self._tasks[number := next(self._numbers)] = mailbox, task, placement
             sizes[number] = task.size
-        self.tell(events.Submitted(mailbox.job, sizes, placement.pin, placement.affinity))
+        self._announce(mailbox, sizes, placement)
 
     def end(self, mailbox: Mailbox) -> None:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
@@ -77,8 +83,10 @@ class Dispatcher:
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):
                 self._open(*news)
-            else:
-                self.tell(news)
+                continue
+            if isinstance(news, events.Disconnected):  # Another release may answer next time.
+                self.descriptions.pop(news.worker, None)
+            self.tell(news)
 
     def tell(self, event: events.Event) -> events.Accept | None:
         """Carry out the scheduler's instructions, except `Accept`, which is returned."""
@@ -124,18 +132,27 @@ class Dispatcher:
                 mailbox.unanswered = True
                 self.scheduler.end_job(mailbox.job)
                 mailbox.job = next(self._numbers)
-        for number, (mailbox, task, (affinity, pin, _)) in list(self._tasks.items()):
+        for number, (mailbox, task, placement) in list(self._tasks.items()):
             if not mailbox.error:
-                self.tell(events.Submitted(mailbox.job, {number: task.size}, pin, affinity))
+                mailbox.resent.add(task)
+                self._announce(mailbox, {number: task.size}, placement)
+
+    def _announce(self, mailbox: Mailbox, sizes: dict[int, int], wishes: Placement) -> None:
+        self.tell(events.Submitted(mailbox.job, sizes, wishes.pin, wishes.affinity, wishes.avoid))
 
     def _send(self, worker: int, attempt: int, number: int) -> None:
         if (submitted := self._tasks.get(number)) and not submitted[0].ended:
             mailbox, task, placement = submitted
+            digest_key = placement.digest_key
+            if digest_key and not self._has_feature(worker, "digest"):
+                digest_key = b""
             try:
-                run, payload = exchange.encode_task(task, attempt, placement.hold)
+                run, payload = exchange.encode_task(task, attempt, placement.hold, digest_key)
             except Exception as error:  # Its input failed, which concerns no other job.
                 mailbox.error = error
             else:
+                if placement.keep_input and payload is not None:
+                    task.data = (payload,)
                 self.transport.send(worker, run, payload)
                 return
         if submitted:  # Or the scheduler would ask again at once.
@@ -146,18 +163,54 @@ class Dispatcher:
         if isinstance(message, wire.Result):
             self._take_result(worker, message, payload)
         elif isinstance(message, wire.Pong):
+            if worker not in self.descriptions:
+                self.transport.send(worker, wire.Describe(1), None)
             self.tell(events.Ponged(worker, message.serial, message.held, message.cores))
         elif isinstance(message, wire.Busy):
             self.tell(events.Deferred(worker, message.id))
         elif isinstance(message, wire.Refusal):
-            failure = Failure(f"refused: {message.reason}", message.hint)
-            self.tell(events.Refused(worker, message.id, failure))
+            self._take_refusal(worker, message)
+        elif isinstance(message, wire.Description):
+            self._take_description(worker, message)
         elif isinstance(message, wire.Echo):
             self.on_echo(worker, message)
 
+    def _has_feature(self, worker: int, feature: str) -> bool:
+        return bool((it := self.descriptions.get(worker)) and feature in it.features)
+
+    def _take_description(self, worker: int, description: wire.Description) -> None:
+        for other, known in self.descriptions.items():
+            if other != worker and known and known.instance == description.instance:
+                reason = f"is the same worker as {self.transport.name(other)}"
+                self.tell(events.Barred(worker, events.Duplicate(reason, _LIST_ONCE)))
+                self.descriptions[worker] = None
+                return
+        self.descriptions[worker] = description
+
+    def _take_refusal(self, worker: int, refusal: wire.Refusal) -> None:
+        if not refusal.id:
+            self.descriptions.setdefault(worker, None)
+        if submitted := self._submitted(worker, refusal.id):
+            mailbox, task, _ = submitted
+            part = task.data[0]
+            if (
+                task not in mailbox.resent
+                and isinstance(part, Range)
+                and part.store.unshare_if_touched()
+            ):
+                mailbox.resent.add(task)  # This time, the data goes with it.
+                self.tell(events.Deferred(worker, refusal.id))
+                return
+        failure = Failure(f"refused: {refusal.reason}", refusal.hint)
+        self.tell(events.Refused(worker, refusal.id, failure))
+
+    def _submitted(self, worker: int, number: int) -> tuple[Mailbox, Task, Placement] | None:
+        """What an attempt was for, unless that is finished."""
+        attempt = self.scheduler.peers[worker].attempts.get(number)
+        return self._tasks.get(attempt.task) if attempt else None
+
     def _take_result(self, worker: int, reply: wire.Result, output: memoryview | None) -> None:
-        attempt = self.scheduler.peers[worker].attempts.get(reply.id)
-        if submitted := attempt and self._tasks.get(attempt.task):
+        if submitted := self._submitted(worker, reply.id):
             try:
                 exchange.check_reply(submitted[1], reply, output)
             except wire.Malformed as error:
@@ -167,7 +220,9 @@ class Dispatcher:
         if (accept := self.tell(events.Finished(worker, reply.id))) and submitted:
             mailbox, task, _ = submitted
             name, (number, sent, attempts) = self.transport.name(worker), accept
+            attempts += task in mailbox.resent
             result = exchange.decode_result(reply, output, name, sent, now, attempts)
+            result.worker_index = worker
             if number in self._tasks:  # Ctrl-C cannot part these two lines: neither has a call.
                 mailbox.results[task] = result
                 del self._tasks[number]

@@ -16,6 +16,12 @@ class Placement(NamedTuple):
     """The index of the worker that must run it."""
     hold: float = 0.0
     """The seconds for which a worker must appear busy with it, to emulate a slower machine."""
+    avoid: int | None = None
+    """The index of a worker that should run it only if no other can."""
+    digest_key: bytes = b""
+    """Asks for a digest of its output, from a worker that can make one."""
+    keep_input: bool = False
+    """Once its data has been read and sent, the task holds those very bytes."""
 
 
 ANYWHERE = Placement()
@@ -72,6 +78,10 @@ class Executor(ABC):
     @abstractmethod
     def session(self) -> Session:
         """Begin a job. Any thread may call this."""
+
+    def checked_session(self, level: str) -> Session:
+        """The same, checking "all" of what workers return, a "sample", or "none"."""
+        return self.session()
 
     @abstractmethod
     def close(self) -> None:

@@ -7,8 +7,12 @@ from typing import Self
 from ...common.protocol.exchange import shared_name
 from ...common.tasks import Task
 from ...common.watcher import Watcher
+from .checking import CheckedSession
 from .dispatcher import Dispatcher, Mailbox
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
+from .scheduling.events import Barred, Failure
+from .scheduling.membership import Peer
+from .scheduling.scheduler import LONGEST_TICK
 from .transports.base import Transport
 from .turns import Turns
 
@@ -42,6 +46,20 @@ class Remote(Executor):
     def session(self) -> Session:
         return _Session(self)
 
+    def checked_session(self, level: str) -> Session:
+        session = self.session()
+        return session if level == "none" else CheckedSession(session, self, level == "sample")
+
+    def bar(self, worker: int, failure: Failure) -> None:
+        """Give a worker no more work, in any job, and say so once."""
+        if not self.peers[worker].barred:
+            self.call(self.dispatcher.tell, Barred(worker, failure))
+            self.watcher.warn(self.dispatcher.warning(worker, failure))
+
+    def is_settled(self, peer: Peer) -> bool:
+        """Whether it has failed, or is up and has said what it is."""
+        return peer.failed or (not peer.down and peer.index in self.dispatcher.descriptions)
+
     def close(self) -> None:
         self.transport.close()
 
@@ -49,7 +67,7 @@ class Remote(Executor):
         """Wait for a first worker, and a little for the rest. Those that come later join in."""
 
         def settled() -> bool:
-            return bool(self.peers) and all(not peer.down or peer.failed for peer in self.peers)
+            return bool(self.peers) and all(map(self.is_settled, self.peers))
 
         try:
             if self.wait_until(lambda: self.up > 0 or settled(), seconds) and self.up:
@@ -65,9 +83,12 @@ class Remote(Executor):
         return self
 
     def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
-        deadline = perf_counter() + seconds
-        while not condition() and perf_counter() < deadline:
+        """Time for which this process was suspended does not count."""
+        before = perf_counter()
+        while not condition() and seconds > 0:
             self.receive(condition)
+            seconds -= min((now := perf_counter()) - before, LONGEST_TICK)
+            before = now
         return condition()
 
     def receive(self, wait_unless: Callable[[], bool] | None) -> None:

@@ -14,7 +14,6 @@ from ...common.storage.base import Input, Output, Storage
 from ...common.storage.memory import Memory
 from ...common.watcher import Watcher
 from .budget import Budget, Window
-from .checking import open_session
 from .executor import Executor
 from .pipeline import Pipeline
 
@@ -104,7 +103,7 @@ class Runner:
         output.reserve(source.size or 0)
         executor = self.start()
         self._watcher.started(source.size)
-        session = open_session(executor, check, self._watcher)
+        session = executor.checked_session(check)
         try:
             plan(Pipeline(executor, session, window, source, output, self._watcher))
         except CounterchainError:

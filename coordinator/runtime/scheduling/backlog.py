@@ -1,19 +1,21 @@
 """One job's unfinished tasks, and which of them it would send where."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
 from . import placement
+from .events import Submitted
 from .membership import Candidate, Peer
 
 _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 
 
 class Unfinished:
-    __slots__ = ("affinity", "attempts", "holders", "last_sent", "number", "pin", "size")
+    __slots__ = ("affinity", "attempts", "avoid", "holders", "last_sent", "number", "pin", "size")
 
-    def __init__(self, number: int, size: int, pin: int | None, affinity: int | None) -> None:
+    def __init__(self, number: int, size: int, wishes: Submitted) -> None:
         self.number, self.size = number, max(size, _LEAST_SIZE)
-        self.pin, self.affinity = pin, affinity
+        self.pin, self.affinity, self.avoid = wishes[2:]
         self.holders: set[Candidate] = set()
         self.attempts, self.last_sent = 0, 0.0
 
@@ -31,8 +33,8 @@ class Backlog:
         self.workers = [Candidate(peer) for peer in peers]
         self.tasks: dict[int, Unfinished] = {}
         """Oldest first."""
-        self.waiting: set[int] = set()
-        """The tasks that may have nobody running them."""
+        self.waiting: list[int] = []
+        """The tasks that may have nobody running them, in order. A job may have thousands."""
         self.outstanding = 0
         """How many of its attempts may yet be answered."""
         self.unanswered = 0
@@ -43,12 +45,23 @@ class Backlog:
         self.affinities = placement.Affinities()
         self._untried = placement.Untried(self.workers)
 
+    def enqueue(self, number: int) -> None:
+        at = bisect_left(self.waiting, number)
+        if self.waiting[at : at + 1] != [number]:
+            self.waiting.insert(at, number)
+
+    def dequeue(self, number: int) -> None:
+        at = bisect_left(self.waiting, number)
+        if self.waiting[at : at + 1] == [number]:
+            del self.waiting[at]
+
     def waiting_tasks(self, now: float) -> Iterator[Choice]:
         """A worker for each that can have one now. A pinned task gets its own, even if failed."""
-        for number in sorted(self.waiting):
-            task, worker = self.tasks[number], None
+        waiting, number = self.waiting, -1
+        while (at := bisect_left(waiting, number + 1)) < len(waiting):
+            task, worker = self.tasks[number := waiting[at]], None
             if task.holders and task.running():
-                self.waiting.remove(number)
+                del waiting[at]
             elif task.pin is not None:
                 pinned = self.workers[task.pin]
                 worker = pinned if pinned.failure or pinned.is_free(now) else None
@@ -58,6 +71,8 @@ class Backlog:
                 worker = self._untried.take(now)
                 if not (worker := worker or placement.best(self.workers, len(self.tasks), now)):
                     return
+                if worker.peer.index == task.avoid:
+                    worker = placement.other_than(worker, self.workers, len(self.tasks), now)
             if worker:
                 yield worker, task
 

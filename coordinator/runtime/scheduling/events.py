@@ -20,12 +20,17 @@ class OtherProtocol(Failure):
     """It speaks another version of the protocol."""
 
 
+class Duplicate(Failure):
+    """It is a worker that is listed under another name too."""
+
+
 class Submitted(NamedTuple):
     job: int
     sizes: Mapping[int, int]
     """Of its new tasks, by their numbers."""
     pin: int | None = None
     affinity: int | None = None
+    avoid: int | None = None
 
 
 class Finished(NamedTuple):
@@ -89,6 +94,13 @@ class Disconnected(NamedTuple):
     """Whether waiting is unlikely to help, as with a wrong key or a process that has exited."""
 
 
+class Barred(NamedTuple):
+    """No job is to use this worker again, nor any reply that it has yet to give."""
+
+    worker: int
+    failure: Failure
+
+
 class Tick(NamedTuple):
     """Time has passed, and every reply that had arrived has been reported."""
 
@@ -104,6 +116,7 @@ Event = (
     | Ponged
     | Connected
     | Disconnected
+    | Barred
     | Tick
 )
 

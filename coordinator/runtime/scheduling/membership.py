@@ -39,6 +39,7 @@ class Peer:
         self.last_attempt = 0
         self.down: Failure | None = ABSENT
         self.permanent = False
+        self.barred = False
         self.serial = 0
         self.first_serial = 0
         """A pong with a lower serial is left over from a connection that has ended."""
@@ -65,11 +66,16 @@ class Peer:
 
     def ponged(self, cores: int) -> None:
         """Its credit, the most tasks that it may hold, is one a core and half as many again."""
-        self.down = self._silence = None
+        self.down, self._silence = self.down if self.barred else None, None
         self.cores, self.credit = cores, (3 * cores + 1) // 2
 
     def disconnected(self, failure: Failure, permanent: bool) -> None:
-        self.down, self.permanent, self.first_serial = failure, permanent, self.serial + 1
+        self.first_serial = self.serial + 1
+        if not self.barred:
+            self.down, self.permanent = failure, permanent
+
+    def bar(self, failure: Failure) -> None:
+        self.down, self.permanent, self.barred = failure, True, True
 
     def timed_out(self, waited: float) -> bool:
         """Count `waited` more seconds of silence, and say whether they took it past the limit."""

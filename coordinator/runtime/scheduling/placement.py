@@ -28,6 +28,14 @@ def best(workers: Sequence[Candidate], unfinished: int, now: float) -> Candidate
     return None
 
 
+def other_than(
+    avoided: Candidate, workers: Sequence[Candidate], unfinished: int, now: float
+) -> Candidate | None:
+    """The best of the other workers, or the avoided one after all if it is the last."""
+    others = [worker for worker in workers if worker is not avoided and not worker.failure]
+    return best(others, unfinished, now) if others else avoided
+
+
 class Untried:
     """The workers that `best` would choose first in a job, found without ranking all each time."""
 

@@ -70,6 +70,8 @@ class Scheduler:
                 self._ping(self.peers[worker], now)
             case events.Disconnected(worker, failure, permanent):
                 self._disconnected(self.peers[worker], failure, permanent)
+            case events.Barred(worker, failure):
+                self._bar(self.peers[worker], failure)
         if any(map(_WAITING, self._jobs.values())):
             self._place(now)
         return self._out
@@ -78,15 +80,15 @@ class Scheduler:
         if not (backlog := self._jobs.get(event.job)):
             backlog = self._jobs[event.job] = Backlog(event.job, self.peers, self._last_attempt)
         for number, size in event.sizes.items():
-            backlog.tasks[number] = Unfinished(number, size, event.pin, event.affinity)
-        backlog.waiting.update(event.sizes)
+            backlog.tasks[number] = Unfinished(number, size, event)
+            backlog.enqueue(number)
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:
-        if answered := self._answered(peer, number):
+        if (answered := self._answered(peer, number)) and not peer.barred:
             backlog, attempt = answered
             (worker := backlog.workers[peer.index]).succeeded(attempt, now)
             if task := backlog.tasks.pop(attempt.task, None):
-                backlog.waiting.discard(attempt.task)
+                backlog.dequeue(attempt.task)
                 if task.affinity is not None:
                     backlog.affinities.served(task.affinity, worker)
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
@@ -115,6 +117,12 @@ class Scheduler:
         if was_up:
             for backlog in self._jobs.values():
                 self._go_on_without(backlog, peer.index)
+
+    def _bar(self, peer: Peer, failure: Failure) -> None:
+        peer.bar(failure)
+        for backlog in self._jobs.values():
+            backlog.workers[peer.index].warned = True  # Whoever barred it says why.
+            self._go_on_without(backlog, peer.index)
 
     def _tick(self, now: float) -> None:
         waited, self._last_tick = min(now - self._last_tick, LONGEST_TICK), now
@@ -163,13 +171,14 @@ class Scheduler:
         backlog.outstanding -= 1
         if task := backlog.tasks.get(attempt.task):
             task.holders.discard(backlog.workers[peer.index])
-            backlog.waiting.add(attempt.task)
+            backlog.enqueue(attempt.task)
         return backlog, attempt
 
     def _go_on_without(self, backlog: Backlog, index: int) -> None:
         worker = backlog.workers[index]
-        held = {attempt.task for attempt in worker.peer.attempts.values()}
-        backlog.waiting.update(held & backlog.tasks.keys())
+        for attempt in worker.peer.attempts.values():
+            if attempt.task in backlog.tasks:
+                backlog.enqueue(attempt.task)
         others = any(not other.failure for other in backlog.workers)
         if worker.failure and others and backlog.tasks and not worker.warned:
             worker.warned = True
@@ -192,7 +201,7 @@ class Scheduler:
 
     def _send(self, backlog: Backlog, worker: Candidate, task: Unfinished, now: float) -> None:
         peer = worker.peer
-        backlog.waiting.discard(task.number)
+        backlog.dequeue(task.number)
         backlog.outstanding += 1
         backlog.unanswered += 1
         task.holders.add(worker)

@@ -133,15 +133,16 @@ class Dask(Transport):
     def _vet(self, address: str) -> None:
         self._start(self._link.vet(address), partial(self._take_verdict, address), address)
 
-    def _take_verdict(self, address: str, verdict: Future[Failure | None]) -> News:
+    def _take_verdict(self, address: str, vetting: Future[Failure | wire.Description]) -> News:
         index, _ = self._listed[address]
-        if (failure := verdict.result()) is None:
+        if isinstance(verdict := vetting.result(), wire.Description):
             self._vetted.add(index)
+            yield Envelope(index, verdict, None)
             yield self._pong(address)
-        elif failure is ABSENT:
+        elif verdict is ABSENT:
             self._vet(address)
         else:
-            yield events.Disconnected(index, failure, permanent=True)
+            yield events.Disconnected(index, verdict, permanent=True)
 
     def _take_reply(self, worker: int, attempt: int, reply: Future[Parcel]) -> News:
         try:

@@ -89,8 +89,8 @@ class Link:
             raise ClusterError(f"lost {self._name}", "check that it still runs") from None
         return {name: WorkerInfo(w["nthreads"], w["last_seen"]) for name, w in workers.items()}
 
-    async def vet(self, worker: str) -> Failure | None:
-        """Why a worker must get no task: `ABSENT`, if it is worth asking again.
+    async def vet(self, worker: str) -> Failure | wire.Description:
+        """What a worker can do, or why it must get no task: `ABSENT`, if it is worth asking again.
 
         Dask logs the bytes of a task that it cannot unpickle, so this comes before any key is sent.
         """
@@ -101,10 +101,20 @@ class Link:
                 answers = await self._client.run(parcel.greet, workers=[worker])
         except OSError:
             return ABSENT
+        except CounterchainError as error:
+            return Failure(f"is faulty: {error.message}", error.hint)
         except Exception as error:
             return _cannot_load(error)
         version, its_scheduler = answers[worker]
-        return _mismatch(version) if self._may_carry_keys(its_scheduler) else _EXPOSED
+        failure = _mismatch(version) if self._may_carry_keys(its_scheduler) else _EXPOSED
+        return failure or wire.Description(0, worker, await self._features(worker))
+
+    async def _features(self, worker: str) -> tuple[str, ...]:
+        try:
+            async with asyncio.timeout(SILENCE):
+                return tuple((await self._client.run(parcel.features, workers=[worker]))[worker])
+        except Exception:  # The first release has no such function.
+            return ()
 
     async def run(self, worker: str, request: parcel.Parcel, share: str | None) -> parcel.Parcel:
         """Run a task on that worker or not at all, so that Dask never repeats it unseen."""

@@ -121,4 +121,13 @@ mod _native {
     fn overlaps(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<bool> {
         Ok(View::new(a)?.overlaps(&View::new(b)?))
     }
+
+    #[pyfunction]
+    #[pyo3(signature = (a, b, /))]
+    fn first_difference(a: &Bound<'_, PyAny>, b: &Bound<'_, PyAny>) -> PyResult<Option<usize>> {
+        let (py, views) = (a.py(), (View::new(a)?, View::new(b)?));
+        let (a, b) = (views.0.readable(), views.1.readable());
+        let common = || a.iter().zip(b).take_while(|(x, y)| x == y).count();
+        without_gil(py, a.len(), || Ok((a != b).then(common)))
+    }
 }

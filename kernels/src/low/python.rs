@@ -43,6 +43,12 @@ impl<'py> View<'py> {
     }
 
     /// As for [`Operands::slices`], other threads must leave these bytes alone meanwhile.
+    pub fn readable(&self) -> &[u8] {
+        // SAFETY: the view keeps the bytes alive for as long as it is borrowed.
+        unsafe { self.bytes().as_ref() }
+    }
+
+    /// The same, to change them.
     pub fn writable(&mut self) -> PyResult<&mut [u8]> {
         self.check_writable()?;
         // SAFETY: the view keeps the bytes alive for as long as it is borrowed.

@@ -153,8 +153,8 @@ def test_the_data_stays_off_the_coordinator(shared, one_thread, folder, monkeypa
         job(*paths, key=KEY)
         return file_bytes() - before + sum(messages)
 
-    def pack(task, number, hold, pack=exchange.encode_task):
-        message, payload = pack(task, number, hold)
+    def pack(*arguments, pack=exchange.encode_task):
+        message, payload = pack(*arguments)
         messages.append(len(wire.encode(message)) + len(payload or b""))
         return message, payload
 
