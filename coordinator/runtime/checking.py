@@ -7,6 +7,7 @@ second worker, and the coordinator steps in only if there is none, or if the two
 import os
 from collections import Counter
 from collections.abc import Sequence
+from secrets import randbelow
 from typing import NamedTuple, Protocol
 
 from ...common import _native
@@ -108,7 +109,7 @@ class CheckedSession(Session):
         worker = result.worker_index
         if not self._sample or worker in self._caught or result.attempts > 1:
             return False
-        return self._passed[worker] >= _FIRST_CHECKED and os.urandom(1)[0] % _ONE_IN > 0
+        return self._passed[worker] >= _FIRST_CHECKED and randbelow(_ONE_IN) > 0
 
     def _compare(self, task: Task, first: Result, second: Result) -> Result:
         if first.worker_index != second.worker_index and _summary(first) == _summary(second):

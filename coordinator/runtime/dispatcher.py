@@ -9,12 +9,16 @@ from ...common.protocol import exchange, wire
 from ...common.ranges import Range
 from ...common.tasks import Result, Task
 from .executor import Placement
+from .pauses import Pauses
 from .scheduling import events
 from .scheduling.events import Failure
+from .scheduling.membership import ABSENT
 from .scheduling.scheduler import Scheduler
 from .transports.base import UPGRADE, Envelope, Transport
 
 _MOST_NAMED = 8
+_REPEATS_LEAD = 1 << 60
+"""Tasks go out in order of their numbers, and a finished result waits for each repeat."""
 _LIST_ONCE = "remove one of the two from the cluster file"
 
 
@@ -45,6 +49,7 @@ class Dispatcher:
         self.descriptions: dict[int, wire.Description | None] = {}
         """What each worker has said that it is, or None if it does not know the question."""
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
+        self._pauses = Pauses()
         self._interrupted = False
         self._mailboxes: set[Mailbox] = set()
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
@@ -64,9 +69,9 @@ class Dispatcher:
         if not mailbox.job:
             self._mailboxes.add(mailbox)
             mailbox.job = next(self._numbers)
-        sizes = {}
+        sizes, lead = {}, 0 if placement.avoid is None else _REPEATS_LEAD
         for task in tasks:
-            self._tasks[number := next(self._numbers)] = mailbox, task, placement
+            self._tasks[number := next(self._numbers) - lead] = mailbox, task, placement
             sizes[number] = task.size
         self._announce(mailbox, sizes, placement)
 
@@ -74,12 +79,16 @@ class Dispatcher:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
         self._tasks = {number: it for number, it in self._tasks.items() if it[0] is not mailbox}
         self._mailboxes.discard(mailbox)
-        self._interrupted &= bool(self._mailboxes)
+        if not self._mailboxes:
+            self._interrupted = False
+            self._pauses.idle()
 
     def receive(self, wait: bool) -> None:
         if self._interrupted:
             self._recover()
             self._interrupted = False
+        if self._mailboxes:
+            self._pauses.listening()
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):
                 self._open(*news)
@@ -119,9 +128,16 @@ class Dispatcher:
             if mailbox.job != order.job:
                 continue
             if isinstance(order, events.Warn):
-                mailbox.warnings.append(self.warning(order.worker, order.failure))
+                failure = self._cause(order.worker, order.failure)
+                mailbox.warnings.append(self.warning(order.worker, failure))
             else:
-                mailbox.error = self.error(order.failures)
+                causes = {it: self._cause(it, failure) for it, failure in order.failures.items()}
+                mailbox.error = self.error(causes)
+
+    def _cause(self, worker: int, failure: Failure) -> Failure:
+        peer = self.scheduler.peers[worker]
+        out_of_reach = failure is peer.down and failure is not ABSENT and not peer.failed
+        return self._pauses.explain(failure) if out_of_reach else failure
 
     def _recover(self) -> None:
         """Give every job's unfinished tasks to the scheduler anew. This is safe to repeat."""

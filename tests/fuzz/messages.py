@@ -66,6 +66,10 @@ def seeds():
         run._replace(backend="masked", key=bytes(16)),
         shared._replace(target=OUTPUT.name, target_spans=(240, 16, 0, 240)),
         shared._replace(target=f"link/{OUTSIDE.name}", target_spans=(0, 256)),
+        shared._replace(target=OUTPUT.name, target_spans=(0, 256), digest_key=bytes(32)),
+        run._replace(keep_output=False, digest_key=bytes(32)),
+        wire.Describe(1),
+        wire.Description(1, "instance"),
         wire.Ping(1),
         wire.Pong(1, (2, 3), "0.1.0", "host", 4, ("aesni",), 0.5, 2, 9),
         wire.Probe(1, 100),
@@ -102,6 +106,9 @@ def _another(value, draw):
         case bytes():
             size = draw.choice([len(value), draw.choice(EDGES) & 0xFFF])
             return bytes(draw.choices([0, 0, 1, 2, 16, 255], k=size))
+        case dict() if value:
+            name = draw.choice(list(value))
+            return value | {name: _another(value[name], draw)}
         case tuple():
             return draw.choices(EDGES, k=draw.choice([0, 1, 2, 2, 4]))
     return value

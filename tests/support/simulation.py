@@ -32,6 +32,7 @@ class Worker:
         self.attitude = None
         self.tricks = []
         self.blameless = True
+        self.corrupts = self.barred = False
         self.able_since, self.able_until = inf, -inf
 
     def connect(self):
@@ -70,6 +71,16 @@ class Worker:
 
     def lie(self, _):
         self._turn(events.Garbled)
+
+    def corrupt(self, _):
+        """Its replies look good, and fail their check once they have been accepted."""
+        self.corrupts = True
+
+    def bar(self):
+        self.barred = True
+        self._turn(lambda index, attempt, _: events.Finished(index, attempt))
+        self.world.tally["barred"] += 1
+        self.world.tell(events.Barred(self.index, FAILURE))
 
     def spoil_reply(self, _):
         self.tricks.append(self.world.random.choice(["late", "twice", "lost", "noise", "size"]))
@@ -199,6 +210,7 @@ class World:
         self.tell(event)
 
     def tell(self, event):
+        caught = None
         for instruction in self.scheduler.handle(event, self.now):
             match instruction:
                 case events.SendPing(index, serial):
@@ -207,10 +219,13 @@ class World:
                     self._send(self.workers[index], attempt, task)
                 case events.Accept(task, _, attempts):
                     self._accept(event, task, attempts)
+                    caught = (worker := self.workers[event.worker]).corrupts and worker
                 case events.Warn(_, index):
                     assert not self.workers[index].blameless, "a live worker was taken for dead"
                 case events.GiveUp(_, failures):
                     self._give_up(failures)
+        if caught:
+            caught.bar()
 
     def _step(self):
         self.now, _, action, arguments = heapq.heappop(self._agenda)
@@ -225,6 +240,7 @@ class World:
     def _send(self, worker, attempt, task):
         assert task in self._pins, "a finished task was sent"
         assert self._pins[task] in (None, worker.index), "a pinned task moved"
+        assert not worker.barred, "a barred worker was sent a task"
         assert attempt not in self._attempts, "an attempt's number was used again"
         self._attempts[attempt] = worker.index, task
         if worker.connection:
@@ -236,6 +252,7 @@ class World:
         assert isinstance(event, events.Finished), "a task was accepted without a good reply"
         assert self._attempts[event.attempt] == (event.worker, task), "another's reply was accepted"
         assert task in self._pins, "a task was accepted twice, or after its job"
+        assert not self.workers[event.worker].barred, "a barred worker's reply was accepted"
         del self._pins[task]
         self.done_by[event.worker] += 1
         self.tally["retried"] += attempts > 1
@@ -254,7 +271,13 @@ class World:
         self.tally["gave up"] += 1
 
 
-FAULTS = ["kill", "freeze", "cut", "spoil_reply"] * 3 + ["slow", "crowd", "refuse", "lie"]
+FAULTS = ["kill", "freeze", "cut", "spoil_reply"] * 3 + [
+    "slow",
+    "crowd",
+    "refuse",
+    "lie",
+    "corrupt",
+]
 
 
 def run_schedule(seed):

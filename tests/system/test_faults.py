@@ -4,6 +4,7 @@ import random
 import re
 import resource
 import signal
+import socket
 import subprocess
 import time
 from collections import Counter
@@ -17,6 +18,7 @@ from counterchain.coordinator.runtime.cluster import Cluster
 from counterchain.coordinator.runtime.scheduling import scheduler
 from counterchain.coordinator.runtime.transports import connection
 from support.commands import command, run, wait_until
+from support.dask_hosts import DaskHosts
 from support.hosts import Hosts
 from support.jobs import (
     Record,
@@ -121,11 +123,12 @@ def test_two_hundred_faults(tmp_path, one_thread, monkeypatch):
         assert all(felt[name] for name in names if name not in ("doubled", "slowed")), felt
 
 
-def encrypting(hosts, folder):
+def encrypting(hosts, folder, *where):
     """A command in mid-job, which has more of its pipe to read."""
     (folder / "key").write_text(KEY.hex())
     (folder / "out").mkdir()
-    arguments = "encrypt", "-k", "key", "-o", "out/sealed", "--cluster", hosts.cluster_file
+    where = where or ("--cluster", hosts.cluster_file)
+    arguments = "encrypt", "-k", "key", "-o", "out/sealed", *where
     pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
     process = subprocess.Popen(command(*arguments), cwd=folder, bufsize=0, **pipes)
     with suppress(BrokenPipeError):
@@ -192,7 +195,59 @@ def slow_task(folder):
         assert finish(cluster, small_task(), hold=32, pin=0).attempts == 1
 
 
+def suspend(*processes):
+    """For longer than anything may stay silent."""
+    for process in processes:
+        process.send_signal(signal.SIGSTOP)
+    with pytest.raises(subprocess.TimeoutExpired):
+        processes[0].wait(13)
+    for process in processes:
+        process.send_signal(signal.SIGCONT)
+
+
+def suspended_and_cut_off(folder):
+    """As a laptop wakes up: its connections have ended, and the workers are as they were."""
+    with (
+        Hosts(folder, 2, *ONE_CORE) as hosts,
+        Proxy(hosts.ports[0]) as proxy,
+        encrypting(hosts, folder, "--cluster", listing(hosts, [proxy.port, hosts.ports[1]])) as job,
+    ):
+        suspend(job)
+        proxy.reset()
+        said = job.communicate(bytes(40 << 20), timeout=90)[1].decode()
+    assert job.returncode == 0
+    assert "dropped" not in said
+    assert "lost touch while this job was suspended" in said
+
+
+def suspended_before_a_worker_is_up(folder):
+    hosts = Hosts(folder, 1, *ONE_CORE)
+    (folder / "key").write_text(KEY.hex())
+    arguments = "encrypt", "-k", "key", "-o", "sealed", "plain", "--cluster", hosts.cluster_file
+    (folder / "plain").write_text("text")
+    with socket.create_server(("127.0.0.1", hosts.ports[0])) as stand_in:
+        job = subprocess.Popen(command(*arguments), cwd=folder)
+        stand_in.accept()[0].close()
+    suspend(job)
+    with hosts:
+        assert job.wait(60) == 0
+
+
+def suspended_with_a_question_to_dask(folder):
+    with DaskHosts(folder) as dask:
+        dask.add_workers(1)
+        with encrypting(None, folder, "--dask", dask.address) as job:
+            dask.scheduler.send_signal(signal.SIGSTOP)
+            with pytest.raises(subprocess.TimeoutExpired):
+                job.communicate(timeout=2)
+            suspend(job, dask.scheduler)
+            assert (job.wait(90), job.stderr.read()) == (0, b"")
+
+
 WAITS = {
+    "suspended and cut off": suspended_and_cut_off,
+    "suspended at the start": suspended_before_a_worker_is_up,
+    "suspended on Dask": suspended_with_a_question_to_dask,
     "all killed": partial(lose_every_worker, number=9, seconds=20, words="dropped its connection"),
     "all frozen": partial(lose_every_worker, number=signal.SIGSTOP, seconds=30, words="worker 1"),
     "none at the start": no_worker_at_the_start,

@@ -1,7 +1,8 @@
 """One job's unfinished tasks, and which of them it would send where."""
 
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from math import inf
 
 from . import placement
 from .events import Submitted
@@ -57,9 +58,10 @@ class Backlog:
 
     def waiting_tasks(self, now: float) -> Iterator[Choice]:
         """A worker for each that can have one now. A pinned task gets its own, even if failed."""
-        waiting, number = self.waiting, -1
-        while (at := bisect_left(waiting, number + 1)) < len(waiting):
-            task, worker = self.tasks[number := waiting[at]], None
+        waiting, number = self.waiting, -inf
+        while (at := bisect_right(waiting, number)) < len(waiting):
+            task, worker = self.tasks[waiting[at]], None
+            number = task.number
             if task.holders and task.running():
                 del waiting[at]
             elif task.pin is not None:

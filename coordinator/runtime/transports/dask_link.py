@@ -4,7 +4,7 @@ import asyncio
 import ipaddress
 import pkgutil
 import threading
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeVar
@@ -83,8 +83,7 @@ class Link:
 
     async def survey(self) -> dict[str, WorkerInfo]:
         try:
-            async with asyncio.timeout(SILENCE):
-                workers = (await self._client.scheduler.identity(n_workers=-1))["workers"]
+            workers = (await _in_time(self._client.scheduler.identity(n_workers=-1)))["workers"]
         except (OSError, RuntimeError, AttributeError):  # The last two, if the client gave up.
             raise ClusterError(f"lost {self._name}", "check that it still runs") from None
         return {name: WorkerInfo(w["nthreads"], w["last_seen"]) for name, w in workers.items()}
@@ -97,8 +96,7 @@ class Link:
         if not self._may_carry_keys(worker):
             return _EXPOSED
         try:
-            async with asyncio.timeout(SILENCE):
-                answers = await self._client.run(parcel.greet, workers=[worker])
+            answers = await _in_time(self._client.run(parcel.greet, workers=[worker]))
         except OSError:
             return ABSENT
         except CounterchainError as error:
@@ -111,10 +109,10 @@ class Link:
 
     async def _features(self, worker: str) -> tuple[str, ...]:
         try:
-            async with asyncio.timeout(SILENCE):
-                return tuple((await self._client.run(parcel.features, workers=[worker]))[worker])
+            answers = await _in_time(self._client.run(parcel.features, workers=[worker]))
         except Exception:  # The first release has no such function.
             return ()
+        return tuple(answers[worker])
 
     async def run(self, worker: str, request: parcel.Parcel, share: str | None) -> parcel.Parcel:
         """Run a task on that worker or not at all, so that Dask never repeats it unseen."""
@@ -159,15 +157,27 @@ class Link:
     async def _vet_scheduler(self) -> None:
         """The scheduler, too, unpickles every task."""
         try:
-            async with asyncio.timeout(SILENCE):
-                name = f"{parcel.__name__}:wire.VERSION"
-                failure = _mismatch(await self._client.run_on_scheduler(pkgutil.resolve_name, name))
+            name = f"{parcel.__name__}:wire.VERSION"
+            version = await _in_time(self._client.run_on_scheduler(pkgutil.resolve_name, name))
+            failure = _mismatch(version)
         except OSError:
             failure = Failure("does not answer", "check that it still runs")
         except Exception as error:
             failure = _cannot_load(error)
         if failure:
             raise ClusterError(f"{self._name} {failure.reason}", failure.hint)
+
+
+async def _in_time(question: Awaitable[T]) -> T:
+    """Wait a second at a time, so that a suspension of this process counts as only one."""
+    answer = asyncio.ensure_future(question)
+    try:
+        for _ in range(round(SILENCE)):
+            if (await asyncio.wait([answer], timeout=1))[0]:
+                return answer.result()
+        raise TimeoutError
+    finally:
+        answer.cancel()
 
 
 def _cannot_load(error: Exception) -> Failure:

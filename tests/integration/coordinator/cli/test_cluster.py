@@ -43,7 +43,10 @@ def impostor(hosts, index, answer):
             socket.linger = 0
             while True:
                 client, header, *payload = socket.recv_multipart()
-                socket.send_multipart([client, *answer(wire.decode(header), *payload)])
+                if isinstance(message := wire.decode(header), wire.Describe):
+                    socket.send_multipart([client, wire.encode(wire.Refusal(0, "what?", ""))])
+                else:
+                    socket.send_multipart([client, *answer(message, *payload)])
 
     threading.Thread(target=serve).start()
     try:

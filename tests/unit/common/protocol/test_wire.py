@@ -27,7 +27,13 @@ VERSION_1 = [
     (wire.Busy(7), "9301 a462757379 07"),
     (wire.Refusal(7, "a", "b"), "9501 a77265667573616c 07 a161 a162"),
 ]
-messages = st.sampled_from([message for message, _ in VERSION_1])
+NAMED = [
+    (wire.Describe(1), "describe"),
+    (wire.Description(1, "i", ("digest",)), "description"),
+    (RUN._replace(digest_key=bytes(32)), "named-run"),
+    (RESULT._replace(digest=bytes(16)), "named-result"),
+]
+messages = st.sampled_from([message for message, _ in VERSION_1 + NAMED])
 values = st.recursive(
     st.none()
     | st.booleans()
@@ -45,6 +51,16 @@ def test_version_1_keeps_its_bytes(message, digits):
     assert wire.encode(message) == bytes.fromhex(digits)
     decoded = wire.decode(bytes.fromhex(digits))
     assert (type(decoded), decoded) == (type(message), message)
+
+
+@pytest.mark.parametrize(("message", "kind"), NAMED)
+def test_later_kinds_name_their_fields_and_may_gain_more(message, kind):
+    fields = message._asdict()
+    assert wire.encode(message) == msgpack.packb([1, kind, fields])
+    assert wire.decode(msgpack.packb([1, kind, {"new": 1, **fields}])) == message
+    for name in fields:
+        with pytest.raises(wire.Malformed):
+            wire.decode(msgpack.packb([1, kind, {k: v for k, v in fields.items() if k != name}]))
 
 
 def test_a_newer_version_is_named_whatever_follows():
@@ -75,6 +91,8 @@ def test_a_files_name_need_not_be_utf_8():
         (RUN, {"target_spans": (-1, 1)}),
         (RUN, {"target_spans": ("a", "b")}),
         (RUN, {"states": bytes(wire.MAX_HEADER_BYTES)}),
+        (RUN, {"digest_key": bytes(16)}),
+        (wire.Description(1, "i"), {"features": (1,)}),
         (PONG, {"cores": 0}),
         (PONG, {"held": ((),)}),
         (PONG, {"backends": (1,)}),

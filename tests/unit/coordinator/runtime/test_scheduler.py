@@ -26,6 +26,7 @@ def test_ten_thousand_fault_schedules(thousand):
     assert tally["finished"] > 1000
     assert tally["retried"] > 500
     assert tally["gave up"] > 100
+    assert tally["barred"] > 50
 
 
 def changing(kind, change):
@@ -60,6 +61,7 @@ SABOTAGE = {
     "with a worker left": misreading(
         events.Ponged, lambda it: events.Tick() if it.serial > 1 else it
     ),
+    "a barred worker": misreading(events.Barred, lambda it: events.Disconnected(*it)),
     "past the stated time": (membership, "SILENCE", 16),
     "gave up early": (scheduler, "PATIENCE", 15),
     "the job hangs": (membership, "MAX_FAULTS", inf),
@@ -230,3 +232,37 @@ def test_only_a_job_with_a_lost_attempt_ends_unanswered():
     world.tell(events.Disconnected(0, FAILURE))
     assert not world.scheduler.outstanding(2)
     assert [world.scheduler.end_job(job) for job in (1, 2)] == [False, True]
+
+
+def test_a_repeat_waits_for_another_worker_while_there_is_one():
+    scheduler = Scheduler(2)
+
+    def sent(event):
+        return [
+            (it.worker, it.task) for it in scheduler.handle(event, 0) if type(it) is events.Send
+        ]
+
+    for worker in 0, 1:
+        sent(events.Ponged(worker, 0, (), 1))
+    assert sent(events.Submitted(1, dict.fromkeys([1, 2, 3], SIZE), avoid=0)) == [(1, 1), (1, 2)]
+    assert sent(events.Submitted(1, {4: SIZE})) == [(0, 4)]
+    assert sent(events.Barred(1, FAILURE)) == [(0, 1)]
+
+
+def test_an_events_work_does_not_grow_with_the_tasks_that_wait():
+    class Counted(int):
+        comparisons = 0
+
+        def __lt__(self, other):
+            Counted.comparisons += 1
+            return int(self) < int(other)
+
+    def comparisons(tasks):
+        world = OneWorker()
+        world.tell(events.Submitted(1, {Counted(n): SIZE for n in range(tasks)}))
+        Counted.comparisons = 0
+        for _ in range(10):
+            world.finish_one()
+        return Counted.comparisons
+
+    assert comparisons(4096) < 3 * comparisons(64)
