@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Literal, Never, Self, SupportsIndex
 
 from ..common import _native
@@ -38,6 +39,9 @@ class Coordinator:
     `close`. Threads may share it: their jobs run side by side. Failures raise `CounterchainError`.
 
     `check` says how much of workers' work to check: by default all, but none in the raw calls.
+
+    A call that writes a file returns once that is on the disk, unless `sync` is false. It refuses
+    an output that looks like a mistake, such as a key file, unless `force` is true.
     """
 
     def __init__(
@@ -75,9 +79,11 @@ class Coordinator:
         key: Path | bytes | None = None,
         passphrase: str | None = None,
         processes: SupportsIndex | None = None,
+        sync: bool = True,
+        force: bool = False,
     ) -> None:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
-        ends = storage_at(source, "source"), storage_at(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
         secret, count = _secret_for(ends[1], key, passphrase), check_processes(processes)
         self._runner.run(lambda job: segments.encrypt(job, secret, count), *ends, ciphertext=True)
 
@@ -88,11 +94,14 @@ class Coordinator:
         *,
         key: Path | bytes | None = None,
         passphrase: str | None = None,
+        sync: bool = True,
+        force: bool = False,
     ) -> None:
         """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
-        ends = storage_at(source, "source"), storage_at(output, "output")
+        ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
         secret = _secret_for(ends[1], key, passphrase)
-        self._runner.run(lambda job: segments.decrypt(job, secret), *ends)
+        on_device = ends[0].is_device
+        self._runner.run(lambda job: segments.decrypt(job, secret, on_device=on_device), *ends)
 
     def verify_file(
         self,
@@ -111,7 +120,8 @@ class Coordinator:
         keep = against is not None
         if against is not None:
             output = Comparison(storage_at(against, "against"), storage)
-        self._runner.run(lambda job: segments.decrypt(job, secret, keep=keep), storage, output)
+        plan = partial(segments.decrypt, secret=secret, keep=keep, on_device=storage.is_device)
+        self._runner.run(plan, storage, output)
 
     def encrypt_disk(
         self,
@@ -121,6 +131,8 @@ class Coordinator:
         key: Path | bytes | None = None,
         passphrase: str | None = None,
         sector_size: SupportsIndex = SECTOR_SIZE.default,
+        sync: bool = True,
+        force: bool = False,
     ) -> None:
         """Encrypt a disk image, keeping its size. Nothing detects tampering with the result.
 
@@ -128,7 +140,7 @@ class Coordinator:
         """
         from .disk import convert
 
-        storage, image = storage_at(source, "source"), file_at(output, "output")
+        storage, image = storage_at(source, "source"), file_at(output, "output", sync, force)
         plan, image = convert.encryption(image, _secret_for(image, key, passphrase), sector_size)
         self._runner.run(plan, storage, image, ciphertext=True)
 
@@ -140,11 +152,13 @@ class Coordinator:
         key: Path | bytes | None = None,
         passphrase: str | None = None,
         side_file: Path | None = None,
+        sync: bool = True,
+        force: bool = False,
     ) -> None:
         """Undo `encrypt_disk`. Name the `side_file` if it is not beside the image."""
         from .disk import convert, volume
 
-        image, storage = file_at(source, "source"), storage_at(output, "output")
+        image, storage = file_at(source, "source"), storage_at(output, "output", sync, force)
         unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
         unlocked.guard_against(storage)
         self._runner.run(convert.decryption(unlocked), image, storage)
@@ -252,6 +266,7 @@ def open_disk(
     key: Path | bytes | None = None,
     passphrase: str | None = None,
     side_file: Path | None = None,
+    sync: bool = True,
 ) -> io.RawIOBase:
     """Open the plaintext of an image from `encrypt_disk` as a seekable file: "rb" or "r+b".
 
@@ -260,6 +275,6 @@ def open_disk(
     """
     from .disk import image_file, volume
 
-    image = file_at(path, "path")
+    image = file_at(path, "path", sync)
     unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
     return image_file.ImageFile(unlocked, mode)

@@ -31,8 +31,8 @@ def main() -> None:
         size = plain.stat().st_size
         click.echo(f"Encrypting a tar of Python's library, {size / 1e6:.0f} MB, on eight workers.")
         with Coordinator(workers=8) as workers, Coordinator() as threads:
-            workers.encrypt_file(plain, sealed, key=key)
-            workers.decrypt_file(sealed, opened, key=key)
+            workers.encrypt_file(plain, sealed, key=key, sync=False)
+            workers.decrypt_file(sealed, opened, key=key, sync=False)
             if not filecmp.cmp(plain, opened, shallow=False):
                 raise CounterchainError("the file came back different", "please report this")
             click.echo("Decrypted and compared: identical.\n")

@@ -16,6 +16,8 @@ LABEL_BYTES = _PLACE.size + 4
 OVERHEAD = LABEL_BYTES + 3 * BLOCK + HMAC_BYTES
 """A segment's bytes besides its whole blocks: label, counter, final block, MAC and HMAC."""
 
+EMPTY_FILE_BYTES = HEADER_BYTES + OVERHEAD
+
 
 class Frame(NamedTuple):
     """A segment's place. Only the last one holds less than the header's segment size."""
@@ -41,18 +43,39 @@ def file_size(header: Header, plaintext_bytes: int) -> int:
     return last.offset(header) + last.body_bytes + OVERHEAD
 
 
+def plaintext_size(header: Header, file: Data) -> int | None:
+    """As the last segment's label tells it. None if the file does not end with such a segment."""
+    number, rest = divmod(len(file) - HEADER_BYTES, header.segment_bytes + OVERHEAD)
+    if rest < OVERHEAD:
+        return None
+    label = bytes(file[-rest:][:LABEL_BYTES])
+    last = Frame(*_PLACE.unpack_from(label))
+    if (last.label, last.number, last.body_bytes) != (label, number, rest - OVERHEAD):
+        return None
+    return number * header.segment_bytes + last.size
+
+
+def has_no_plaintext(file: bytes) -> bool:
+    return len(file) == EMPTY_FILE_BYTES and file.startswith(Frame(0, 0).label, HEADER_BYTES)
+
+
 def read_header(source: Reader) -> Header:
     return Header.parse(bytes(source.read(HEADER_BYTES)), source.label)
 
 
-def read_frames(source: Reader, header: Header) -> Iterator[tuple[Frame, Data]]:
-    """Each segment's frame and what follows its label, with every misplacement named."""
+def read_frames(
+    source: Reader, header: Header, on_device: bool = False
+) -> Iterator[tuple[Frame, Data]]:
+    """Each segment's frame and what follows its label, with every misplacement named.
+
+    A device goes on past the last segment, with whatever it held before.
+    """
 
     def refused(problem: str) -> AuthenticationError:
         return AuthenticationError(f"{source.label} {problem}", COPY_HINT)
 
     for number in count():
-        nth = f"segment {number + 1}"
+        nth = f"segment {number}"
         label = bytes(source.read(LABEL_BYTES))
         if not label:
             raise refused(f"is truncated: it ends where {nth} should begin")
@@ -62,17 +85,21 @@ def read_frames(source: Reader, header: Header) -> Iterator[tuple[Frame, Data]]:
         if frame.label != label or frame.size > header.segment_bytes:
             raise refused(f"is damaged at the start of {nth}")
         if frame.number < number:
-            raise refused(f"has a repeated segment: number {frame.number + 1} comes again")
+            raise refused(f"has a repeated segment: number {frame.number} comes again")
         if frame.number > number:
             raise refused(
-                f"has segments swapped or missing: number {frame.number + 1} is in place of {nth}"
+                f"has segments swapped or missing: number {frame.number} is in place of {nth}"
             )
         size = frame.body_bytes + OVERHEAD - LABEL_BYTES
         if len(stored := source.read(size)) < size:
             raise refused(f"is truncated: it ends inside {nth}")
         last = frame.size < header.segment_bytes
-        if last and len(source.read(1)):
-            raise refused("has data appended after its last segment")
+        if last and not on_device and len(source.read(1)):
+            end = file_size(header, number * header.segment_bytes + frame.size)
+            raise AuthenticationError(
+                f"{source.label} has data appended after its last segment",
+                f"if it is a copy of a whole device, keep its first {end} bytes; or {COPY_HINT}",
+            )
         yield frame, stored
         if last:
             return

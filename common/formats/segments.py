@@ -10,7 +10,7 @@ from ..kernels import Kernel, Tagging
 from ..modes.base import MAX_PROCESSES, Chains, Job
 from ..modes.compare import same_secret
 from ..ranges import Data
-from .frames import BLOCK, LABEL_BYTES, Frame, file_size, read_frames, read_header
+from .frames import BLOCK, LABEL_BYTES, Frame, file_size, plaintext_size, read_frames, read_header
 from .header import COPY_HINT, HMAC_BYTES, SEGMENT_SIZES, FileKeys, Header, hmac
 from .secret import Secret
 
@@ -74,13 +74,16 @@ def encrypt(
         job.watcher.chained(tails, ending)
 
 
-def decrypt(job: Job, secret: Secret, *, keep: bool = True) -> None:
+def decrypt(job: Job, secret: Secret, *, keep: bool = True, on_device: bool = False) -> None:
     """Check every segment, and release its plaintext if it is to be kept."""
     header = read_header(job)
     keys = header.unlock(secret, job.label)
+    if job.size is not None and keep:
+        size = 0 if on_device else plaintext_size(header, job.whole())
+        job.reserve(job.size if size is None else size)
 
     def segments() -> Iterator[_Segment]:
-        for frame, stored in read_frames(job, header):
+        for frame, stored in read_frames(job, header, on_device):
             head, body = bytes(stored[:BLOCK]), stored[BLOCK:-_TRAILER]
             framing = Framing.to_decrypt(
                 "aes", None, keys.cipher, head, header.processes, len(body)
@@ -96,8 +99,7 @@ def decrypt(job: Job, secret: Secret, *, keep: bool = True) -> None:
         rest = segment.framing.open(tails, ending) if authentic else None
         if rest is None or len(rest) != frame.size % BLOCK:
             raise AuthenticationError(
-                f"{job.label} is damaged or was altered: "
-                f"segment {frame.number + 1} fails its check",
+                f"{job.label} is damaged or was altered: segment {frame.number} fails its check",
                 COPY_HINT,
             )
         job.release(segment)

@@ -1,9 +1,14 @@
 """Small text files that hold keys and settings."""
 
 import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 
 from ..arguments import Path
 from ..errors import CounterchainError, trying_to
+from . import signals
+from .hidden_file import HiddenFile
+from .syncing import WriteBack, sync_file, sync_folder
 
 _TEXT_LIMIT = 1 << 20
 
@@ -25,19 +30,40 @@ def read_text(path: Path, what: str) -> str:
 
 def create_private(path: Path, text: str) -> None:
     """Write a new file that only its owner can read, and sync it. Nothing is ever overwritten."""
-    with trying_to(f"write {os.fspath(path)}"):
-        try:
-            fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        except FileExistsError:
-            raise CounterchainError(
-                f"{os.fspath(path)} exists already",
-                "choose another name: replacing a key would lose whatever it protects",
-            ) from None
-        try:
-            with open(fd, "w", encoding="utf-8") as file:
-                file.write(text)
-                file.flush()
-                os.fsync(fd)
-        except BaseException:
-            os.unlink(path)
-            raise
+    path = os.fspath(path)
+    with trying_to(f"write {path}"):
+        if os.path.lexists(path):
+            raise _exists(path)
+        with signals.watched(), hidden_text(path, text) as file, signals.committing():
+            try:
+                file.create(path)
+            except FileExistsError:
+                raise _exists(path) from None
+            try:
+                sync_file(file.fd)
+                sync_folder(_folder_of(path))
+            except OSError:
+                os.unlink(path)
+                raise
+
+
+@contextmanager
+def hidden_text(path: str, text: str, sync: bool = True) -> Iterator[HiddenFile]:
+    """A whole, private file that is ready to take the name `path`."""
+    with closing(HiddenFile(_folder_of(path))) as file:
+        rest = text.encode()
+        while rest:
+            rest = rest[os.write(file.fd, rest) :]
+        WriteBack(file.fd, sync).finish()
+        yield file
+
+
+def _folder_of(path: str) -> str:
+    return os.path.dirname(path) or os.curdir
+
+
+def _exists(path: str) -> CounterchainError:
+    return CounterchainError(
+        f"{path} exists already",
+        "choose another name: replacing a key would lose whatever it protects",
+    )

@@ -7,10 +7,14 @@ from typing import Self
 
 from .. import _native
 from ..errors import CounterchainError
+from ..platform import signals
 from ..ranges import Data, Range, Store
+from ..watcher import Watcher
 
 STREAM_LIMIT = 2 << 30
 """The most that is buffered for a mode that must know its input's length."""
+
+_PIPES = stat.S_IFIFO, stat.S_IFSOCK
 
 
 class _Open:
@@ -38,6 +42,10 @@ class Input(_Open, ABC):
     def whole(self) -> Data:
         """All of it, to slice at will."""
 
+    def is_empty(self) -> bool:
+        """Whether it had no bytes at all. A stream may have to wait for its first."""
+        return self.size == 0
+
     def check_unchanged(self) -> None:
         """Raise if it was written to while the job read it."""
 
@@ -62,7 +70,8 @@ class RangeInput(Input):
 class StreamInput(Input):
     """An input that is read once, in order, by the job's own thread."""
 
-    _ended = False
+    _begun = _ended = False
+    _ahead = b""
 
     @abstractmethod
     def read_some(self, buffer: memoryview) -> int:
@@ -70,11 +79,19 @@ class StreamInput(Input):
 
     def read(self, size: int) -> memoryview:
         buffer, filled = _native.scratch(size), 0
+        if size and self._ahead:
+            buffer[:1], self._ahead, filled = self._ahead, b"", 1
         while filled < size and not self._ended:
             count = self.read_some(buffer[filled:])
             self._ended = not count
             filled += count
+        self._begun |= filled > 0
         return buffer[:filled]
+
+    def is_empty(self) -> bool:
+        if not self._begun:
+            self._ahead = bytes(self.read(1))
+        return not self._begun
 
     def whole(self) -> memoryview:
         data = bytearray()
@@ -98,6 +115,16 @@ class Output(_Open, Store):
     """Whether `at` gives views that a kernel can fill."""
     is_terminal = False
 
+    @property
+    def damage(self) -> str:
+        """What has been lost if the job fails now, as part of a sentence."""
+        return ""
+
+    def __exit__(self, *ending: object) -> None:
+        if isinstance(error := ending[1], CounterchainError) and self.damage:
+            error.hint = f"{self.damage}; {error.hint}"
+        self.close()
+
     def reserve(self, size: int) -> None:
         """Expect `size` bytes. This comes before the first write, and the last call counts."""
 
@@ -105,7 +132,7 @@ class Output(_Open, Store):
         """The place for a task's output."""
         return Range(self, offset, size)
 
-    def fence_writers(self) -> None:
+    def fence_writers(self, watcher: Watcher) -> None:
         """Put it beyond the reach of any worker that still has it open."""
 
     def commit(self) -> None:
@@ -129,12 +156,47 @@ class StreamOutput(Output, ABC):
         while rest:
             rest = rest[self.write_some(rest) :]
 
+    def flush(self) -> None:
+        """Hand on whatever it has buffered."""
+
+    def commit(self) -> None:
+        self.flush()
+        with signals.committing():
+            pass  # It is all out, but a signal may have been what ended the input.
+
+
+class Relay(StreamOutput):
+    """Stands in front of another output, to see each byte on its way."""
+
+    _relayed = 0
+
+    def __init__(self, output: Output) -> None:
+        self._output = output
+
+    def reserve(self, size: int) -> None:
+        self._output.reserve(size)
+
+    def write_some(self, data: memoryview) -> int:
+        self._output.write(self._relayed, data)
+        self._relayed += len(data)
+        return len(data)
+
+    def commit(self) -> None:
+        self._output.commit()
+
+    def close(self) -> None:
+        self._output.close()
+
 
 class Storage(ABC):
     """A place where bytes lie. Nothing is touched until a job opens it."""
 
     label = "the storage"
     """What a sentence calls it."""
+    sync = True
+    """Whether a commit waits until the output is on the disk."""
+    force = False
+    """Whether to write it even where that looks like a mistake."""
 
     @abstractmethod
     def open_input(self) -> Input: ...
@@ -146,12 +208,27 @@ class Storage(ABC):
         """What the system knows of it, if it is something that exists there."""
         return None
 
+    @property
+    def is_device(self) -> bool:
+        """Whether it is a block device, whose size says nothing about what it holds."""
+        return bool((info := self.stat()) and stat.S_ISBLK(info.st_mode))
+
+    @property
+    def is_pipe(self) -> bool:
+        """Or a socket, with which some shells join commands."""
+        return bool((info := self.stat()) and stat.S_IFMT(info.st_mode) in _PIPES)
+
+    def old_contents(self, size: int) -> bytes:
+        """Up to `size` of the first bytes that an output here would replace."""
+        return b""
+
     def holds_same_data(self, other: "Storage") -> bool:
         """Whether the two are one file or device, under whatever names."""
         if not ((ours := self.stat()) and (theirs := other.stat())):
             return False
-        holds_data = stat.S_ISREG(ours.st_mode) or stat.S_ISBLK(ours.st_mode)
-        return holds_data and os.path.samestat(ours, theirs)
+        if stat.S_ISBLK(ours.st_mode) and stat.S_ISBLK(theirs.st_mode):
+            return ours.st_rdev == theirs.st_rdev
+        return stat.S_ISREG(ours.st_mode) and os.path.samestat(ours, theirs)
 
     def refuse_to_replace(self, kept: "Storage", role: str) -> None:
         """Raise if writing here would destroy `kept`."""

@@ -7,11 +7,12 @@ from typing import IO
 
 from ..errors import CounterchainError, trying_to
 from .base import Input, Output, Storage, StreamInput, StreamOutput
+from .in_place import in_place
 
 
 class FileObject(Storage):
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, file: IO[bytes], *, sync: bool = True, force: bool = False) -> None:
+        self._file, self.sync, self.force = file, sync, force
         name = getattr(file, "name", None)
         self.label = name if isinstance(name, str) and name else "the file object"
 
@@ -21,17 +22,25 @@ class FileObject(Storage):
 
     def open_output(self) -> Output:
         self._check("write")
-        return _Output(self._file, self.label)
+        output = _Output(self._file, self.label)
+        if (fd := self._descriptor()) is None:
+            return output
+        output.is_terminal = os.isatty(fd)
+        with trying_to(f"write {self.label}"):
+            return in_place(output, fd, self.label, self.sync)
 
     def stat(self) -> os.stat_result | None:
-        # To ask just any object for its descriptor would send a spooled file to the disk.
-        raw = getattr(self._file, "raw", self._file)
-        return os.fstat(raw.fileno()) if isinstance(raw, io.FileIO) and not raw.closed else None
+        return None if (fd := self._descriptor()) is None else os.fstat(fd)
 
     def holds_same_data(self, other: Storage) -> bool:
         if isinstance(other, FileObject) and other._file is self._file:
             return getattr(self._file, "seekable", lambda: True)()  # A socket goes both ways.
         return super().holds_same_data(other)
+
+    def _descriptor(self) -> int | None:
+        # To ask just any object for its descriptor would send a spooled file to the disk.
+        raw = getattr(self._file, "raw", self._file)
+        return raw.fileno() if isinstance(raw, io.FileIO) and not raw.closed else None
 
     def _check(self, method: str) -> None:
         """A transfer of no bytes meets whatever a real one would: text, closed, or one-way."""
@@ -74,7 +83,7 @@ class _Output(StreamOutput):
                 raise _would_block()
         return len(data) if count is None else count  # Many simple writers return nothing.
 
-    def commit(self) -> None:
+    def flush(self) -> None:
         if hasattr(self._file, "flush"):
             with trying_to(f"write {self._label}"):
                 self._file.flush()

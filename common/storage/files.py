@@ -1,15 +1,21 @@
 """Storage that the system names: a path or a descriptor, which may turn out to be a pipe."""
 
+import errno
 import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
+from copy import copy
 from typing import Self
 
 from ..arguments import Path
 from ..errors import CounterchainError, failed_to, trying_to
+from ..platform.syncing import release
 from ..ranges import Range, SharedName, Store
+from ..watcher import Watcher
 from .base import Input, Output, RangeInput, Storage
+from .changes import ChangeWatch
+from .in_place import MountedFile, in_place, is_mount_point
 from .pipes import PipeInput, PipeOutput
 from .staging import Staging
 
@@ -22,12 +28,13 @@ _STANDARD_STREAMS = {0: "standard input", 1: "standard output"}
 class File(Storage):
     """A plain file as output appears, or is replaced, only when it is whole."""
 
-    def __init__(
-        self, location: Path | int, shared_path: str = "", commit: Commit = Staging.commit
-    ) -> None:
-        """A descriptor stays open. Workers find the file under `shared_path`, if it has one."""
+    _shared_path = ""
+
+    def __init__(self, location: Path | int, *, sync: bool = True, force: bool = False) -> None:
+        """A descriptor stays open."""
         self.location = location if isinstance(location, int) else os.fspath(location)
-        self._shared_path, self._commit = shared_path, commit
+        self.sync, self.force = sync, force
+        self._commit: Commit = Staging.commit
         if isinstance(self.location, int):
             self.label = _STANDARD_STREAMS.get(self.location, f"file descriptor {location}")
         else:
@@ -36,18 +43,33 @@ class File(Storage):
     @property
     def is_stream(self) -> bool:
         """Whether it must be written where it is, rather than replaced."""
-        path = self.location
-        if isinstance(path, int) or path in ("/dev/stdout", "/dev/stderr"):
-            return True
-        if path.startswith(("/dev/fd/", "/proc/self/fd/")):
-            return True
-        return os.path.exists(path) and not os.path.isfile(path)
+        return self._is_open_already or self._kind() not in (0, stat.S_IFREG)
+
+    @property
+    def is_mounted(self) -> bool:
+        """Whether it is a file that is mounted over its name, as by `docker run -v`."""
+        return not self.is_stream and is_mount_point(self.label)
 
     def shared_as(self, shared_path: str) -> Self:
-        return type(self)(self.location, shared_path, self._commit)
+        """The same file, which workers find under `shared_path`."""
+        (file := copy(self))._shared_path = shared_path
+        return file
 
     def committed_by(self, commit: Commit) -> Self:
-        return type(self)(self.location, self._shared_path, commit)
+        (file := copy(self))._commit = commit
+        return file
+
+    def old_contents(self, size: int) -> bytes:
+        kind = self._kind()
+        if kind == stat.S_IFBLK or (kind == stat.S_IFREG and not self._is_open_already):
+            path = self.location if isinstance(self.location, str) else f"/dev/fd/{self.location}"
+            with (
+                trying_to(f"write {self.label}"),
+                suppress(PermissionError),
+                open(path, "rb") as old,
+            ):
+                return old.read(size)
+        return b""
 
     def stat(self) -> os.stat_result | None:
         with suppress(OSError):
@@ -56,32 +78,77 @@ class File(Storage):
 
     def open_input(self) -> Input:
         location, label = self.location, self.label
-        with (
-            trying_to(f"read {label}"),
-            open(location, "rb", 0, closefd=isinstance(location, str)) as file,
-        ):
-            fd = file.fileno()
-            identity, start, end = identity_of(fd), 0, 0
-            if self._shared_path or _has_true_size(os.fstat(fd)):
-                start, end = os.lseek(fd, 0, os.SEEK_CUR), os.lseek(fd, 0, os.SEEK_END)
-            fd = os.dup(fd)
+        with trying_to(f"read {label}"):
+            with open(location, "rb", 0, closefd=isinstance(location, str)) as file:
+                fd = os.dup(file.fileno())
+            try:
+                identity, watch, start, end = identity_of(fd), ChangeWatch(fd), 0, 0
+                if self._shared_path or _has_true_size(os.fstat(fd)):
+                    start, end = os.lseek(fd, 0, os.SEEK_CUR), os.lseek(fd, 0, os.SEEK_END)
+            except OSError:
+                release(fd)
+                raise
         if not self._shared_path and end <= start:
             return PipeInput(fd, label)
-        store = OpenFile(fd, label, identity)
+        store = OpenFile(fd, label, watch)
         if self._shared_path:
             store.shared = SharedName(self._shared_path, identity)
         return _Input(store, start, end)
 
     def open_output(self) -> Output:
-        with trying_to(f"write {self.label}"):
+        label = self.label
+        with trying_to(f"write {label}"):
             if self.is_stream:
-                return PipeOutput(_open_stream(self.location), self.label)
-            staging = Staging(self.label, named=bool(self._shared_path))
-        output = _Output(staging, self.label, self._commit)
+                fd = self._open_stream()
+                return in_place(PipeOutput(fd, label), fd, label, self.sync)
+            if self.is_mounted:
+                return self._open_mounted()
+            staging = Staging(label, named=bool(self._shared_path), sync=self.sync)
+        output = _Output(staging, label, self._commit)
         if self._shared_path:
             folder = os.path.dirname(self._shared_path)
-            output.shared = SharedName(os.path.join(folder, staging.name))
+            output.shared = SharedName(os.path.join(folder, os.path.basename(staging.file.path)))
         return output
+
+    @property
+    def _is_open_already(self) -> bool:
+        path = self.location
+        if isinstance(path, int) or path in ("/dev/stdout", "/dev/stderr"):
+            return True
+        return path.startswith(("/dev/fd/", "/proc/self/fd/"))
+
+    def _kind(self) -> int:
+        """Of an output: such as `S_IFREG`, or 0 if there is none yet."""
+        with trying_to(f"write {self.label}"), suppress(FileNotFoundError):
+            return stat.S_IFMT(os.stat(self.location).st_mode)
+        return 0
+
+    def _open_stream(self) -> int:
+        if isinstance(self.location, int):
+            return os.dup(self.location)
+        kind = self._kind()
+        if kind == stat.S_IFREG:  # /dev/stdout may be a file that the shell opened with >>.
+            return os.open(self.location, os.O_WRONLY | os.O_APPEND)
+        if kind != stat.S_IFBLK or self.force or self._is_open_already:
+            return os.open(self.location, os.O_WRONLY)
+        try:
+            return os.open(self.location, os.O_WRONLY | os.O_EXCL)
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            raise CounterchainError(
+                f"the device {self.label} is mounted, or otherwise in use",
+                "check its name, and unmount it; --force writes to it all the same",
+            ) from None
+
+    def _open_mounted(self) -> Output:
+        if os.path.getsize(self.label) and not self.force:
+            raise CounterchainError(
+                f"{self.label} is a mount point, so it cannot be replaced in one step",
+                "mount its folder instead, or add --force to overwrite it in place",
+            )
+        fd = os.open(self.label, os.O_WRONLY)
+        return MountedFile(PipeOutput(fd, self.label), fd, self.label, self.sync)
 
 
 def identity_of(fd: int) -> str:
@@ -91,20 +158,23 @@ def identity_of(fd: int) -> str:
 
 
 class OpenFile(Store):
-    def __init__(self, fd: int, label: str, identity: str = "") -> None:
-        self.fd, self.label = fd, label
-        self._identity = identity
-        """What an input looked like when the job began."""
+    _unshared = False
+
+    def __init__(self, fd: int, label: str, watch: ChangeWatch | None = None) -> None:
+        """An input has a `watch`."""
+        self.fd, self.label, self._watch = fd, label, watch
 
     def read_into(self, offset: int, buffer: memoryview) -> None:
         done = 0
         while done < len(buffer):
             try:
+                if self._watch and self._watch.glance():
+                    raise changed(self.label)
                 count = os.preadv(self.fd, [buffer[done:]], offset + done)
             except OSError as error:
                 raise failed_to(f"read {self.label}", error) from error
             if not count:
-                raise self._changed()
+                raise changed(self.label)
             done += count
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
@@ -116,14 +186,23 @@ class OpenFile(Store):
                 raise failed_to(f"write {self.label}", error) from error
 
     def check_unchanged(self) -> None:
-        if identity_of(self.fd) != self._identity:
-            raise self._changed()
+        with trying_to(f"read {self.label}"):
+            if self._watch and self._watch.changed():
+                raise changed(self.label)
 
-    def _changed(self) -> CounterchainError:
-        return CounterchainError(
-            f"{self.label} changed while it was being read",
-            "wait until nothing writes to it, then try again",
-        )
+    def unshare_if_touched(self) -> bool:
+        if (shared := self.shared) and self._watch:
+            with suppress(OSError):
+                if identity_of(self.fd) != shared.identity and not self._watch.changed():
+                    self.shared, self._unshared = None, True
+        return self._unshared
+
+
+def changed(label: str) -> CounterchainError:
+    return CounterchainError(
+        f"{label} changed while it was being read",
+        "wait until nothing writes to it, then try again",
+    )
 
 
 class _Input(RangeInput):
@@ -135,7 +214,7 @@ class _Input(RangeInput):
         self._file.check_unchanged()
 
     def close(self) -> None:
-        os.close(self._file.fd)
+        release(self._file.fd)
 
 
 class _Output(Output):
@@ -153,15 +232,25 @@ class _Output(Output):
     def at(self, offset: int, size: int) -> Range:
         if size:
             self._end = max(self._end, offset + size)
+        if self.shared:  # A worker will write it, perhaps through this host's cache.
+            self._write_back(size)
         return Range(self, offset, size)
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
-        self.at(offset, len(data))
+        if data:
+            self._end = max(self._end, offset + len(data))
         self._file.write(offset, data)
+        self._write_back(len(data))
 
-    def fence_writers(self) -> None:
-        with trying_to(f"write {self._file.label}"):
+    def fence_writers(self, watcher: Watcher) -> None:
+        label = self._file.label
+        watcher.warn(
+            f"a worker that never answered may still write to {label}, so it is being copied "
+            "out of that worker's reach; on some storage that takes its space twice"
+        )
+        with trying_to(f"copy {label} out of the reach of a worker that never answered"):
             self._staging.move_to_new_inode()
+        self._file = OpenFile(self._staging.fd, label)
 
     def commit(self) -> None:
         with trying_to(f"write {self._file.label}"):
@@ -170,16 +259,15 @@ class _Output(Output):
     def close(self) -> None:
         self._staging.close()
 
+    def _write_back(self, size: int) -> None:
+        try:
+            self._staging.write_back.wrote(size)
+        except OSError as error:
+            raise failed_to(f"write {self._file.label}", error) from error
+
 
 def _has_true_size(info: os.stat_result) -> bool:
     """Files in /proc and /sys claim to be empty or one page long, and occupy no blocks."""
     if stat.S_ISREG(info.st_mode):
         return info.st_blocks > 0 or info.st_size > 1 << 16
     return stat.S_ISBLK(info.st_mode)
-
-
-def _open_stream(location: str | int) -> int:
-    if isinstance(location, int):
-        return os.dup(location)
-    # /dev/stdout may be a file that the shell opened with >>.
-    return os.open(location, os.O_WRONLY | (os.O_APPEND if os.path.isfile(location) else 0))

@@ -10,18 +10,20 @@ from .files import File
 Location = Path | IO[bytes] | Storage
 
 
-def storage_at(location: Location, name: str) -> Storage:
+def storage_at(location: Location, name: str, sync: bool = True, force: bool = False) -> Storage:
     """For the argument `name`: a path, a binary file object, or a storage as it is."""
     if isinstance(location, Storage):
         return location
     is_file_object = hasattr(location, "read") or hasattr(location, "write")
     if isinstance(location, os.PathLike) or not is_file_object:
-        return File(checked_path(location, name))
+        return File(checked_path(location, name), sync=sync, force=force)
     from .file_objects import FileObject  # No command needs it.
 
-    return FileObject(cast(IO[bytes], location))
+    return FileObject(cast(IO[bytes], location), sync=sync, force=force)
 
 
-def file_at(location: Path | File, name: str) -> File:
+def file_at(location: Path | File, name: str, sync: bool = True, force: bool = False) -> File:
     """The same, where only a file will do."""
-    return location if isinstance(location, File) else File(checked_path(location, name))
+    if isinstance(location, File):
+        return location
+    return File(checked_path(location, name), sync=sync, force=force)

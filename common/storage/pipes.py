@@ -6,6 +6,7 @@ import select
 from contextlib import suppress
 
 from ..errors import failed_to
+from ..platform.syncing import release
 from .base import StreamInput, StreamOutput
 
 
@@ -24,7 +25,7 @@ class PipeInput(StreamInput):
                 raise failed_to(f"read {self.label}", error) from error
 
     def close(self) -> None:
-        os.close(self._fd)
+        release(self._fd)
 
 
 class PipeOutput(StreamOutput):
@@ -43,7 +44,7 @@ class PipeOutput(StreamOutput):
             raise failed_to(f"write {self._label}", error) from error
 
     def close(self) -> None:
-        os.close(self._fd)
+        release(self._fd)
 
 
 def _widen(fd: int) -> None:

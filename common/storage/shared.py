@@ -11,7 +11,7 @@ from contextlib import ExitStack, contextmanager
 from ..errors import CounterchainError, trying_to
 from ..ranges import Range, gather, scatter
 from .base import Storage
-from .files import File, OpenFile, identity_of
+from .files import File, OpenFile, changed, identity_of
 from .memory import Memory, Nowhere
 from .staging import STAGING_PREFIX
 
@@ -52,7 +52,8 @@ def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> me
             raise CounterchainError(f"sees a different file under the name {name}", _HINT)
         data = gather(_ranges(OpenFile(fd, name), spans))
     with _opened(root, name, os.O_RDONLY) as fd:
-        OpenFile(fd, name, identity).check_unchanged()
+        if identity_of(fd) != identity:
+            raise changed(name)
     return data
 
 

@@ -1,109 +1,125 @@
-"""A file that is written privately, and takes its name only when it is whole."""
+"""An output that is written privately, and replaces what has its name only when it is whole."""
 
 import errno
 import os
-import stat
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import closing, suppress
 
-STAGING_PREFIX = ".counterchain-partial-"
-"""How an unfinished output's name begins. A worker writes to no other file."""
+from ..errors import CounterchainError
+from ..platform import signals
+from ..platform.hidden_file import STAGING_PREFIX, HiddenFile
+from ..platform.syncing import WRITE_BACK_BYTES, WriteBack, release, sync_file, sync_folder
+from . import permissions
+
+__all__ = ["STAGING_PREFIX", "Staging"]
 
 
 class Staging:
-    """Unless it must be `named` for workers, it has no name on Linux: kill -9 leaves nothing."""
-
-    def __init__(self, path: str, *, named: bool = False) -> None:
+    def __init__(self, path: str, *, named: bool = False, sync: bool = True) -> None:
+        """It is `named` for workers to find."""
         if not os.path.basename(path):
             raise OSError(errno.EISDIR, "that is not a file's name")
-        self._path = os.path.realpath(path)
+        self._label, self._path, self.sync = path, os.path.realpath(path), sync
         self._folder = os.path.dirname(self._path)
-        self._replaced: os.stat_result | None = None
-        with suppress(FileNotFoundError):
-            self._replaced = os.stat(self._path)
-            if not os.access(self._path, os.W_OK):
-                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
-        self._cleaners = ExitStack()
+        self.replaced = self._stat()
+        if self.replaced and not os.access(self._path, os.W_OK):
+            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
+        self.in_place = False
+        """Whether it has its name."""
+        self._old: int | None = None
         self._create(named)
+        # File systems that have no nameless files, such as SMB, may not replace an open one.
+        self._may_hold_old = named or not self.file.path
+
+    @property
+    def fd(self) -> int:
+        return self.file.fd
 
     def close(self) -> None:
         """Remove it, unless it has been given its name."""
-        _discard(self.fd, self._temporary)
-        self._cleaners.close()
+        self.file.close()
+        if self._old is not None:
+            release(self._old)
 
     def move_to_new_inode(self) -> None:
-        """Copy the contents, so that whoever holds the old file open writes to nothing."""
-        import shutil
+        """Move the contents, so that whoever holds the old file open writes to nothing.
 
-        fd, temporary = self.fd, self._temporary
-        self._create(named=True)
-        try:
-            shutil.copyfile(temporary, self._temporary)
-        finally:
-            _discard(fd, temporary)
+        The old file is cut short as the new one fills, so the two take little more space than one.
+        """
+        self.write_back.finish()  # Pages that failed to be written may read back as anything.
+        with closing(self.file) as old, open(old.path, "rb", 0) as reading:
+            self._create(named=True)
+            for offset in reversed(range(0, os.fstat(old.fd).st_size, WRITE_BACK_BYTES)):
+                self._copy_from(reading.fileno(), offset)
+                os.ftruncate(old.fd, offset)
 
-    def commit(self, size: int, instead: str | None = None) -> None:
-        """Give the file its name or, `instead`, another in the same folder."""
+    def commit(self, size: int) -> None:
+        self.finish(size)
+        with signals.committing():
+            self.take_name()
+
+    def finish(self, size: int) -> None:
+        """Do all that comes before `take_name`."""
         os.ftruncate(self.fd, size)
-        mode = _take_over(self.fd, self._replaced) if self._replaced else _new_mode()
-        with suppress(PermissionError):  # FAT has no permissions.
-            os.fchmod(self.fd, mode)
-        if self._replaced:
-            os.fsync(self.fd)  # A power cut must not cost both the old file and the new.
+        self.replaced = self._stat()
+        if self.replaced:
+            permissions.take_over(self.fd, self._path, self.replaced)
         else:
-            os.close(os.dup(self.fd))  # NFS reports a full disk only on a close.
-        if self._anonymous:
-            # A descriptor argument makes Python call linkat, which alone follows this link.
-            os.link(f"/proc/self/fd/{self.fd}", self._temporary, src_dir_fd=self.fd)
-        os.replace(self._temporary, instead or self._path)
+            permissions.set_as_new(self.fd, self._folder)
+        self.write_back.finish()
+
+    def take_name(self, *companions: int) -> None:
+        """Become visible, or else leave what was there. The `companions` are new in its folder."""
+        if self.sync and self.replaced and self._may_hold_old:
+            with suppress(OSError):
+                self._old = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+        self.file.replace(self._path)
+        self.in_place = True
+        try:
+            if self.sync:
+                # A sync of the folder need not save a file's count of links, nor be allowed.
+                for fd in *companions, self.fd:
+                    sync_file(fd)
+                sync_folder(self._folder)
+        except OSError as error:
+            with suppress(OSError):
+                self._give_name_back()
+            if self.in_place:
+                raise CounterchainError(
+                    f"{self._label} has the whole new result, but cannot be synced: "
+                    f"{error.strerror}",
+                    "a power cut could lose it: keep the input, and check the device",
+                ) from error
+            raise
+
+    def _give_name_back(self) -> None:
+        """A second link to the old file would be quicker, but a crash would leave that behind."""
+        if not self.replaced:
+            os.unlink(self._path)
+            self.in_place = False
+        elif self._old is not None:
+            with closing(Staging(self._path)) as copy:
+                for offset in range(0, self.replaced.st_size, WRITE_BACK_BYTES):
+                    copy._copy_from(self._old, offset)
+                copy.finish(self.replaced.st_size)
+                with suppress(OSError):
+                    os.utime(copy.fd, ns=(self.replaced.st_atime_ns, self.replaced.st_mtime_ns))
+                copy.file.replace(self._path)
+                self.in_place = False
+                sync_file(copy.fd)
+        sync_folder(self._folder)
 
     def _create(self, named: bool) -> None:
-        name = STAGING_PREFIX + os.urandom(12).hex()
-        temporary = os.path.join(self._folder, name)
-        fd = None if named else _open_anonymous(self._folder)
-        self._anonymous = fd is not None
-        if fd is None:
-            if named:
-                self._cleaners.enter_context(_cleaner(temporary))
-            # Were it readable, NFS would write back whole pages, over the workers' bytes in them.
-            fd = os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
-        self.fd, self.name, self._temporary = fd, name, temporary
+        self.file = HiddenFile(self._folder, named=named)
+        self.write_back = WriteBack(self.fd, self.sync)
 
+    def _copy_from(self, fd: int, offset: int) -> None:
+        """One stretch of another file, to the same place in this one."""
+        end = offset + WRITE_BACK_BYTES
+        while data := os.pread(fd, end - offset, offset):
+            offset += os.pwrite(self.fd, data, offset)
+        self.write_back.wrote(WRITE_BACK_BYTES)
 
-def _open_anonymous(folder: str) -> int | None:
-    with suppress(OSError, AttributeError):
-        if os.path.isdir("/proc/self/fd"):
-            return os.open(folder, os.O_RDWR | os.O_TMPFILE, 0o600)
-    return None
-
-
-def _cleaner(path: str) -> AbstractContextManager[object]:
-    """A process that removes `path` when its pipe from this one closes, as it does on kill -9."""
-    import subprocess
-
-    command = ["/bin/sh", "-c", 'read -r _; rm -f -- "$0"', path]
-    return subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
-
-
-def _discard(fd: int, path: str) -> None:
-    with suppress(OSError):
-        os.close(fd)
-    with suppress(FileNotFoundError):
-        os.unlink(path)
-
-
-def _take_over(fd: int, replaced: os.stat_result) -> int:
-    """Give a file the owners of the one that it replaces, and return the mode that it may have."""
-    mode = replaced.st_mode & 0o777
-    try:
-        os.fchown(fd, -1, replaced.st_gid)
-    except OSError:  # Another group must not gain the old one's rights.
-        mode &= ~stat.S_IRWXG
-    with suppress(OSError):  # Only root can give a file away.
-        os.fchown(fd, replaced.st_uid, -1)
-    return mode
-
-
-def _new_mode() -> int:
-    umask = os.umask(0o077)
-    os.umask(umask)
-    return 0o666 & ~umask
+    def _stat(self) -> os.stat_result | None:
+        with suppress(FileNotFoundError):
+            return os.stat(self._path)
+        return None

@@ -10,18 +10,19 @@ from ...common.platform.console import printable
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
-from .dry_run import is_pipe, try_files
+from .dry_run import try_files
 from .options import (
     check_option,
     coordinator_for,
     executor_options,
     input_argument,
     output_option,
+    unused_check_option,
     verbose_option,
+    writing_options,
 )
 from .secrets import SecretKeywords, secret_options
-
-_BYTES = click.IntRange(min=0)
+from .sizes import Size
 
 _image_argument = click.argument(
     "image", type=click.Path(), callback=lambda _context, _parameter, path: File(path)
@@ -38,7 +39,7 @@ def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) 
 
 
 def _try_side_file(image: File, side_file: str | None) -> None:
-    if not (side_file and is_pipe(File(side_file))):  # A pipe can be read only once.
+    if not (side_file and File(side_file).is_pipe):  # A pipe can be read only once.
         find_side_file(image, side_file)
 
 
@@ -82,6 +83,7 @@ def disk() -> None:
 @click.option(
     "-o", "--output", metavar="OUT", required=True, callback=_no_pipe, help="The new image."
 )
+@writing_options("output")
 @secret_options(confirm=True, dry_run=_try_encrypt)
 @click.option(
     "--sector-size", type=int, metavar="N", default=SECTOR_SIZE.default, help=SECTOR_SIZE.help
@@ -145,11 +147,14 @@ def decrypt(
 
 @disk.command()
 @_image_argument
-@click.option("--offset", type=_BYTES, metavar="N", default=0, help="Start N bytes in.")
-@click.option("--length", type=_BYTES, metavar="N", help="Read N bytes, not all the rest.")
+@click.option(
+    "--offset", type=Size(), metavar="N", default=0, help="Start N bytes in: 512, 4K, 1M."
+)
+@click.option("--length", type=Size(), metavar="N", help="Read N bytes, not all the rest.")
 @output_option
 @secret_options(confirm=False, dry_run=_try_read)
 @_side_file_option
+@unused_check_option
 def read(
     image: File,
     offset: int,
@@ -170,9 +175,13 @@ def read(
 @disk.command()
 @_image_argument
 @input_argument
-@click.option("--offset", type=_BYTES, metavar="N", required=True, help="Start N bytes in.")
+@click.option(
+    "--offset", type=Size(), metavar="N", required=True, help="Start N bytes in: 512, 4K, 1M."
+)
+@writing_options("image", forcible=False)
 @secret_options(confirm=False, dry_run=_try_write)
 @_side_file_option
+@unused_check_option
 def write(
     image: File, source: File, offset: int, secret: SecretKeywords, side_file: str | None
 ) -> None:
@@ -182,7 +191,7 @@ def write(
 
     \b
     Examples:
-      counterchain disk write -k my.key secret.img --offset 0 boot.bin
-      printf backup | counterchain disk write -k my.key secret.img --offset 1144
+      counterchain disk write -k my.key secret.img --offset 1M partition.img
+      printf backup | counterchain disk write -k my.key secret.img --offset 3
     """
     write_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, source)

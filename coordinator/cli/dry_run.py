@@ -1,7 +1,5 @@
 """Finds a mistake in a command's files before anyone types a passphrase for them."""
 
-import stat
-
 from ...common.errors import trying_to
 from ...common.storage.files import File
 from ..hooks import open_output
@@ -10,16 +8,14 @@ from ..hooks import open_output
 def try_files(
     source: File, output: File | None = None, *, ciphertext: bool = False, **_: object
 ) -> None:
-    """Raise what the job would on opening these, but read nothing and leave nothing."""
-    if not is_pipe(source):
+    """Raise what the job would on opening these, but take no input and leave nothing.
+
+    Pipes are passed over: to open and close a named one would end the program at its other end.
+    """
+    if not source.is_pipe:
         with trying_to(f"read {source.label}"):
             open(source.location, "rb", closefd=isinstance(source.location, str)).close()
     if output is not None:
         output.refuse_to_replace(source, "input")
-        if not is_pipe(output):
+        if not output.is_pipe:
             open_output(output, ciphertext).close()
-
-
-def is_pipe(file: File) -> bool:
-    """To open and close a named one would end the program at its other end."""
-    return bool((info := file.stat()) and stat.S_ISFIFO(info.st_mode))

@@ -22,6 +22,7 @@ from .options import (
     processes_option,
     stream_or_path,
     verbose_option,
+    writing_options,
 )
 from .secrets import SecretKeywords, secret_options
 
@@ -115,6 +116,7 @@ def _try_verify(source: File, against: File | None, **_: object) -> None:
 @verbose_option
 @executor_options
 @check_option
+@writing_options(None)
 def verify(
     source: File,
     secret: SecretKeywords,
@@ -149,7 +151,7 @@ def inspect(source: File, as_json: bool) -> None:
     """
     with source.open_input() as opened:
         header = read_header(opened)
-        size = sum(frame.size for frame, _ in read_frames(opened, header))
+        size = sum(frame.size for frame, _ in read_frames(opened, header, source.is_device))
     count = size // header.segment_bytes + 1
     argon2 = header.argon2
     if as_json:

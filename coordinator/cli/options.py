@@ -42,15 +42,6 @@ def stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str | N
 input_argument = click.argument(
     "source", metavar="[IN]", default="-", type=click.Path(), callback=stream_or_path(0)
 )
-output_option = click.option(
-    "-o",
-    "--output",
-    metavar="OUT",
-    default="-",
-    type=click.Path(readable=False),
-    callback=stream_or_path(1),
-    help="Write here, not to standard output. Only a whole result replaces a file.",
-)
 verbose_option = click.option(
     "-v", "--verbose", is_flag=True, help="Show each process's worker, back end and tail."
 )
@@ -61,10 +52,55 @@ processes_option = click.option(
     metavar="N",
     help="Counter Chain's chains in each message or segment: 1 to 16 (default).",
 )
-check_option = click.option(
+_check_option = functools.partial(
+    click.option,
     "--check",
     type=click.Choice(CHECKS, case_sensitive=False),
     help="How much of workers' work to check. The default is all, but none for raw.",
+)
+check_option = _check_option()
+unused_check_option = _check_option(hidden=True, expose_value=False)
+
+
+def writing_options(file: str | None, *, forcible: bool = True) -> Decorator:
+    """Apply --no-sync and --force to the argument `file`. Every job takes both, needed or not."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def with_flags(no_sync: bool, force: bool, **arguments: Any) -> Any:
+            if file:
+                arguments[file] = File(arguments[file].location, sync=not no_sync, force=force)
+            return command(**arguments)
+
+        return stacked(
+            click.option(
+                "--no-sync",
+                is_flag=True,
+                hidden=not file,
+                help="Do not wait for the disk. A power cut may then lose the output.",
+            ),
+            click.option(
+                "--force",
+                is_flag=True,
+                hidden=not (file and forcible),
+                help="Write an output that looks like a mistake, such as over a key.",
+            ),
+        )(with_flags)
+
+    return decorate
+
+
+output_option = stacked(
+    click.option(
+        "-o",
+        "--output",
+        metavar="OUT",
+        default="-",
+        type=click.Path(readable=False),
+        callback=stream_or_path(1),
+        help="Write here, not to standard output. Only a whole result replaces a file.",
+    ),
+    writing_options("output"),
 )
 
 

@@ -45,6 +45,8 @@ def decryption(volume: Volume) -> Callable[[Job], None]:
                 return
         volume.check_size(found)
 
-    return lambda job: job.run(
-        Chains(volume.decrypt, state_at(0, volume.sector_size), sectors(job))
-    )
+    def plan(job: Job) -> None:
+        job.reserve(volume.size)
+        job.run(Chains(volume.decrypt, state_at(0, volume.sector_size), sectors(job)))
+
+    return plan

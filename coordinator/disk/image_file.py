@@ -5,7 +5,7 @@ import io
 import operator
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 from ...common import _native
@@ -13,6 +13,7 @@ from ...common.arguments import readable, writable
 from ...common.errors import CounterchainError, trying_to
 from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
+from ...common.platform.syncing import WriteBack
 from ...common.ranges import Range, gather
 from ...common.storage.files import OpenFile
 from .volume import Volume
@@ -43,6 +44,7 @@ class ImageFile(io.RawIOBase):
             self._raw = io.FileIO(volume.image.location, mode)
             found = self._raw.seek(0, os.SEEK_END)
         self._file = OpenFile(self._raw.fileno(), self.name)
+        self._write_back = WriteBack(self._file.fd, volume.image.sync)
         volume.check_size(found)
 
     def readable(self) -> bool:
@@ -96,16 +98,26 @@ class ImageFile(io.RawIOBase):
                 ciphertext = _native.scratch(len(sectors))
                 self._volume.encrypt.run(self._state(sectors), plaintext, ciphertext)
                 self._file.write(sectors.offset, ciphertext)
+            with trying_to(f"write {self.name}"):
+                self._write_back.wrote(len(sectors))
         return len(data)
 
+    def sync(self) -> None:
+        """Wait for what was written, so that a late error of the device is not lost."""
+        if self._unsynced:
+            self._unsynced = False
+            with trying_to(f"write {self.name}"):
+                self._write_back.finish()
+
     def close(self) -> None:
-        """Sync what was written, so that a late error of the device is not lost."""
         raw, self._raw = self._raw, None
         super().close()
         if raw:
-            with trying_to(f"write {self.name}"), raw:
-                if self._unsynced:
-                    os.fsync(raw.fileno())
+            try:
+                self.sync()
+            finally:
+                with suppress(OSError):
+                    raw.close()
 
     def check_fits(self, size: int) -> None:
         if self._position + size > self._volume.size:

@@ -2,14 +2,17 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
-from tempfile import SpooledTemporaryFile, gettempdir
+from contextlib import contextmanager, nullcontext
+from itertools import chain, pairwise
+from tempfile import SpooledTemporaryFile
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform import signals
 from ...common.ranges import gather
 from ...common.storage.base import Input, Storage
+from ..runtime.refusals import open_output
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume
 
@@ -19,10 +22,11 @@ _SPOOL_IN_MEMORY = 16 << 20
 def read_range(volume: Volume, offset: int, length: int | None, output: Storage) -> None:
     volume.guard_against(output)
     length = max(0, volume.size - offset) if length is None else length
-    with ImageFile(volume, "rb") as image:
+    with signals.watched(), ImageFile(volume, "rb") as image:
         image.seek(offset)
         image.check_fits(length)
-        with output.open_output() as writing:
+        with open_output(output, ciphertext=False) as writing:
+            writing.reserve(length)
             for done in range(0, length, CHUNK_BYTES):
                 writing.write(done, image.read(min(CHUNK_BYTES, length - done)))
             writing.commit()
@@ -30,16 +34,32 @@ def read_range(volume: Volume, offset: int, length: int | None, output: Storage)
 
 def write_range(volume: Volume, offset: int, source: Storage) -> None:
     volume.image.refuse_to_replace(source, "input")
-    with ImageFile(volume, "r+b") as image, source.open_input() as opened:
+    with signals.watched(), ImageFile(volume, "r+b") as image, source.open_input() as opened:
         image.seek(offset)
         with _known_to_fit(opened, image) as chunks:
-            try:
-                for chunk in chunks:
-                    image.write(chunk)
-            except KeyboardInterrupt:
-                raise CounterchainError(
-                    f"interrupted, with {volume.label} partly written", "run it again"
-                ) from None
+            _write(chunks, image)
+
+
+def _write(chunks: Iterator[bytes | memoryview], image: ImageFile) -> None:
+    """Nothing can be taken back, so a failure tells how far it came."""
+    start = end = image.tell()
+    try:
+        for chunk, following in pairwise(chain(chunks, [b""])):
+            with nullcontext() if following else signals.committing():
+                end += len(chunk)
+                image.write(chunk)
+                if not following:
+                    image.sync()
+    except (CounterchainError, KeyboardInterrupt) as error:
+        if end == start:
+            raise
+        cause, hint = "interrupted", "run it again"
+        if isinstance(error, CounterchainError):
+            cause, hint = error.message, error.hint
+        raise CounterchainError(
+            f"{cause}, with {image.name} partly written",
+            f"only the {end - start:,} bytes from offset {start:,} may have changed; {hint}",
+        ) from error
 
 
 @contextmanager
@@ -52,17 +72,23 @@ def _known_to_fit(source: Input, image: ImageFile) -> Iterator[Iterator[bytes | 
     # What spills to a temporary file is under a key that dies with this process.
     cipher = Cipher(algorithms.AES(os.urandom(32)), modes.CTR(bytes(16)))
     encrypt, decrypt = cipher.encryptor().update, cipher.decryptor().update
-    with (
-        trying_to(f"hold {source.label} in {gettempdir()}"),
-        SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool,
-    ):
+    holding = f"hold {source.label} in {os.environ.get('TMPDIR', '/tmp')}"
+    with trying_to(holding), SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
+
+        def next_chunk() -> bytes:
+            with trying_to(holding):
+                return decrypt(spool.read(CHUNK_BYTES))
+
         for chunk in _chunks(source):
             image.check_fits(spool.tell() + len(chunk))
             spool.write(encrypt(chunk))
         spool.seek(0)
-        yield map(decrypt, iter(lambda: spool.read(CHUNK_BYTES), b""))
+        yield iter(next_chunk, b"")
 
 
 def _chunks(source: Input) -> Iterator[memoryview]:
+    """Each is as it was when the job began."""
     while chunk := source.read(CHUNK_BYTES):
-        yield gather([chunk])
+        data = gather([chunk])
+        source.check_unchanged()
+        yield data

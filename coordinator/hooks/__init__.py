@@ -11,7 +11,8 @@ from ...common.watcher import Watcher
 from ..api import Coordinator
 from ..runtime.config import CHECKS, ExecutorConfig
 from ..runtime.executor import ANYWHERE, Executor, Finished, Placement, Session
-from ..runtime.runner import Runner, open_output
+from ..runtime.refusals import open_output
+from ..runtime.runner import Runner
 
 __all__ = [
     "ANYWHERE",

@@ -16,6 +16,7 @@ from ...common.watcher import Watcher
 from .budget import Budget, Window
 from .executor import Executor
 from .pipeline import Pipeline
+from .refusals import check_upstream, open_output
 
 # The system call would be a twentieth of a short message's time.
 _process_id = functools.cache(os.getpid)
@@ -92,16 +93,27 @@ class Runner:
             with watching, self._locate(source).open_input() as reading:
                 output.refuse_to_replace(source, "input")
                 with open_output(self._locate(output), ciphertext) as writing:
-                    self._transfer(plan, window, reading, writing, self._check or check)
+                    executor = self.start()
+                    if ciphertext:  # A header goes out before any input is read.
+                        check_upstream(source, reading, output)
+                    self._transfer(plan, executor, window, reading, writing, self._check or check)
+                    if not ciphertext:
+                        check_upstream(source, reading, output)
+                    writing.commit()
         finally:
             self._budget.windows.discard(window)
             self._budget.changed.notify()
 
     def _transfer(
-        self, plan: Callable[[Job], None], window: Window, source: Input, output: Output, check: str
+        self,
+        plan: Callable[[Job], None],
+        executor: Executor,
+        window: Window,
+        source: Input,
+        output: Output,
+        check: str,
     ) -> None:
         output.reserve(source.size or 0)
-        executor = self.start()
         self._watcher.started(source.size)
         session = executor.checked_session(check)
         try:
@@ -112,20 +124,9 @@ class Runner:
         finally:
             unanswered = session.end()
         if unanswered:
-            output.fence_writers()
+            output.fence_writers(self._watcher)
         session.repair()
         source.check_unchanged()
-        output.commit()
-
-
-def open_output(storage: Storage, ciphertext: bool) -> Output:
-    output = storage.open_output()
-    if ciphertext and output.is_terminal:
-        output.close()
-        raise CounterchainError(
-            "ciphertext would garble the terminal", "name a file with -o, or use a pipe"
-        )
-    return output
 
 
 def _close(executor: Executor, owner: int) -> None:

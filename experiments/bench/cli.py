@@ -1,5 +1,6 @@
 """The `bench` command. `counterchain --help` loads this module, so the rest waits for a run."""
 
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -93,3 +94,13 @@ def bench(
     show(table.summary([row for rows in results.values() for row in rows]))
     if as_json:
         click.echo(export.to_json(machine, results))
+    _sync_standard_output()
+
+
+def _sync_standard_output() -> None:
+    """It may be a file, as after `> speed.json`."""
+    from ...common.storage.file_objects import FileObject
+
+    if results := getattr(sys.stdout, "buffer", None):
+        with FileObject(results).open_output() as output:
+            output.commit()

@@ -85,8 +85,8 @@ def _large_job(
 ) -> Comparison:
     work, plaintext = f"{len(sockets)} workers", workspace.plaintext
     ciphertext, restored = workspace.folder / "from-workers", workspace.folder / "restored"
-    coordinator.encrypt_file(plaintext, ciphertext, key=workspace.key)
-    coordinator.decrypt_file(ciphertext, restored, key=workspace.key)
+    coordinator.encrypt_file(plaintext, ciphertext, key=workspace.key, sync=False)
+    coordinator.decrypt_file(ciphertext, restored, key=workspace.key, sync=False)
     require_correct(same_contents(plaintext, restored), work)
     ciphertext.unlink()
     restored.unlink()

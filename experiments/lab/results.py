@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform.syncing import make_folders, sync_folder
 from .conditions import Run
 from .store import RUN, Store
 
@@ -20,7 +21,7 @@ def locked(results: Path) -> Iterator[None]:
     """Make the folder, and keep other runs out of it. A run that saves nothing leaves nothing."""
     with trying_to(f"write in {results}"):
         made = [folder for folder in (results, *results.parents) if not folder.exists()]
-        results.mkdir(parents=True, exist_ok=True)
+        make_folders(results)
         lock = (results / _LOCK).open("a")
     with lock:
         try:
@@ -64,6 +65,8 @@ def _archive(store: Store, run: Run) -> Path:
     candidates = (stem.with_name(f"{stem.name}-{n}") if n > 1 else stem for n in count(1))
     archive = next(archive for archive in candidates if not (archive / store.folder.name).exists())
     with trying_to(f"move {store.folder} to {archive}"):
-        archive.mkdir(parents=True, exist_ok=True)
+        make_folders(archive)
         store.folder.rename(archive / store.folder.name)
+        sync_folder(archive)
+        sync_folder(store.folder.parent)
     return archive

@@ -59,6 +59,7 @@ class Runner:
             started = time.monotonic()
             self._pool.refresh(self._log_event)
             trials, repetitions = self._plan(lab)
+            cleanup.callback(self._store.sync)
             self._warm_up(lab, trials)
             # A worker that comes back late still has its samples taken.
             while len(left := self._sample(repetitions)) not in (0, len(repetitions)):

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any, TypeVar, cast, get_type_hints
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform.syncing import make_folders, sync_file
+from ...common.storage.files import File
 from .conditions import FORMAT, Run
 from .experiment import Experiment
 from .findings import Data
@@ -25,11 +27,10 @@ _TIMING = ("seconds", "basis", "backend", "workers", "compute", "wire", "waiting
 
 
 def replace_file(path: Path, content: bytes) -> None:
-    """Write a file whole or not at all."""
-    with trying_to(f"write {path}"):
-        staged = path.with_name(f".{path.name}.part")
-        staged.write_bytes(content)
-        staged.replace(path)
+    """Write a file whole or not at all, and sync it."""
+    with File(path, force=True).open_output() as output:
+        output.write(0, content)
+        output.commit()
 
 
 class Store:
@@ -64,7 +65,7 @@ class Store:
                 "move that folder away, or give --out another",
             )
         with trying_to(f"make {self.folder}"):
-            self.folder.mkdir(exist_ok=True)
+            make_folders(self.folder)
         self.save(RUN, run)
 
     def resume(self) -> list[Sample]:
@@ -75,9 +76,15 @@ class Store:
         return samples
 
     def add(self, sample: Sample) -> None:
+        """This does not `sync`, which would disturb the next sample."""
         path = self.folder / _SAMPLES
         with trying_to(f"write {path}"), path.open("ab") as file:
             file.write(self._row(sample).encode())
+
+    def sync(self) -> None:
+        path = self.folder / _SAMPLES
+        with trying_to(f"write {path}"), path.open("ab") as file:
+            sync_file(file.fileno())
 
     def data(self) -> Data:
         run = self.load(RUN, Run)

@@ -10,6 +10,7 @@ from zlib import crc32
 import numpy as np
 
 from ...common.errors import trying_to
+from ...common.storage.files import File
 from ...coordinator.hooks import CustomCoordinator
 from ..lab import Case, Lab
 from .workload import Workload
@@ -53,7 +54,7 @@ class Operations:
         options = self._options(case)
 
         def run(coordinator: CustomCoordinator) -> None:
-            coordinator.encrypt_raw_file(source, output, **options)
+            coordinator.encrypt_raw_file(source, File(output, sync=False), **options)
 
         return Operation(case, run, lambda: _checksum_and_delete(output) == self._expected(case))
 
@@ -61,14 +62,16 @@ class Operations:
         key = self._lab.random("file key").randbytes(32)
         source, output = self._plain_file(case), self._folder / "output"
 
+        def run(coordinator: CustomCoordinator) -> None:
+            coordinator.encrypt_file(source, output, key=key, sync=False)
+
         def is_correct() -> bool:
-            self._lab.local().decrypt_file(output, back := self._lab.scratch / "back", key=key)
+            back = self._lab.scratch / "back"
+            self._lab.local().decrypt_file(output, back, key=key, sync=False)
             output.unlink()
             return _checksum_and_delete(back) == crc32(self._lab.message(case.size_bytes))
 
-        return Operation(
-            case, lambda coordinator: coordinator.encrypt_file(source, output, key=key), is_correct
-        )
+        return Operation(case, run, is_correct)
 
     def _options(self, case: Case) -> dict[str, Any]:
         return self._lab.raw_options(case) | {"backend": self._backend}

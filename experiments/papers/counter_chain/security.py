@@ -64,7 +64,7 @@ def _flips_accepted_by_file(lab: Lab, message: memoryview) -> int:
     api, draw = lab.local(), lab.random("flips in a file")
     plain, sealed, key = lab.scratch / "plain", lab.scratch / "sealed", draw.randbytes(32)
     plain.write_bytes(message)
-    api.encrypt_file(plain, sealed, key=key, processes=WORKERS)
+    api.encrypt_file(plain, sealed, key=key, processes=WORKERS, sync=False)
     api.verify_file(sealed, key=key)  # Or refusing the flips would show nothing.
     intact, accepted = sealed.read_bytes(), 0
     for bit in draw.sample(range(8 * len(intact)), _FLIPS):

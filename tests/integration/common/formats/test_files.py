@@ -113,7 +113,7 @@ def test_truncation_at_any_byte(sealed, refusal):
     assert "empty" in refusal(b"")
     for length in range(1, len(sealed)):
         assert "truncated" in refusal(sealed[:length])
-    assert "where segment 3 should begin" in refusal(sealed[: HEADER + 2 * SEGMENT])
+    assert "where segment 2 should begin" in refusal(sealed[: HEADER + 2 * SEGMENT])
 
 
 def parts_of(data):
@@ -132,14 +132,14 @@ def test_misplaced_segments(sealed, refusal, folder):
     assert "appended" in refusal(sealed + last)
     assert "appended" in refusal(sealed + b"\0")
     foreign = parts_of(encrypt(message(800), folder=folder))[2]
-    assert "segment 2 fails" in refusal(header + a + foreign + c + last)
+    assert "segment 1 fails" in refusal(header + a + foreign + c + last)
 
 
 def test_relabelled_segments(sealed, refusal):
     """Labels need no key, so only the HMAC can catch this."""
     header, a, b, c, last = parts_of(sealed)
-    assert "segment 1 fails" in refusal(header + a[:16] + b[16:] + b[:16] + a[16:] + c + last)
-    assert "segment 2 fails" in refusal(
+    assert "segment 0 fails" in refusal(header + a[:16] + b[16:] + b[:16] + a[16:] + c + last)
+    assert "segment 1 fails" in refusal(
         header + a + checksummed(struct.pack(">QI", 1, 32)) + last[16:]
     )
 

@@ -179,9 +179,9 @@ def test_a_damaged_file_replaces_nothing(shared, folder):
     damaged[-1000] ^= 1
     (folder / "secret").write_bytes(damaged)
     (folder / "back").write_text("precious")
-    with pytest.raises(CounterchainError, match="segment 3 fails its check"):
+    with pytest.raises(CounterchainError, match="segment 2 fails its check"):
         shared.decrypt_file(folder / "secret", folder / "back", key=KEY)
-    with pytest.raises(CounterchainError, match="segment 3 fails its check"):
+    with pytest.raises(CounterchainError, match="segment 2 fails its check"):
         shared.verify_file(folder / "secret", key=KEY)
     assert (folder / "back").read_text() == "precious"
     assert names(folder) == ["back", "plain", "secret"]

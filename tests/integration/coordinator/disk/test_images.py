@@ -234,11 +234,12 @@ def test_a_side_file_is_never_overwritten(one_thread, image, folder, image_is_go
     assert contents(folder) == before
 
 
-def test_both_files_are_synced_before_the_image_appears(one_thread, folder, monkeypatch):
+def test_the_side_file_is_on_the_disk_before_an_old_image_goes(one_thread, folder, monkeypatch):
+    (folder / "image").write_bytes(b"old")
     synced, fsync = set(), os.fsync
 
     def spied(fd):
-        if not os.path.exists("image"):
+        if os.path.getsize("image") == 3:
             synced.add(os.fstat(fd).st_ino)
         fsync(fd)
 

@@ -1,0 +1,62 @@
+"""Tells a change to a file's contents from a change to its links, name, owners or attributes.
+
+A write moves the modification time, but a program can set that back. Nothing can set back the
+change time, which moves for the other reasons too. So each move of it needs one of those reasons.
+"""
+
+import os
+import threading
+from contextlib import suppress
+from time import monotonic
+from typing import NamedTuple
+
+_GLANCE_SECONDS = 0.02
+
+
+class _Look(NamedTuple):
+    contents: tuple[int, int]
+    changed_at: int
+    links: int
+    name: str
+    others: object
+
+
+class ChangeWatch:
+    def __init__(self, fd: int) -> None:
+        self._fd, self._lock = fd, threading.Lock()
+        self._last, self._changed = _look(fd), False
+        self._next_glance = monotonic() + _GLANCE_SECONDS
+
+    def glance(self) -> bool:
+        """As `changed`, but only now and then. Frequent looks keep events from hiding others."""
+        if (now := monotonic()) < self._next_glance:
+            return False
+        self._next_glance = now + _GLANCE_SECONDS
+        return self.changed()
+
+    def changed(self) -> bool:
+        with self._lock:
+            last, info = self._last, os.fstat(self._fd)
+            if (_contents(info), info.st_ctime_ns) != (last.contents, last.changed_at):
+                self._last = now = _look(self._fd)
+                explained = now._replace(changed_at=last.changed_at) != last
+                superseded = last.links > 0 == now.links and os.path.exists(last.name)
+                self._changed |= now.contents != last.contents or not explained or superseded
+            return self._changed
+
+
+def _contents(info: os.stat_result) -> tuple[int, int]:
+    return info.st_size, info.st_mtime_ns
+
+
+def _look(fd: int) -> _Look:
+    info = os.fstat(fd)
+    while True:
+        name, attributes = "", {}
+        with suppress(OSError, AttributeError):
+            name = os.readlink(f"/proc/self/fd/{fd}")
+            attributes = {key: os.getxattr(fd, key) for key in os.listxattr(fd)}
+        before, info = info, os.fstat(fd)
+        if info.st_ctime_ns == before.st_ctime_ns or _contents(info) != _contents(before):
+            others = info.st_mode, info.st_uid, info.st_gid, attributes
+            return _Look(_contents(info), info.st_ctime_ns, info.st_nlink, name, others)

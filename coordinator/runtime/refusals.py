@@ -1,0 +1,61 @@
+"""Outputs that are almost surely a mistake. An output that is to be forced skips these checks."""
+
+from ...common.errors import CounterchainError
+from ...common.formats import frames, key_files
+from ...common.storage.base import Input, Output, Relay, Storage
+
+
+def open_output(storage: Storage, ciphertext: bool) -> Output:
+    if storage.force:
+        return storage.open_output()
+    old = storage.old_contents(key_files.LONGEST + 1)
+    if kind := old and key_files.kind_of(old):
+        refusal = CounterchainError(
+            f"the output {storage.label} is {kind}, and replacing it would lose what it opens",
+            "write to another name, or add --force",
+        )
+        if ciphertext:
+            raise refusal
+        return _OnlyTheSame(storage.open_output(), old, refusal)
+    output = storage.open_output()
+    if not output.is_terminal:
+        return output
+    if ciphertext:
+        output.close()
+        raise CounterchainError(
+            "ciphertext would garble the terminal", "name a file with -o, or use a pipe"
+        )
+    from ...common.storage.terminals import TextOnly
+
+    return TextOnly(output)
+
+
+def check_upstream(source: Storage, reading: Input, output: Storage) -> None:
+    """A command that fails at once leaves its pipe empty. That must not replace anything."""
+    if output.force or not source.is_pipe:
+        return
+    old = output.old_contents(frames.EMPTY_FILE_BYTES + 1)
+    if old and not frames.has_no_plaintext(old) and reading.is_empty():
+        raise CounterchainError(
+            f"nothing came from {source.label}, so {output.label} was left as it was",
+            "see whether the command before this one failed; if it did not, add --force",
+        )
+
+
+class _OnlyTheSame(Relay):
+    """A script may well restore a key from its backup again and again."""
+
+    def __init__(self, output: Output, old: bytes, refusal: CounterchainError) -> None:
+        super().__init__(output)
+        self._expected, self._refusal = old, refusal
+
+    def write_some(self, data: memoryview) -> int:
+        if data != self._expected[: len(data)]:
+            raise self._refusal
+        self._expected = self._expected[len(data) :]
+        return super().write_some(data)
+
+    def commit(self) -> None:
+        if self._expected:
+            raise self._refusal
+        super().commit()
