@@ -7,10 +7,8 @@ entrypoint.py coordinator ARGUMENT...
 
 import fcntl
 import os
-import socket
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
@@ -97,19 +95,10 @@ def join_cluster() -> str:
     os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or "unshaped")
     prefix, count = os.environ["WORKER_PREFIX"], int(os.environ["WORKERS"])
     hosts = parse_hosts(f"{prefix}{number}" for number in range(1, count + 1))
-    pin_addresses([host.host for host in hosts])
     cluster = shared_keys()._replace(path=str(PRIVATE / "cluster.toml"), hosts=hosts)
     cluster.create()
     os.chown(cluster.path, *folder_owner())
     return cluster.path
-
-
-def pin_addresses(names: list[str]) -> None:
-    """A stopped container's name takes seconds to fail, and would stall ZeroMQ at each retry."""
-    with open("/etc/hosts", "a") as known:
-        for name in names:
-            with suppress(socket.gaierror):
-                print(socket.gethostbyname(name), name, file=known)
 
 
 def shared_keys() -> ClusterFile:

@@ -2,16 +2,19 @@
 
 import os
 import signal
-import socket
+from functools import partial
 
 import click
 
-from ..common.errors import CounterchainError, trying_to
-from ..common.platform.console import errors_for_people
+from ..common.errors import CounterchainError
+from ..common.platform.console import errors_for_people, say
+from ..common.platform.limits import spare_threads
 from ..common.platform.machine import core_count
-from ..common.protocol.identity import read_worker_key, split_address, tcp_endpoint
+from ..common.protocol.allowance import Allowance
+from ..common.protocol.identity import read_worker_key
 from ..common.protocol.wire import MAX_CORES
 from ..common.version import VERSION
+from .endpoint import endpoint_for
 from .memory import guard_memory, keep_one_heap, memory_limit
 from .server import Server
 
@@ -37,16 +40,27 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
     with errors_for_people():
         if share is not None and not os.path.isdir(share):
             raise CounterchainError(f"the folder {share} is not there", "check that it is mounted")
-        host, port = split_address(listen)
-        if ":" not in host and host != "*":
-            with trying_to(f"find the address of {host}"):
-                host = socket.gethostbyname(host)
-        cores = threads or core_count()
         keep_one_heap()
-        server = Server(tcp_endpoint(host, port), read_worker_key(key), cores, share)
+        endpoint, cores = endpoint_for(listen), threads or core_count()
+        worker_key = read_worker_key(key, partial(say, "warning"))
+        # CURVE runs on libzmq's I/O threads, so several clients need several.
+        wanted = Allowance(cores, min(cores, 4), zero_copy=True)
+        allowed = wanted.within(spare_threads(wanted.total, Allowance().total, "start a worker"))
+        try:
+            server = Server(endpoint, worker_key, allowed, share)
+        except OSError as error:
+            raise CounterchainError(
+                f"cannot listen on {endpoint}: {error.strerror}",
+                "use a free port, and 0.0.0.0 or an address of this host",
+            ) from None
         # It has nothing to save, and coordinators run its tasks elsewhere.
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, lambda *_: os._exit(0))
         guard_memory(memory_limit(cores))
-        click.echo(f"counterchain-worker {VERSION} on {listen}, threads: {cores}", err=True)
+        click.echo(f"counterchain-worker {VERSION} on {listen}, threads: {allowed.tasks}", err=True)
+        if allowed.tasks < cores:
+            say(
+                "warning",
+                f"the system allows only {allowed.tasks} of the {cores} threads for tasks",
+            )
         server.serve()

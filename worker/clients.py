@@ -7,10 +7,12 @@ from itertools import islice
 
 import zmq
 
+from ..common.platform.limits import allow_open_files
 from ..common.protocol.sockets import Monitor
 
-MAX_CONNECTIONS = 64
-"""Even before its handshake ends, a connection can make libzmq hold one whole frame."""
+MAX_CONNECTIONS = 256
+MAX_STRANGERS = 64
+"""Connections that have sent no request. Even one with no key can make libzmq hold a frame."""
 
 _EVENTS_AT_ONCE = 256  # So that a flood of connections cannot keep requests waiting.
 
@@ -21,6 +23,7 @@ class Clients:
     def __init__(self, server: zmq.Socket[bytes], left: Callable[[bytes], None]) -> None:
         self.monitor = Monitor(server, zmq.EVENT_ACCEPTED | zmq.EVENT_DISCONNECTED)
         self._left = left
+        self._most = max(MAX_STRANGERS, allow_open_files(2 * MAX_CONNECTIONS) // 2)
         self._connections: dict[int, bytes | None] = {}
         """Oldest first, each with its client once that has sent a request."""
 
@@ -30,11 +33,11 @@ class Clients:
                 self._left(client)
             if event == zmq.EVENT_ACCEPTED:
                 self._connections[fd] = None
-        if (surplus := len(self._connections) - MAX_CONNECTIONS) > 0:
-            strangers = [fd for fd, client in self._connections.items() if not client]
-            for fd in strangers[:surplus]:
-                del self._connections[fd]
-                _hang_up(fd)
+        strangers = [fd for fd, client in self._connections.items() if not client]
+        surplus = max(0, len(strangers) - MAX_STRANGERS, len(self._connections) - self._most)
+        for fd in strangers[:surplus]:
+            del self._connections[fd]
+            _hang_up(fd)
 
     def note(self, client: bytes, fd: int) -> bool:
         """Record who sent a request, and say whether its connection is still there."""

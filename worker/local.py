@@ -1,5 +1,6 @@
 """The program behind `--workers N`: a worker on a private socket, which dies with its parent."""
 
+import json
 import os
 import select
 import sys
@@ -7,19 +8,40 @@ import threading
 from contextlib import suppress
 from typing import NoReturn
 
+from ..common.errors import CounterchainError
+from ..common.platform.limits import no_threads
+from ..common.protocol.allowance import Allowance
 from .server import Server
 
 
-def _main(parent: int, cores: int, path: str) -> None:
+def _main(parent: int, threads: Allowance, path: str) -> None:
     try:
-        os.makedirs(os.path.dirname(path), 0o700, exist_ok=True)
-        server = Server(f"ipc://{path}", None, cores, None)
-    except Exception:
-        if os.getppid() == parent:
-            raise
-        _leave(path)  # The others have left already, and took the folder.
-    threading.Thread(target=_leave_with_parent, args=[parent, path], daemon=True).start()
+        server = _start(parent, threads, path)
+    except CounterchainError as error:
+        if os.getppid() != parent:
+            _leave(path)  # The others have left already, and took the folder.
+        with suppress(OSError):
+            os.write(1, b"\n" + json.dumps([error.message, error.hint]).encode())
+        os._exit(1)
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 1)  # The parent reads it only once this has exited.
     server.serve()
+
+
+def _start(parent: int, threads: Allowance, path: str) -> Server:
+    folder = os.path.dirname(path)
+    try:
+        os.makedirs(folder, 0o700, exist_ok=True)
+        server = Server(f"ipc://{path}", None, threads, None)
+    except OSError as error:
+        raise CounterchainError(
+            f"cannot make its socket in {os.path.dirname(folder)}: {error.strerror}",
+            "free some space there, set TMPDIR to another folder, or use --threads",
+        ) from None
+    try:
+        threading.Thread(target=_leave_with_parent, args=[parent, path], daemon=True).start()
+    except RuntimeError:
+        raise no_threads("start a thread") from None
+    return server
 
 
 def _leave_with_parent(parent: int, path: str) -> NoReturn:
@@ -41,4 +63,4 @@ def _leave(path: str) -> NoReturn:
 
 
 if __name__ == "__main__":
-    _main(int(sys.argv[1]), int(sys.argv[2]), os.environ["COUNTERCHAIN_SOCKET"])
+    _main(int(sys.argv[1]), Allowance(*json.loads(sys.argv[2])), os.environ["COUNTERCHAIN_SOCKET"])

@@ -7,10 +7,10 @@ from typing import NoReturn
 
 import zmq
 
-from ..common.errors import CounterchainError
 from ..common.protocol import wire
+from ..common.protocol.allowance import Allowance
 from ..common.protocol.identity import WorkerKey
-from ..common.protocol.sockets import receive, recycle_frames, send
+from ..common.protocol.sockets import receive, recycle_frames, send, start_zero_copy
 from .authenticator import Authenticator
 from .clients import Clients
 from .memory import give_back_memory
@@ -22,15 +22,19 @@ _IDLE_MS = 3000
 class Server:
     """With a key it serves the network. Without, it serves its parent on a private socket."""
 
-    def __init__(self, endpoint: str, key: WorkerKey | None, cores: int, share: str | None) -> None:
+    def __init__(
+        self, endpoint: str, key: WorkerKey | None, threads: Allowance, share: str | None
+    ) -> None:
+        """It raises `OSError` if it cannot listen."""
         assert key or endpoint.startswith("ipc://"), "TCP always uses CURVE"
-        self._service = Service(cores, share, self._finished)
+        self._service = Service(threads.tasks, share, self._finished)
         self._replies: deque[Reply] = deque()
         self._wake, self._waker = os.pipe()
         recycle_frames()
+        if threads.zero_copy:
+            start_zero_copy()
 
-        # CURVE runs on libzmq's I/O threads, so several clients need several.
-        socket = self._socket = zmq.Context(io_threads=min(cores, 4)).socket(zmq.ROUTER)
+        socket = self._socket = zmq.Context(io_threads=threads.io).socket(zmq.ROUTER)
         socket.linger = 0
         socket.rcvtimeo = _IDLE_MS
         socket.maxmsgsize = wire.MAX_FRAME_BYTES
@@ -59,10 +63,7 @@ class Server:
             socket.bind(endpoint)
         except zmq.ZMQError as error:
             socket.context.destroy(linger=0)
-            raise CounterchainError(
-                f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}",
-                "use a free port, and 0.0.0.0 or an address of this host",
-            ) from None
+            raise OSError(error.errno, zmq.strerror(error.errno or 0)) from None
 
     def serve(self) -> NoReturn:
         poller = zmq.Poller()

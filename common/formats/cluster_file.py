@@ -10,10 +10,11 @@ from ..arguments import Path
 from ..errors import CounterchainError, trying_to
 from ..platform.text_files import create_private
 from ..protocol import identity
-from ..protocol.identity import Address, ClientKey, WorkerKey
+from ..protocol.identity import Address, ClientKey, Warn, WorkerKey
 
 VERSION = 1
 MAX_HOSTS = 1024
+_SETTINGS = "coordinator_secret", "worker_public", "hosts"
 _USER_AND_HOST = re.compile(r"(?:\w[\w.$@-]*@)?[\w:][\w.:%-]*", re.ASCII)
 
 
@@ -70,9 +71,9 @@ class ClusterFile(NamedTuple):
             for host in self.hosts
         ]
 
-    def read_worker_key(self) -> WorkerKey:
+    def read_worker_key(self, warn: Warn | None = None) -> WorkerKey:
         """The key that lies beside the file, if it is this cluster's."""
-        key = identity.read_worker_key(self.worker_key_path)
+        key = identity.read_worker_key(self.worker_key_path, warn)
         allows_us = identity.public_of(self.key.secret) in key.allowed
         if not allows_us or identity.public_of(key.secret) != self.key.worker_public:
             raise CounterchainError(
@@ -111,9 +112,9 @@ def create_cluster(folder: Path, hosts: Iterable[str | Host]) -> ClusterFile:
     return cluster
 
 
-def read_cluster_file(path: Path) -> ClusterFile:
+def read_cluster_file(path: Path, warn: Warn | None = None) -> ClusterFile:
     name = f"the cluster file {os.fspath(path)}"
-    table = identity.read_versioned_toml(path, "cluster file", VERSION)
+    table = identity.read_versioned_toml(path, "cluster file", VERSION, _SETTINGS, warn)
     if not isinstance(hosts := table.get("hosts"), list):
         raise CounterchainError(f"{name} lists no hosts", 'add hosts = ["lab-1", "lab-2:7701"]')
     key = ClientKey(

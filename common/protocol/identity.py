@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey
@@ -13,6 +14,10 @@ from ..platform.text_files import read_text
 
 WORKER_KEY_VERSION = 1
 DEFAULT_PORT = 7700
+
+_LONGEST_SETTING = 30  # A longer name may be a secret in the wrong place, and is never shown.
+
+Warn = Callable[[str], None]
 
 
 def new_secret() -> bytes:
@@ -57,9 +62,9 @@ class Address(NamedTuple):
     key: ClientKey | None = None
 
 
-def read_worker_key(path: Path) -> WorkerKey:
+def read_worker_key(path: Path, warn: Warn | None = None) -> WorkerKey:
     name = f"the worker key {os.fspath(path)}"
-    table = read_versioned_toml(path, "worker key", WORKER_KEY_VERSION)
+    table = read_versioned_toml(path, "worker key", WORKER_KEY_VERSION, ["secret", "allow"], warn)
     if not isinstance(allow := table.get("allow"), list) or not allow:
         raise CounterchainError(
             f"{name} has no `allow` list", "use the worker.key that `cluster init` wrote"
@@ -70,20 +75,35 @@ def read_worker_key(path: Path) -> WorkerKey:
     )
 
 
-def read_versioned_toml(path: Path, what: str, version: int) -> dict[str, Any]:
+def read_versioned_toml(
+    path: Path, what: str, version: int, settings: Sequence[str], warn: Warn | None
+) -> dict[str, Any]:
     name, hint = f"the {what} {os.fspath(path)}", "compare it with one from `cluster init`"
     try:
         table = tomllib.loads(read_text(path, what))
     except (ValueError, RecursionError) as error:
         raise CounterchainError(f"{name} is not valid TOML: {error}", hint) from None
-    if type(found := table.get("version")) is not int or found < 1:
-        raise CounterchainError(f"{name} lacks a line such as `version = {version}`", hint)
-    if found > version:
+    found, known = table.get("version"), ["version", *settings]
+    if type(found) is int and found > version:
         raise CounterchainError(
             f"{name} has version {found}, newer than this program's {version}",
             "upgrade counterchain",
         )
+    for setting in table:  # First, since a misspelling would explain the errors to come.
+        if warn and setting not in known:
+            warn(f"{name} has {_describe_unknown(setting, known)}")
+    if type(found) is not int or found < 1:
+        raise CounterchainError(f"{name} lacks a line such as `version = {version}`", hint)
     return table
+
+
+def _describe_unknown(setting: str, known: Sequence[str]) -> str:
+    from difflib import get_close_matches
+
+    shown = f"`{setting}`" if len(setting) <= _LONGEST_SETTING else "with a long name"
+    if likely := get_close_matches(setting.lower(), known, 1, cutoff=0.7):
+        return f"an unknown key {shown}, which is ignored; did you mean `{likely[0]}`?"
+    return f"an unknown key {shown}, which is ignored; its keys are {', '.join(known)}"
 
 
 def curve_key(value: object, name: str) -> bytes:
@@ -109,3 +129,7 @@ def split_address(text: str) -> tuple[str, int]:
 
 def tcp_endpoint(host: str, port: int) -> str:
     return f"tcp://[{host}]:{port}" if ":" in host else f"tcp://{host}:{port}"
+
+
+def split_endpoint(endpoint: str) -> tuple[str, int]:
+    return split_address(endpoint.removeprefix("tcp://"))

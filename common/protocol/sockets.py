@@ -1,6 +1,7 @@
-"""Messages on a ZeroMQ socket. Large payloads are never copied."""
+"""Messages on a ZeroMQ socket. Large payloads need not be copied."""
 
 import struct
+import sys
 from collections.abc import Iterator
 
 import zmq
@@ -12,6 +13,17 @@ from . import wire
 _LAST = int(zmq.NOBLOCK)
 _MORE = int(zmq.NOBLOCK | zmq.SNDMORE)
 _send = zmq.backend.Socket.send
+_copy_below = sys.maxsize
+
+ZERO_COPY_THREADS = 3
+"""What pyzmq starts in order to hear that a payload has left."""
+
+
+def start_zero_copy() -> None:
+    """Send large payloads in place from here on. Call it while its threads are to be had."""
+    global _copy_below
+    zmq.Frame(bytes(zmq.COPY_THRESHOLD), copy=False)
+    _copy_below = zmq.COPY_THRESHOLD
 
 
 def send(
@@ -24,7 +36,7 @@ def send(
     if to:
         _send(socket, to, _MORE)
     _send(socket, header, _LAST if payload is None else _MORE)
-    if payload is not None and len(payload) < zmq.COPY_THRESHOLD:
+    if payload is not None and len(payload) < _copy_below:
         _send(socket, payload, _LAST)
     elif payload is not None:
         _send(socket, payload, _LAST, False)

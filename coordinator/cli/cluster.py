@@ -5,6 +5,7 @@ import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import click
@@ -23,12 +24,13 @@ from ..hooks.clusters import Health, HostResult, behind_alias, examine, start_wo
 Problems = dict[str, tuple[str, str]]
 """A message and a hint, by the worker's name."""
 
+_warn = partial(say, "warning")
 _cluster_option = click.option(
     "--cluster",
     "listing",
     metavar="FILE",
     required=True,
-    callback=lambda _context, _parameter, path: read_cluster_file(path),
+    callback=lambda _context, _parameter, path: read_cluster_file(path, _warn),
     help="cluster.toml, from `cluster init`.",
 )
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
@@ -95,7 +97,7 @@ def start(
     Example:
       counterchain cluster start --cluster lab/cluster.toml
     """
-    problems = _show_progress(listing, start_workers(listing, threads, share, wheels))
+    problems = _show_progress(listing, start_workers(listing, threads, share, wheels, _warn))
     started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
     problems |= _problems(examine(started, thorough=False))
     _conclude(listing, problems, "up")

@@ -24,7 +24,7 @@ import sys
 import tempfile
 import time
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -51,10 +51,13 @@ def wait_until(condition: Callable[[], bool], seconds: float) -> bool:
 
 
 class Worker:
-    """The worker that a cluster file lists at `host` and `port`, whether or not it runs."""
+    """The worker that a cluster file lists at `host` and `port`, whether or not it runs.
 
-    def __init__(self, host: str, port: int) -> None:
-        self.host, self.port = host, port
+    The `addresses` are what `host` resolves to on the coordinator.
+    """
+
+    def __init__(self, host: str, port: int, addresses: Sequence[str] = ()) -> None:
+        self.host, self.port, self.addresses = host, port, addresses
         self.folder = HOME / "workers" / f"{host}-{port}"
         HOME.mkdir(mode=0o700, exist_ok=True)
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -75,7 +78,9 @@ class Worker:
         if not (self.is_running() and self.key.exists() and self.key.read_text() == key):
             return False
         record = json.loads(self.record.read_text())
-        return (record["bundle"], record["options"]) == (bundle, options)
+        # A name that does not resolve just now is no reason to move a worker.
+        moved = self.addresses and record.get("interface") != self.interface()
+        return (record["bundle"], record["options"]) == (bundle, options) and not moved
 
     def stop(self) -> bool:
         """Returns whether it was running."""
@@ -110,7 +115,8 @@ class Worker:
                 pass_fds=[record.fileno()],
                 start_new_session=True,
             )
-            json.dump({"pid": process.pid, "bundle": bundle, "options": options}, record)
+            settings = {"bundle": bundle, "options": options, "interface": interface}
+            json.dump({"pid": process.pid, **settings}, record)
 
         wait_until(
             lambda: process.poll() is not None or self.is_listening(interface), START_SECONDS
@@ -134,10 +140,12 @@ class Worker:
 
     def interface(self) -> str:
         """The listed address, if it is one of ours. A name often means loopback on its own host."""
+        ipv6 = [":" in address for address in self.addresses]
+        loopback = "::1" if ipv6 and all(ipv6) else "127.0.0.1"
         try:
-            address = ipaddress.ip_address("127.0.0.1" if self.host == "localhost" else self.host)
+            address = ipaddress.ip_address(loopback if self.host == "localhost" else self.host)
         except ValueError:
-            return "0.0.0.0"
+            return "::" if any(ipv6) and socket.has_dualstack_ipv6() else "0.0.0.0"
         family, wildcard = (
             (socket.AF_INET6, "::") if address.version == 6 else (socket.AF_INET, "0.0.0.0")
         )
@@ -148,12 +156,11 @@ class Worker:
         return str(address)
 
     def is_listening(self, interface: str) -> bool:
-        address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(interface, interface)
-        try:
-            socket.create_connection((address, self.port), timeout=1).close()
-        except OSError:
-            return False
-        return True
+        wildcards = {"0.0.0.0": ["127.0.0.1"], "::": ["::1", "127.0.0.1"]}
+        for address in wildcards.get(interface, [interface]):
+            with suppress(OSError), socket.create_connection((address, self.port), timeout=1):
+                return True
+        return False
 
 
 def describe() -> dict[str, Any]:
@@ -197,14 +204,20 @@ def remove_unused_bundles() -> None:
 
 
 def start(
-    host: str, port: int, bundle: str, key: str, threads: int | None, share: str | None
+    host: str,
+    port: int,
+    addresses: list[str],
+    bundle: str,
+    key: str,
+    threads: int | None,
+    share: str | None,
 ) -> str:
     if share is not None and not os.path.isdir(share):  # Before a typo can stop a running worker.
         raise Failure(f"the host has no folder {share}", "check that it is mounted there")
     wanted = {"threads": threads, "share": share}
     options = [f"--{name}={value}" for name, value in wanted.items() if value is not None]
     os.utime(BUNDLES / bundle)
-    worker = Worker(host, port)
+    worker = Worker(host, port, addresses)
     if worker.runs_with(bundle, key, options):
         return "already running"
     was_running = worker.stop()

@@ -59,7 +59,13 @@ class Bundler:
         return bundle
 
     def _make(self, host: Platform) -> Bundle:
-        installed = {name: wheels.repack(name) for name in wheels.dependencies()}
+        try:
+            installed = {name: wheels.repack(name) for name in wheels.dependencies()}
+        except metadata.PackageNotFoundError as error:
+            raise CounterchainError(
+                f"cannot send {error.name} to the hosts: its .dist-info folder is not on sys.path",
+                "install it with pip, which may be given a --target",
+            ) from None
         installed["counterchain"] = wheels.worker_wheel()
         found = _compatible(self._extra_wheels, host)
         found |= {name: wheel for name, wheel in installed.items() if wheel.tags & host.tags()}
@@ -108,7 +114,7 @@ def _mismatch(host: Platform) -> str:
 def _download(names: list[str], host: Platform) -> dict[str, Wheel]:
     """The versions that are installed here, as published for `host`."""
     pins = [f"{name}=={metadata.version(name)}" for name in names]
-    command = [sys.executable, "-m", "pip", "download", "--no-deps", "--only-binary=:all:"]
+    command = [sys.executable, "-Pm", "pip", "download", "--no-deps", "--only-binary=:all:"]
     command += ["--no-input", "--retries=1", f"--python-version={host.python_version}"]
     command += [f"--platform={name}" for name in host.portable_platforms()]
     with tempfile.TemporaryDirectory() as folder:

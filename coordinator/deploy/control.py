@@ -8,6 +8,9 @@ from typing import NamedTuple
 
 from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
+from ...common.platform.limits import spare_threads
+from ...common.protocol import names
+from ...common.protocol.identity import Warn
 from . import ssh
 from .bundle import Bundler
 from .platforms import Platform
@@ -22,10 +25,14 @@ class HostResult(NamedTuple):
 
 
 def start_workers(
-    cluster: ClusterFile, threads: int | None, share: str | None, wheel_folder: Path | None
+    cluster: ClusterFile,
+    threads: int | None,
+    share: str | None,
+    wheel_folder: Path | None,
+    warn: Warn | None = None,
 ) -> Iterator[HostResult]:
     """Leave each worker running this code with this key and these options, whatever ran before."""
-    key, bundler = cluster.read_worker_key().text(), Bundler(wheel_folder)
+    key, bundler = cluster.read_worker_key(warn).text(), Bundler(wheel_folder)
 
     def install(destination: str) -> dict[str, object]:
         bundle = bundler.bundle_for(Platform.from_description(ssh.call(destination, "describe")))
@@ -34,11 +41,15 @@ def start_workers(
             ssh.call(destination, "install", bundle.data, bundle=bundle.digest, sizes=sizes)
         return {"bundle": bundle.digest, "key": key, "threads": threads, "share": share}
 
-    return _on_each(cluster.hosts, "start", install)
+    # A worker must listen where this machine will dial it, whatever the name means on its host.
+    lookups = [names.Lookup(it.host, it.port) for it in cluster.hosts]
+    names.wait_for(lookups)
+    addresses = {host: it.addresses for host, it in zip(cluster.hosts, lookups, strict=True)}
+    return _on_each(cluster.hosts, "start", install, lambda host: {"addresses": addresses[host]})
 
 
 def stop_workers(cluster: ClusterFile) -> Iterator[HostResult]:
-    return _on_each(cluster.hosts, "stop", lambda _: {})
+    return _on_each(cluster.hosts, "stop", lambda _: {}, lambda _: {})
 
 
 def behind_alias(host: Host) -> Host:
@@ -48,7 +59,10 @@ def behind_alias(host: Host) -> Host:
 
 
 def _on_each(
-    hosts: Sequence[Host], action: str, prepare: Callable[[str], dict[str, object]]
+    hosts: Sequence[Host],
+    action: str,
+    prepare: Callable[[str], dict[str, object]],
+    particulars: Callable[[Host], dict[str, object]],
 ) -> Iterator[HostResult]:
     """Prepare each machine once, then act on each of its workers. Results come as they finish."""
     machines: defaultdict[str, list[Host]] = defaultdict(list)
@@ -56,7 +70,7 @@ def _on_each(
         machines[host.ssh].append(host)
 
     def run_on_worker(host: Host, arguments: dict[str, object]) -> HostResult:
-        request = {"host": host.host, "port": host.port, **arguments}
+        request = {"host": host.host, "port": host.port, **arguments, **particulars(host)}
         try:
             return HostResult(host, ssh.call(host.ssh, action, b"", **request))
         except CounterchainError as error:
@@ -69,7 +83,8 @@ def _on_each(
             return [HostResult(host, error) for host in machines[destination]]
         return [run_on_worker(host, arguments) for host in machines[destination]]
 
-    pool = ThreadPoolExecutor(_MAX_CONNECTIONS)
+    # Each connection takes a thread and a process.
+    pool = ThreadPoolExecutor(spare_threads(2 * _MAX_CONNECTIONS, 2, "run ssh") // 2)
     try:
         for future in as_completed([pool.submit(run_on_machine, name) for name in machines]):
             yield from future.result()

@@ -1,9 +1,6 @@
 """Whether each listed worker is fit for a job and, if it is not, exactly why."""
 
-import socket
-import time
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -11,16 +8,21 @@ from enum import StrEnum
 from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
 from ...common.kernels import Kernel
+from ...common.platform.attention import Attention
+from ...common.platform.limits import no_threads
+from ...common.protocol import names
+from ...common.protocol.identity import Address, tcp_endpoint
 from ...common.protocol.wire import Pong
 from ...common.tasks import Task
 from ...common.version import VERSION
 from ..runtime.cluster import Cluster, Member
 from ..runtime.executor import Placement
 from ..runtime.scheduling.events import Failure, OtherProtocol
-from ..runtime.transports import connection
+from ..runtime.transports import connection, hang_ups
+from ..runtime.transports.locator import why_unresolved
+from ..runtime.transports.zeromq import raise_file_limit
 from .bandwidth import Link, measure_link
 
-_CONNECT_SECONDS = 3
 _HANDSHAKE_SECONDS = 7
 _START = "run `counterchain cluster start`"
 
@@ -37,6 +39,7 @@ class State(StrEnum):
     UNREACHABLE = "unreachable"
     STOPPED = "stopped"
     SILENT = "silent"
+    FULL = "full"
     WRONG_KEY = "wrong key"
     WRONG_VERSION = "wrong version"
     FAULTY = "faulty"
@@ -54,53 +57,56 @@ class Health:
 
 def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
     """Each worker in turn. To be `thorough` is also to test its cipher and measure its link."""
-    with ThreadPoolExecutor(64) as pool:
-        refusals = list(pool.map(_try_port, listing.hosts))
-    listening = [a for a, no in zip(listing.addresses(), refusals, strict=True) if not no]
+    raise_file_limit(len(listing.hosts))
+    searches = [names.Search(host.host, host.port, always=True) for host in listing.hosts]
+    names.wait_for(searches)
+    if not any(search.started for search in searches):
+        raise no_threads("connect to workers")
+    found = [_find(listing, *each) for each in zip(listing.hosts, searches, strict=True)]
+    listening = [it for it in found if isinstance(it, Address)]
     if not listening:
-        yield from filter(None, refusals)
+        yield from (it for it in found if isinstance(it, Health))
         return
     with closing(Cluster.dial(listening)) as cluster:
         members = iter(_settled_members(cluster))
-        for refusal in refusals:
-            if refusal:
-                yield refusal
+        for it in found:
+            if isinstance(it, Health):
+                yield it
                 continue
             health = _judge(member := next(members))
             yield _test(cluster, member, health) if thorough and not health.failure else health
 
 
-def _try_port(host: Host) -> Health | None:
+def _find(listing: ClusterFile, host: Host, search: names.Search) -> Address | Health:
     """ZeroMQ retries in silence. A plain connection tells a dead host from a closed port."""
-    try:
-        socket.create_connection((host.host, host.port), _CONNECT_SECONDS).close()
-    except ConnectionRefusedError:
+    if search.answered:
+        return Address(host.name, tcp_endpoint(search.answered, host.port), listing.key)
+    if not (search.addresses and (error := search.error)):
+        return Health(host.name, State.UNREACHABLE, why_unresolved(search))
+    if isinstance(error, ConnectionRefusedError):
         failure = Failure(f"the host is on, but nothing listens on port {host.port}", _START)
         return Health(host.name, State.STOPPED, failure)
-    except (socket.gaierror, UnicodeError):
-        hint = 'check its spelling; list an ssh alias as { address = "HOST", ssh = "ALIAS" }'
-        return Health(host.name, State.UNREACHABLE, Failure("no host has this name", hint))
-    except OSError as error:
-        reason = f"cannot be reached: {error.strerror or error}"
-        hint = f"check that the host is on, and that its firewall opens TCP port {host.port}"
-        return Health(host.name, State.UNREACHABLE, Failure(reason, hint))
-    return None
+    reason = f"cannot be reached: {error.strerror or error}"
+    hint = f"check that the host is on, and that its firewall opens TCP port {host.port}"
+    return Health(host.name, State.UNREACHABLE, Failure(reason, hint))
 
 
 def _settled_members(cluster: Cluster) -> list[Member]:
-    deadline = time.monotonic() + _HANDSHAKE_SECONDS
+    clock = Attention()
     while True:
         members = cluster.members()
         silent = (member for member in members if _judge(member).state == State.SILENT)
-        if time.monotonic() > deadline or all(m.failure == connection.STUCK for m in silent):
+        if clock.look() > _HANDSHAKE_SECONDS or all(m.failure == connection.STUCK for m in silent):
             return members
         cluster.wait_for(len(members), 0.2)
 
 
 def _judge(member: Member) -> Health:
     name, failure, status = member.name, member.failure, member.status
-    if failure in (connection.KEY_REFUSED, connection.KEY_UNKNOWN):
+    if failure in (connection.KEY_REFUSED, hang_ups.KEY_UNKNOWN):
         return Health(name, State.WRONG_KEY, failure)
+    if failure == hang_ups.FULL:
+        return Health(name, State.FULL, failure)
     if isinstance(failure, OtherProtocol):
         return Health(name, State.WRONG_VERSION, failure)
     if failure or not status:

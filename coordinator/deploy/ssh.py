@@ -3,15 +3,27 @@
 import json
 import re
 import shlex
+import shutil
 import subprocess
+from functools import cache
 from importlib import resources
 from typing import Any
 
 from ...common.errors import CounterchainError
+from ...common.platform.limits import no_threads
 
 TIMEOUT_SECONDS = 600
 # Hosts are handled at once, so none may prompt. The user's own configuration decides the rest.
 _OPTIONS = ["-T", "-oBatchMode=yes", "-oConnectTimeout=10", "-oServerAliveInterval=10"]
+# Settings for a person's own logins, which would keep a command from running or from being fed.
+# An older ssh refuses the ones that it lacks, so each is reset only if `ssh -G` shows it.
+_RESETS = {
+    "ExitOnForwardFailure": "no",
+    "ForkAfterAuthentication": "no",
+    "RemoteCommand": "none",
+    "SessionType": "default",
+    "StdinNull": "no",
+}
 
 _NO_PYTHON = 90
 _PYTHONS = " ".join(["python3", *(f"python3.{minor}" for minor in range(11, 20))])
@@ -36,7 +48,7 @@ def call(destination: str, action: str, payload: bytes = b"", **arguments: objec
     program = resources.files(__package__).joinpath("agent.py").read_text(encoding="utf-8")
     program += f"\nanswer({action}, json.loads({json.dumps(arguments)!r}))"
     process = _ssh(
-        [*_OPTIONS, "--", destination, f"sh -c '{_BOOTSTRAP}'"],
+        [*_OPTIONS, *_resets(destination), "--", destination, f"sh -c '{_BOOTSTRAP}'"],
         f"{json.dumps(program)}\n".encode() + payload,
     )
     if not (line := re.search(rb"^counterchain-agent (.*)", process.stdout, re.MULTILINE)):
@@ -49,12 +61,18 @@ def call(destination: str, action: str, payload: bytes = b"", **arguments: objec
 
 def real_host_name(destination: str) -> str | None:
     """The name behind an alias in the user's ssh configuration. Nothing connects to it."""
-    try:
-        settings = _ssh(["-G", "--", destination], b"").stdout
-    except CounterchainError:
-        return None
-    line = re.search(rb"^hostname (\S+)", settings, re.MULTILINE)
-    return line[1].decode() if line else None
+    return _settings(destination).get("hostname") if shutil.which("ssh") else None
+
+
+@cache
+def _resets(destination: str) -> list[str]:
+    settings = _settings(destination)
+    return [f"-o{name}={value}" for name, value in _RESETS.items() if name.lower() in settings]
+
+
+def _settings(destination: str) -> dict[str, str]:
+    printed = _ssh(["-G", "--", destination], b"").stdout.decode(errors="replace")
+    return dict(re.findall(r"^(\w+) (\S+)", printed, re.MULTILINE))
 
 
 def _ssh(arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[bytes]:
@@ -64,6 +82,8 @@ def _ssh(arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[byte
         )
     except FileNotFoundError:
         raise CounterchainError("ssh is not installed here", "install OpenSSH's client") from None
+    except BlockingIOError:
+        raise no_threads("run ssh") from None
     except subprocess.TimeoutExpired:
         raise CounterchainError(
             f"the host did not finish within {TIMEOUT_SECONDS} s", "check its load and its disk"

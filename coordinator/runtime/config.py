@@ -81,7 +81,8 @@ class ExecutorConfig(NamedTuple):
             from ...common.formats.cluster_file import read_cluster_file
             from .transports.zeromq import ZeroMQ
 
-            return Remote(ZeroMQ(read_cluster_file(self.cluster).addresses()), watcher).ready()
+            listing = read_cluster_file(self.cluster, watcher.warn)
+            return Remote(ZeroMQ(listing.addresses()), watcher).ready()
         try:
             from .transports.dask import FIRST_WORKER, VETTING, Dask
         except ModuleNotFoundError as error:

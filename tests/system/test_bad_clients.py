@@ -4,14 +4,18 @@ import os
 import random
 import socket
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 
 import pytest
 import zmq
+from counterchain.common.platform.limits import allow_open_files
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.protocol.identity import new_secret
 from counterchain.common.protocol.sockets import Monitor
-from counterchain.worker.clients import MAX_CONNECTIONS
+from counterchain.coordinator.deploy.preflight import examine
+from counterchain.coordinator.runtime.cluster import Cluster
+from counterchain.coordinator.runtime.transports.hang_ups import FULL
+from counterchain.worker.clients import MAX_CONNECTIONS, MAX_STRANGERS
 from counterchain.worker.memory import memory_limit
 from support.commands import wait_until
 from support.hosts import Hosts
@@ -165,27 +169,30 @@ def test_many_strangers_with_half_a_handshake_each_are_bounded(hosts, worker, ho
         with connect(hosts.cluster_file) as newcomer:
             check_job(newcomer)
         print(f"peak {megabytes(worker, 'VmHWM'):.0f} MB")
-        assert megabytes(worker, "VmHWM") < 100 + 5 * MAX_CONNECTIONS
-        assert len(os.listdir(f"/proc/{worker.pid}/fd")) < MAX_CONNECTIONS + 30
+        assert megabytes(worker, "VmHWM") < 100 + 5 * MAX_STRANGERS
+        assert len(os.listdir(f"/proc/{worker.pid}/fd")) < MAX_STRANGERS + 30
         assert status(honest).received > 20, "the worker restarted"
 
 
-def test_a_client_past_the_most_connections_waits_for_a_place(hosts, honest, context):
-    clients = [dial(context, hosts) for _ in range(MAX_CONNECTIONS - 1)]
-    for client in clients:
-        client.send(PING)
-        client.recv()
-    surplus = dial(context, hosts)
-
-    def answered():
-        surplus.send(PING)
-        return surplus.poll(500)
-
-    monitor = Monitor(surplus, zmq.EVENT_DISCONNECTED)
-    assert first_event(monitor) == zmq.EVENT_DISCONNECTED
-    assert not answered()
-    clients.pop().close()
-    wait_until(answered)
+@pytest.mark.parametrize(("release", "places"), [("new", MAX_CONNECTIONS), ("old", 64)])
+def test_a_coordinator_past_the_last_place_is_told_so_and_waits(
+    request, tmp_path, context, release, places
+):
+    hosts, clients = Hosts(tmp_path, 1), []
+    options = "--listen", f"127.0.0.1:{hosts.ports[0]}", "--key", hosts.cluster.worker_key_path
+    allow_open_files(8 * places)
+    with request.getfixturevalue(release).worker(*options):
+        for _ in range(places):
+            clients.append(client := dial(context, hosts))
+            client.send(PING)
+            client.recv()
+        assert [it.state for it in examine(hosts.cluster, thorough=False)] == ["full"]
+        with closing(Cluster.dial(hosts.cluster.addresses())) as surplus:
+            wait_until(lambda: surplus.wait_for(1, 0.1) or surplus.members()[0].failure == FULL)
+            assert not surplus.executor.up
+            assert not surplus.executor.peers[0].failed
+            clients.pop().close()
+            check_job(surplus)
 
 
 def test_a_vanished_clients_queued_tasks_are_dropped(hosts, context):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 from pathlib import Path
 
@@ -110,6 +111,46 @@ def test_two_starts_at_once_leave_one_worker(init):
     both = [subprocess.Popen(command("cluster", "start", cluster)) for _ in range(2)]
     assert [process.wait() for process in both] == [0, 0]
     assert len(workers_on("lab2")) == 1
+
+
+@pytest.fixture
+def prepend():
+    """Puts text at the top of one of the LAN's own system files, for one test."""
+    originals = {}
+
+    def prepend(name, text):
+        (LAN / name).write_text(text + originals.setdefault(name, (LAN / name).read_text()))
+
+    yield prepend
+    for name, text in originals.items():
+        (LAN / name).write_text(text)
+
+
+def test_settings_for_a_persons_own_logins_are_set_aside(prepend, init):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        settings = [
+            *("Host lab6", "IgnoreUnknown UseKeychain", "UseKeychain yes"),
+            *("RemoteCommand tmux attach", "RequestTTY force", "SessionType none"),
+            *("ForkAfterAuthentication yes", "StdinNull yes", "ExitOnForwardFailure yes"),
+            f"LocalForward 127.0.0.1:{taken.getsockname()[1]} 127.0.0.1:22",
+        ]
+        prepend("ssh_config", "\n".join([*settings, "Host *", ""]))
+        cluster = init("lab6")
+        run("cluster", "start", cluster)
+        assert b"lab6  stopped" in run("cluster", "stop", cluster).stderr
+
+
+def test_a_name_that_moves_to_ipv6_is_followed(prepend, init):
+    for place, number in ([], 254), (["-n", "lab7"], 7):
+        address = f"address add fd77::{number}/64 dev eth0 nodad"
+        subprocess.run(["ip", *place, *address.split()], check=True)
+    prepend("hosts", "10.77.0.7 moving\n")
+    cluster = init("moving")
+    run("cluster", "start", cluster)
+    assert "--listen=0.0.0.0:7700" in ssh("lab7", "ps -ww -u lab -o args=")
+    prepend("hosts", "fd77::7 moving\n")
+    assert b"restarted" in run("cluster", "start", cluster).stderr
+    assert b"already running" in run("cluster", "start", cluster).stderr
 
 
 def test_shared_storage_is_passed_on_as_text(init):

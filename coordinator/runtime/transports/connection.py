@@ -1,30 +1,26 @@
 """The socket to one worker, and what its monitor says about why it is not connected."""
 
-import errno
 from collections.abc import Iterator
 from contextlib import suppress
 
 import zmq
 
 from ....common.errors import CounterchainError
-from ....common.protocol import wire
-from ....common.protocol.identity import Address, public_of
+from ....common.platform.attention import Attention
+from ....common.protocol import names, wire
+from ....common.protocol.identity import Address, public_of, split_endpoint, tcp_endpoint
 from ....common.protocol.sockets import Monitor, send
 from ..scheduling.events import Connected, Disconnected, Failure
-from ..scheduling.scheduler import LONGEST_TICK
+from .hang_ups import COPY_KEY, KEY_UNKNOWN, HangUps
+from .locator import Locator
 
-_COPY_KEY = "it was started with another cluster's keys; copy worker.key to it again"
-KEY_REFUSED = Failure("answered, but refused this coordinator's key", _COPY_KEY)
-KEY_UNKNOWN = Failure(
-    "answered, but does not have this cluster's worker key",
-    f"{_COPY_KEY} (a forwarded port with no worker behind it looks the same)",
-)
+KEY_REFUSED = Failure("answered, but refused this coordinator's key", COPY_KEY)
 STUCK = Failure("accepts connections but says nothing", "it is frozen, or is another program")
 DROPPED = Failure("dropped its connection", "check that its worker still runs")
 
 _HANDSHAKE = 5.0
 _REDIAL_AFTER = 2.0
-_HANG_UPS = 3
+_CUT_AFTER = 15.0  # Dial afresh after a cut, rather than sit out TCP's back-off.
 _HANDSHAKE_FAILED = (
     zmq.EVENT_HANDSHAKE_FAILED_AUTH
     | zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
@@ -34,7 +30,11 @@ _HANDSHAKE_FAILED = (
 
 class Connection:
     def __init__(
-        self, context: zmq.Context[zmq.Socket[bytes]], index: int, address: Address
+        self,
+        context: zmq.Context[zmq.Socket[bytes]],
+        clock: Attention,
+        index: int,
+        address: Address,
     ) -> None:
         assert address.key or address.endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self.index, self.address = index, address
@@ -43,19 +43,20 @@ class Connection:
         """How many replies are due, with any that were lost."""
         self._tasks_sent = 0
         self.established = False
-        self._hang_ups = 0
-        self._last_news = self._handshaking = 0.0
+        self._clock, self._hang_ups = clock, HangUps()
+        self._handshake_began = self._last_hang_up = 0.0
         self._redial_at: float | None = None
+        self._endpoint = ""
+        """What libzmq is dialling."""
 
         socket = self.socket = context.socket(zmq.DEALER)
         socket.linger = 0
         socket.immediate = True  # Queue nothing for an absent worker.
         socket.maxmsgsize = wire.MAX_FRAME_BYTES
         socket.reconnect_ivl = 200 if address.key else 10
-        socket.connect_timeout = 3000
+        socket.connect_timeout = round(1000 * names.CONNECT_SECONDS)
         socket.handshake_ivl = round(1000 * _HANDSHAKE)
-        socket.tcp_maxrt = 15_000  # Dial afresh after a cut, rather than sit out TCP's back-off.
-        socket.ipv6 = "[" in address.endpoint
+        socket.tcp_maxrt = round(1000 * _CUT_AFTER)
         if address.key:
             socket.curve_secretkey = address.key.secret
             socket.curve_publickey = public_of(address.key.secret)
@@ -63,12 +64,12 @@ class Connection:
 
         watched = zmq.EVENT_HANDSHAKE_SUCCEEDED | zmq.EVENT_DISCONNECTED | _HANDSHAKE_FAILED
         self.monitor = Monitor(socket, zmq.EVENT_CONNECTED | watched)
-        try:
-            socket.connect(address.endpoint)
-        except zmq.ZMQError:
-            raise CounterchainError(
-                f"{address.name} is not an address that can be dialled", "check its spelling"
-            ) from None
+        self.locator: Locator | None = None
+        self._name_failure: Failure | None = None
+        if address.key and not names.is_numeric((place := split_endpoint(address.endpoint))[0]):
+            self.locator = Locator(*place)
+        else:
+            self._dial(address.endpoint)
 
     @property
     def others(self) -> int:
@@ -83,40 +84,71 @@ class Connection:
         self.owed += 1
         self._tasks_sent += isinstance(message, wire.Run)
 
-    def news(self, now: float) -> Iterator[Connected | Disconnected]:
-        # Events bear no time, so count only the seconds for which someone was listening.
-        self._handshaking += min(now - self._last_news, LONGEST_TICK)
-        self._last_news = now
-        for event, value in self.monitor.events():
+    def news(self) -> Iterator[Connected | Disconnected]:
+        for event, _ in self.monitor.events():
             if event == zmq.EVENT_CONNECTED:
-                self._handshaking = 0.0
+                self._handshake_began = self._clock.now
             elif event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
-                self.established, self._hang_ups, self._redial_at = True, 0, None
+                self.established, self._redial_at = True, None
+                self._hang_ups.restart()
                 yield Connected(self.index)
             elif self.established or event & _HANDSHAKE_FAILED:
-                verdict = self._diagnose(event, value)
-                self.established, self._redial_at = False, now + _REDIAL_AFTER
-                yield verdict
+                verdict = self._diagnose(event)
+                if self.locator and not self.established:
+                    self.locator.suspect()
+                self.established, self._redial_at = False, self._clock.now + _REDIAL_AFTER
+                if verdict:
+                    yield verdict
 
-    def redial_if_due(self, now: float) -> None:
-        """libzmq stops trying after a refusal or a protocol error, which may yet be fixed."""
-        if self._redial_at is not None and now >= self._redial_at:
-            self._redial_at = None
+    def keep_dialling(self) -> Iterator[Disconnected]:
+        """For one that is not established. It reports what keeps a name from resolving."""
+        if locator := self.locator:
+            locator.update(self._clock.now)
+            if locator.failure != self._name_failure:
+                self._name_failure = locator.failure
+                yield Disconnected(self.index, locator.failure)
+            endpoint = locator.address and tcp_endpoint(locator.address, locator.search.port)
+            if endpoint and endpoint != self._endpoint:
+                self._hang_ups.restart()
+                self._dial(endpoint)
+        # libzmq stops trying after a refusal or a protocol error, which may yet be fixed.
+        if self._redial_at is not None and self._clock.now >= self._redial_at:
+            self._dial(self._endpoint)
+
+    def close(self) -> None:
+        """The sockets of libzmq go with their context."""
+        self._hang_ups.restart()
+
+    def _dial(self, endpoint: str) -> None:
+        if self._endpoint:
             with suppress(zmq.ZMQError):
-                self.socket.disconnect(self.address.endpoint)
-            self.socket.connect(self.address.endpoint)
+                self.socket.disconnect(self._endpoint)
+        self._endpoint, self._redial_at = endpoint, None
+        self.socket.ipv6 = "[" in endpoint
+        try:
+            self.socket.connect(endpoint)
+        except zmq.ZMQError:
+            raise CounterchainError(
+                f"{self.address.name} is not an address that can be dialled", "check its spelling"
+            ) from None
 
-    def _diagnose(self, event: int, value: int) -> Disconnected:
+    def _diagnose(self, event: int) -> Disconnected | None:
+        clock = self._clock
         if self.established:
+            if clock.paused_for > _CUT_AFTER and clock.now - clock.paused_at < _CUT_AFTER:
+                pause = f"this coordinator was suspended or idle for {clock.paused_for:.0f} s"
+                return Disconnected(self.index, DROPPED._replace(reason=f"was lost after {pause}"))
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, permanent=True)
-        # On a timeout libzmq reports whatever errno another socket on its thread last left.
-        if value == errno.EAGAIN or self._handshaking > 0.8 * _HANDSHAKE:
+        if self._handshake_began <= clock.paused_at:  # It may be this end that said nothing.
+            self._hang_ups.restart(self._hang_ups.cause)
+            return None
+        # The event's errno is of no use: it is whatever another socket on that thread last left.
+        if clock.now - self._handshake_began > 0.8 * _HANDSHAKE:
             return Disconnected(self.index, STUCK)
-        # A worker with another key hangs up on the first message. So, once, does one that dies,
-        # and so does a tunnel while the worker behind it restarts.
-        self._hang_ups += 1
-        if self._hang_ups < _HANG_UPS or not self.address.key:
-            return Disconnected(self.index, DROPPED)
-        return Disconnected(self.index, KEY_UNKNOWN, permanent=self.pong is None)
+        if self.address.key and clock.now > self._last_hang_up:  # Events bear no time of their own.
+            self._last_hang_up = clock.now
+            self._hang_ups.add(self._endpoint)
+        cause = self._hang_ups.cause or DROPPED
+        return Disconnected(self.index, cause, permanent=cause is KEY_UNKNOWN and not self.pong)

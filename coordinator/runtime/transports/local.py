@@ -1,15 +1,18 @@
 """Worker processes on this machine, on sockets in a private folder."""
 
+import json
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 import weakref
 from collections.abc import Iterator
 
-from ....common.errors import trying_to
+from ....common.errors import CounterchainError, trying_to
+from ....common.platform import launcher
+from ....common.platform.limits import no_threads, spare_threads
 from ....common.platform.machine import core_count
+from ....common.protocol.allowance import Allowance
 from ....common.protocol.identity import Address
 from ..scheduling import events
 from .base import Transport
@@ -20,6 +23,10 @@ START_UP = 120.0
 
 _LONGEST_FOLDER = 50  # A socket's whole path must fit in about 100 bytes.
 _EXITED = events.Failure("has exited", "look above for its last output, and check the free memory")
+_PACKAGES = [
+    *("counterchain", "counterchain.common", "counterchain.worker"),
+    *("_cffi_backend", "cryptography", "msgpack", "zmq"),
+]
 
 Process = subprocess.Popen[bytes]
 
@@ -36,9 +43,11 @@ class LocalWorkers(ZeroMQ):
         super().__init__(addresses)
         self.processes: list[Process] = []
         self._stop = weakref.finalize(self, _stop, self.processes, folder, os.getpid())
+        self._exits: dict[int, events.Failure] = {}
         try:
+            threads, environment = _threads_each(count), launcher.environment(_PACKAGES)
             for path in paths:
-                self.processes.append(_start(path, max(1, core_count() // count)))
+                self.processes.append(_start(path, threads, environment))
         except BaseException:
             self.close()
             raise
@@ -47,30 +56,61 @@ class LocalWorkers(ZeroMQ):
         super().close()  # First, so that nothing dials a folder that anyone could make again.
         self._stop()
 
-    def changes(self, now: float) -> Iterator[events.Event]:
-        yield from super().changes(now)
-        for connection, process in zip(self.connections, self.processes, strict=True):
-            if not connection.established and process.poll() is not None:
-                yield events.Disconnected(connection.index, _EXITED, permanent=True)
+    def changes(self) -> Iterator[events.Event]:
+        yield from super().changes()
+        for index, process in enumerate(self.processes):
+            if not self.connections[index].established and process.poll() is not None:
+                if index not in self._exits:
+                    self._exits[index] = _why_exited(process)
+                yield events.Disconnected(index, self._exits[index], permanent=True)
 
 
 def _unguessable_folder() -> str:
-    with trying_to("find a folder for the workers' sockets"):
+    try:
         parent = tempfile.gettempdir()
+    except OSError:
+        raise CounterchainError(
+            "no temporary folder has room for the workers' sockets",
+            "set TMPDIR to a folder that can be written to, or use --threads",
+        ) from None
     if len(os.fsencode(parent)) > _LONGEST_FOLDER or not parent.isascii():
         parent = "/tmp"
     return os.path.join(parent, f"counterchain-{os.urandom(12).hex()}")
 
 
-def _start(path: str, cores: int) -> Process:
+def _threads_each(count: int) -> Allowance:
+    """Workers that start together cannot each find out how many threads are left for it."""
+    wanted = Allowance(max(1, core_count() // count), zero_copy=True)
+    action = f"start {count} local workers" if count > 1 else "start a local worker"
+    # Each one's main thread counts too.
+    spare = spare_threads(count * (1 + wanted.total), count * (1 + Allowance().total), action)
+    return wanted.within(spare // count - 1)
+
+
+def _start(path: str, threads: Allowance, environment: dict[str, str]) -> Process:
+    command = launcher.command("counterchain.worker.local")
     with trying_to("start a worker"):
-        return subprocess.Popen(
-            [sys.executable, "-P", "-m", "counterchain.worker.local", f"{os.getpid()}", f"{cores}"],
-            env=os.environ | {"COUNTERCHAIN_SOCKET": path},  # Any user can read arguments.
-            stdin=subprocess.PIPE,
-            stdout=subprocess.DEVNULL,
-            process_group=0,  # Leave Ctrl-C to the coordinator.
-        )
+        try:
+            return subprocess.Popen(
+                [*command, f"{os.getpid()}", json.dumps(threads)],
+                env=environment | {"COUNTERCHAIN_SOCKET": path},  # Any user can read arguments.
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                process_group=0,  # Leave Ctrl-C to the coordinator.
+            )
+        except BlockingIOError:
+            raise no_threads("start a worker") from None
+
+
+def _why_exited(process: Process) -> events.Failure:
+    """One that cannot start says why, on the last line of its output."""
+    assert process.stdout
+    os.set_blocking(process.stdout.fileno(), False)  # A fork of this process may hold the far end.
+    try:
+        message, hint = json.loads((process.stdout.read() or b"").rpartition(b"\n")[2])
+    except (ValueError, TypeError):
+        return _EXITED
+    return events.Failure(f"did not start: {message}", hint)
 
 
 def _stop(processes: list[Process], folder: str, owner: int) -> None:
@@ -79,5 +119,5 @@ def _stop(processes: list[Process], folder: str, owner: int) -> None:
     for process in processes:
         process.kill()
     for process in processes:
-        process.communicate()  # Closes its pipe and waits for it.
+        process.communicate()  # Closes its pipes and waits for it.
     shutil.rmtree(folder, ignore_errors=True)

@@ -1,7 +1,6 @@
 """Messages to ZeroMQ workers: a socket for each, and a clock."""
 
 import os
-import resource
 import time
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -9,15 +8,18 @@ from typing import Any
 import zmq
 
 from ....common.errors import CounterchainError
+from ....common.platform.attention import Attention
+from ....common.platform.limits import allow_open_files, spare_threads
 from ....common.platform.machine import core_count
 from ....common.protocol import wire
 from ....common.protocol.identity import Address
-from ....common.protocol.sockets import receive, recycle_frames
+from ....common.protocol.sockets import ZERO_COPY_THREADS, receive, recycle_frames, start_zero_copy
 from ..scheduling import events
 from .base import UPGRADE, Envelope, Transport
 from .connection import Connection
 
 _TICK_MS = 20
+_FIRST_TICK_MS, _FIRST_SECONDS = 2, 0.1  # A look-up and a handshake each wait for a tick.
 _READABLE = int(zmq.POLLIN)
 _SOCKETS_EACH = 3  # One to the worker, and both ends of its monitor.
 _FILES_EACH = 8  # A socket takes two where there is no eventfd.
@@ -30,14 +32,16 @@ class ZeroMQ(Transport):
 
     def __init__(self, addresses: Sequence[Address]) -> None:
         self.workers = len(addresses)
-        self.next_tick = 0.0
-        _raise_file_limit(len(addresses))
+        self.next_tick, self._tick_ms = 0.0, _FIRST_TICK_MS
+        raise_file_limit(len(addresses))
         recycle_frames()
-        # CURVE runs on libzmq's I/O threads.
-        self._context = zmq.Context(io_threads=min(core_count(), len(addresses), 8))
+        self._context = zmq.Context(io_threads=_share_threads(len(addresses)))
         self._context.set(zmq.MAX_SOCKETS, _SOCKETS_EACH * len(addresses) + 8)
+        self._clock = Attention()
         try:
-            self.connections = [Connection(self._context, *each) for each in enumerate(addresses)]
+            self.connections = [
+                Connection(self._context, self._clock, *each) for each in enumerate(addresses)
+            ]
             woken, waker = os.pipe()
         except BaseException:
             self._context.destroy(linger=0)
@@ -58,7 +62,7 @@ class ZeroMQ(Transport):
         # Each socket costs a poll two system calls, so only a tick asks those that owe nothing.
         ticks = time.perf_counter() >= self.next_tick
         asked = [(it.socket, _READABLE) for it in self.connections if it.owed or ticks]
-        timeout = _TICK_MS if wait and not ticks else 0
+        timeout = self._tick_ms if wait and not ticks else 0
         ready: list[tuple[Any, int]] = zmq.zmq_poll(
             [(self._woken.fileno(), _READABLE), *asked], timeout
         )
@@ -81,17 +85,19 @@ class ZeroMQ(Transport):
                     connection.pong = message
                 yield Envelope(connection.index, message, payload)
         if ticks:
-            now = time.perf_counter()
-            self.next_tick = now + _TICK_MS / 1000
-            yield from self.changes(now)
+            self.next_tick = time.perf_counter() + self._tick_ms / 1000
+            yield from self.changes()
             yield events.Tick()
 
-    def changes(self, now: float) -> Iterator[events.Event]:
+    def changes(self) -> Iterator[events.Event]:
         """Who has connected or disconnected."""
+        if self._clock.look() > _FIRST_SECONDS or all(it.established for it in self.connections):
+            self._tick_ms = _TICK_MS
         for monitor, _ in self._monitors.poll(0):
-            yield from self._owner[monitor].news(now)
+            yield from self._owner[monitor].news()
         for connection in self.connections:
-            connection.redial_if_due(now)
+            if not connection.established:
+                yield from connection.keep_dialling()
 
     def wake(self) -> None:
         self._waker.write(b".")
@@ -105,19 +111,27 @@ class ZeroMQ(Transport):
 
     def close(self) -> None:
         self._context.destroy(linger=0)
+        for connection in self.connections:
+            connection.close()
         self._woken.close()
         self._waker.close()
 
 
-def _raise_file_limit(workers: int) -> None:
-    """Raise the limit on open files, often only 256 or 1,024. libzmq may abort when it is hit."""
+def raise_file_limit(workers: int) -> None:
     needed = _FILES_EACH * workers + _FILES_BESIDES
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if soft != resource.RLIM_INFINITY and soft < needed:
-        try:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (needed, hard))
-        except (ValueError, OSError):
-            raise CounterchainError(
-                f"{workers} workers need {needed:,} open files, and the limit is {hard:,}",
-                "raise it with `ulimit -n`, or use fewer workers",
-            ) from None
+    if (allowed := allow_open_files(needed)) < needed:
+        raise CounterchainError(
+            f"{workers} workers need {needed:,} open files, and the limit is {allowed:,}",
+            "raise it with `ulimit -n`, or use fewer workers",
+        )
+
+
+def _share_threads(workers: int) -> int:
+    """Start zero-copy if the system allows the threads, and say how many are to run CURVE."""
+    besides = 2  # One more of libzmq's, and one for look-ups.
+    wanted = min(core_count(), workers, 8)
+    spare = spare_threads(wanted + ZERO_COPY_THREADS + besides, 2, "connect to workers") - besides
+    if spare <= ZERO_COPY_THREADS:
+        return 1
+    start_zero_copy()
+    return spare - ZERO_COPY_THREADS

@@ -10,12 +10,13 @@ from pathlib import Path
 import msgpack
 import pytest
 import zmq
+from counterchain import Coordinator
 from counterchain.common.errors import CounterchainError
 from counterchain.common.formats.cluster_file import Host, create_cluster, read_cluster_file
 from counterchain.common.protocol import wire
 from counterchain.common.version import VERSION
 from counterchain.coordinator.deploy.preflight import State, examine
-from support.commands import command, fail, run
+from support.commands import SCRIPTS, command, fail, run
 from support.hosts import Hosts
 from support.vectors import FIXTURES
 
@@ -154,3 +155,37 @@ def test_a_bad_cluster_file_is_refused(tmp_path, old, new, cause):
     (tmp_path / "bad.toml").write_text(FROZEN.read_text().replace(old, new))
     with pytest.raises(CounterchainError, match=cause):
         read_cluster_file(tmp_path / "bad.toml")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ('Hosts = ["lab-9"]', "key `Hosts`, which is ignored; did you mean `hosts`?"),
+        ('worker-public = ""', "did you mean `worker_public`?"),
+        ("[threads]", "key `threads`, which is ignored; its keys are version, coordinator_secret"),
+        (f"{'5e' * 32} = 1", "an unknown key with a long name"),
+    ],
+)
+def test_an_unknown_key_gets_a_warning(tmp_path, line, words):
+    (tmp_path / "odd.toml").write_text(f"{FROZEN.read_text()}{line}\n")
+    listing = read_cluster_file(tmp_path / "odd.toml", (warnings := []).append)
+    assert listing.hosts == read_cluster_file(FROZEN, warnings.append).hosts
+    (warning,) = warnings
+    assert words in warning
+    assert "5e5e" not in warning
+
+
+def test_that_warning_reaches_every_user_of_the_files(tmp_path, key_file):
+    with Hosts(tmp_path, 1) as hosts:
+        for path in hosts.cluster_file, hosts.cluster.worker_key_path:
+            Path(path).write_text(f"verison = 1\n{Path(path).read_text()}")
+        for verb in ["encrypt", "-k", key_file], ["cluster", "status"]:
+            said = run(*verb, "--cluster", hosts.cluster_file).stderr
+            assert said.startswith(b"warning: the cluster file"), said
+        with pytest.warns(RuntimeWarning, match="did you mean `version`"):
+            Coordinator(cluster=hosts.cluster_file).close()
+        taken = f"--listen=127.0.0.1:{hosts.ports[0]}"
+        worker = [SCRIPTS / "counterchain-worker", taken, "--key", hosts.cluster.worker_key_path]
+        warning, error, _ = subprocess.run(worker, capture_output=True).stderr.splitlines()
+    assert warning.startswith(b"warning: the worker key")
+    assert error.startswith(b"error: cannot listen on")

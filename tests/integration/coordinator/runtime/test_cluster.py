@@ -2,15 +2,19 @@
 
 import errno
 import socket
+import time
 from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
 import zmq
 from counterchain.common.errors import ClusterError
+from counterchain.common.formats.cluster_file import read_cluster_file
 from counterchain.common.kernels import Kernel
 from counterchain.common.protocol.identity import new_secret, public_of
+from counterchain.coordinator.deploy.preflight import examine
 from counterchain.coordinator.runtime.cluster import Cluster
+from counterchain.coordinator.runtime.scheduling.events import Disconnected
 from counterchain.coordinator.runtime.transports import connection
 from support.commands import fail, wait_until
 from support.hosts import Hosts, free_ports
@@ -118,22 +122,54 @@ def test_each_reason_for_not_connecting_is_told_from_the_others(hosts, monkeypat
         wait_until(lambda: reasons() == list(cases))
 
 
-@pytest.mark.parametrize(
-    ("looks", "failure"),
-    [
-        ([0, 0.1], connection.DROPPED),
-        ([0, 1, 2, 3, 4, 5], connection.STUCK),
-        ([0, 60], connection.DROPPED),
-    ],
-)
-def test_a_timeout_is_told_from_a_hang_up_whatever_its_errno(hosts, looks, failure):
-    with closing(Cluster.dial(hosts.cluster.addresses())) as cluster:
-        first = cluster.executor.transport.connections[0]
-        for now in looks[:-1]:
-            first.monitor.events = lambda now=now: [] if now else [(zmq.EVENT_CONNECTED, 0)]
-            assert list(first.news(now)) == []
-        first.monitor.events = lambda: [(zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL, errno.EPIPE)]
-        assert [event.failure for event in first.news(looks[-1])] == [failure]
+def hear(monkeypatch, hosts, script):
+    """What a connection makes of some events, each given with the seconds since the one before."""
+    with closing(Cluster.dial(hosts.cluster.addresses()[:1])) as cluster:
+        (first,), now, news = cluster.executor.transport.connections, time.time(), []
+        for gap, event in script:
+            now += gap
+            with monkeypatch.context() as patch:
+                patch.setattr(time, "time", lambda now=now: now)
+                first._clock.look()
+            first.monitor.events = lambda event=event: [(event, errno.EAGAIN)] if event else []
+            news += first.news()
+    return [event.failure.reason for event in news if isinstance(event, Disconnected)]
+
+
+BEGUN, FAILED = zmq.EVENT_CONNECTED, zmq.EVENT_HANDSHAKE_FAILED_NO_DETAIL
+UP, DOWN = zmq.EVENT_HANDSHAKE_SUCCEEDED, zmq.EVENT_DISCONNECTED
+SECOND = [(0.5, None)] * 2
+SCRIPTS = {
+    "a hang-up": ([(0, BEGUN), (0.1, FAILED)], [connection.DROPPED.reason]),
+    "a timeout": ([(0, BEGUN), *5 * SECOND, (0, FAILED)], [connection.STUCK.reason]),
+    "suspended in a handshake": ([(0, BEGUN), (60, FAILED)], []),
+    "its timer fires later": ([(0, BEGUN), (60, None), (0.1, FAILED)], []),
+    "a timeout after that": (
+        [(60, BEGUN), (0, FAILED), (0.2, BEGUN), *5 * SECOND, (0, FAILED)],
+        [connection.STUCK.reason],
+    ),
+    "suspended while connected": (
+        [(0, UP), (90, None), *SECOND, (0, DOWN)],
+        ["was lost after this coordinator was suspended or idle for 90 s"],
+    ),
+    "long after that": (
+        [(0, UP), (90, None), *20 * SECOND, (0, DOWN)],
+        [connection.DROPPED.reason],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SCRIPTS)
+def test_a_worker_is_blamed_only_for_what_it_did(monkeypatch, hosts, name):
+    script, reasons = SCRIPTS[name]
+    assert hear(monkeypatch, hosts, script) == reasons
+
+
+def test_a_port_forwarded_to_nothing_is_not_taken_for_a_wrong_key(hosts):
+    with Proxy(free_ports(1)[0]) as proxy:
+        (health,) = examine(read_cluster_file(listing(hosts, [proxy.port])), thorough=False)
+    assert "a forwarded port with no worker" in health.failure.hint
+    assert "key" not in health.failure.reason
 
 
 def test_the_wrong_clusters_file_fails_with_a_hint_and_no_output(hosts, tmp_path, key_file):

@@ -2,13 +2,18 @@
 
 import os
 import resource
+import shutil
 import stat
 import subprocess
 import sys
+import sysconfig
 import tempfile
+import venv
 from contextlib import closing
+from importlib import import_module
 from pathlib import Path
 
+import counterchain
 import pytest
 from counterchain.common.errors import ClusterError
 from counterchain.coordinator.hooks import ExecutorConfig
@@ -115,3 +120,46 @@ def test_too_low_a_limit_on_open_files_is_named(key_file):
     said = fail("encrypt", "-k", key_file, "--workers", 64, preexec_fn=limit)
     assert "the limit is 64" in said
     assert "ulimit -n" in said
+
+
+FROM_SYS_PATH = """
+import os, sys
+sys.path[1:1] = sys.argv[2:]
+import counterchain
+counterchain.Coordinator(workers=1).close()
+os.chdir(sys.argv[1])
+with counterchain.Coordinator(workers=2) as coordinator:
+    coordinator.encrypt_raw(bytes(1 << 20), mode="ctr", key=bytes(16), iv=bytes(16))
+"""
+
+
+@pytest.mark.parametrize("found_in", ["an added folder", "the current folder"])
+def test_workers_get_their_parents_packages_and_no_stray_ones(tmp_path, found_in):
+    target, strays = tmp_path / "target", tmp_path / "strays"
+    shutil.copytree(Path(counterchain.__file__).parent, target / "counterchain")
+    for name in "common", "coordinator", "worker":
+        source = Path(import_module(f"counterchain.{name}").__file__).parent
+        shutil.copytree(source, target / "counterchain" / name, dirs_exist_ok=True)
+    venv.create(tmp_path / "bare", symlinks=True)
+    (packages,) = tmp_path.glob("bare/lib/*/site-packages")
+    strays.mkdir()
+    for stray in strays / "zmq.py", strays / "select.py", packages / "msgpack.py":
+        stray.write_text("raise SystemExit('a stray module was imported')")
+
+    added, folder = (["target"], tmp_path) if found_in == "an added folder" else ([], target)
+    python = [tmp_path / "bare/bin/python", "-Werror::RuntimeWarning", "-c", FROM_SYS_PATH]
+    arguments = [*python, strays, *added, sysconfig.get_path("platlib")]
+    done = subprocess.run(arguments, cwd=folder, env={"PYTHONPATH": "."}, capture_output=True)
+    assert (done.returncode, done.stderr.decode()) == (0, "")
+
+
+def test_a_worker_that_cannot_start_says_why_through_its_coordinator(tmp_path, key_file):
+    (tmp_path / "sitecustomize.py").write_text(
+        "from counterchain import CounterchainError\n"
+        "from counterchain.worker.service import Service\n"
+        "def refuse(*_): raise CounterchainError('it is unwell', 'let it rest')\n"
+        "Service.__init__ = refuse\n"
+    )
+    environment = os.environ | {"PYTHONPATH": str(tmp_path)}
+    said = fail("encrypt", "-k", key_file, "--workers=1", env=environment)
+    assert said == "error: worker local-1 did not start: it is unwell\nhint: let it rest\n"

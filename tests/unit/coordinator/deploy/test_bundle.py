@@ -54,3 +54,9 @@ def test_extra_wheels_are_chosen_by_their_tags(tmp_path):
     add(compatible[-1])
     chosen = [wheel.data for wheel in Bundler(tmp_path).bundle_for(OTHER_PLATFORM).wheels]
     assert {data.decode() for data in chosen if not data.startswith(b"PK")} == set(compatible)
+
+
+def test_a_package_without_its_metadata_is_named(monkeypatch):
+    monkeypatch.setattr(sys, "path", [path for path in sys.path if "site-packages" not in path])
+    with pytest.raises(CounterchainError, match="cannot send click to the hosts"):
+        Bundler(None).bundle_for(OTHER_PLATFORM)

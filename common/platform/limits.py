@@ -1,0 +1,56 @@
+"""The system's limits on threads, processes and open files. libzmq aborts when it meets one."""
+
+import os
+import resource
+import threading
+import time
+from contextlib import suppress
+
+from ..errors import CounterchainError
+
+MORE_THREADS = "raise the limit (`ulimit -u`, or a container's pids limit), or end other programs"
+
+_EXIT_SECONDS = 1.0
+
+
+def no_threads(action: str) -> CounterchainError:
+    return CounterchainError(
+        f"cannot {action}: the system allows no more threads or processes", MORE_THREADS
+    )
+
+
+def spare_threads(wanted: int, needed: int, action: str) -> int:
+    """How many of the `wanted` threads can start just now. With fewer than `needed`, it raises.
+
+    Several limits apply, some shared with other programs, so the only way to know is to try.
+    """
+    threads, counted = [], threading.Event()
+    try:
+        with suppress(RuntimeError):
+            for _ in range(wanted):
+                (thread := threading.Thread(target=counted.wait, daemon=True)).start()
+                threads.append(thread)
+    finally:
+        counted.set()
+    if len(threads) < needed:
+        raise no_threads(action)
+    deadline = time.monotonic() + _EXIT_SECONDS
+    for thread in threads:
+        thread.join()
+    for thread in threads:  # Linux goes on counting one for a moment after Python has seen it end.
+        while os.path.exists(f"/proc/self/task/{thread.native_id}") and time.monotonic() < deadline:
+            time.sleep(0.0001)
+    return len(threads)
+
+
+def allow_open_files(wanted: int) -> int:
+    """Raise the soft limit, often only 256 or 1,024, and return how many of `wanted` it allows."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if hard != resource.RLIM_INFINITY:
+        wanted = min(wanted, hard)
+    if soft != resource.RLIM_INFINITY and soft < wanted:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+        except (ValueError, OSError):  # macOS has a ceiling below its hard limit.
+            return soft
+    return wanted
