@@ -128,7 +128,7 @@ def is_new(states):
 def test_an_output_is_old_or_whole_and_after_status_0_is_whole(device, name):
     draw, faults, outcomes = random.Random(name), [], []
     mixed = [device.stay_idle, device.commit_journal, device.sync]
-    for events in [[device.stay_idle], [device.commit_journal], *[mixed] * ROUNDS]:
+    for events in [[event] for event in mixed] + [mixed] * 3 * (ROUNDS - 1):
         during, after = cut_power(device, WRITERS[name], draw, *events)
         faults += damage(during)
         if not is_new(after):
