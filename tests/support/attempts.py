@@ -1,27 +1,38 @@
 """One run of a writing command in a folder of its own, and the rule for what it may leave."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from .commands import command
+from .first_release import ROOT
 from .hosts import Hosts
 from .writers import OLD, holds, make_inputs
 
 ROUNDS = int(os.environ.get("COUNTERCHAIN_TEST_ROUNDS", "1"))
 """Multiplies the number of random moments and of sampled calls."""
+OUR_CODE = re.compile(rf'"{re.escape(str(ROOT))}/(?!\.venv)')
+"""A path of the package, as a traceback or strace quotes it."""
+
+
+class Workplace(NamedTuple):
+    """A folder of inputs, which a cluster shares. Attempts are made inside it."""
+
+    root: Path
+    hosts: Hosts
 
 
 @contextmanager
 def workplace(root):
-    """Fill a folder with inputs, and share it with a cluster. Attempts are made inside it."""
     (root / "inputs").mkdir()
     make_inputs(root / "inputs")
-    with Hosts(root, 2, "--share", root):
-        yield root
+    with Hosts(root, 2, "--share", root) as hosts:
+        yield Workplace(root, hosts)
 
 
 class Attempt:

@@ -2,7 +2,9 @@
 
 import os
 import re
+import subprocess
 from collections import Counter
+from contextlib import contextmanager
 from typing import NamedTuple
 
 _CALL = re.compile(r"(\w+)\((.*)\) += (.*)")
@@ -38,19 +40,35 @@ class Call(NamedTuple):
 
 def strace(logs, calls, inject=None, threads=True):
     """What to put before a command. It stays our child, and what it runs is not traced."""
-    words = ["strace", "-DD", "-qq", "-y", "-s0", "-e", f"trace={calls}", "-o", logs / "calls"]
-    if threads:
-        words += ["-ff", "--detach-on=execve"]
-    if inject:
-        words += ["-e", f"inject={inject}"]
-    return words
+    following = ["-ff", "--detach-on=execve"] if threads else []
+    return ["strace", "-DD", "-qq", *following, *_options(logs, calls, inject)]
+
+
+@contextmanager
+def attached(processes, logs, calls, inject=None):
+    """Trace processes that are running, for the length of the block."""
+    targets = [f"--attach={process.pid}" for process in processes]
+    words = ["strace", "-ff", *targets, *_options(logs, calls, inject)]
+    with subprocess.Popen(words, stderr=subprocess.PIPE, text=True) as tracer:
+        try:
+            for _ in targets:
+                assert " attached" in (said := tracer.stderr.readline()), said
+            yield
+        finally:
+            tracer.terminate()
+            tracer.communicate()
+
+
+def _options(logs, calls, inject):
+    injecting = [f"--inject={inject}"] if inject else []
+    return ["-y", "-s0", f"--trace={calls}", *injecting, "-o", logs / "calls"]
 
 
 def read_calls(logs, pid):
-    """The calls so far, thread by thread."""
-    calls = []
-    for log in sorted(logs.glob("calls*")):
-        counts, main = Counter(), log.suffix in ("", f".{pid}")
+    """The calls so far, thread by thread, beginning with the main one of process `pid`."""
+    calls, main_logs = [], {logs / "calls", logs / f"calls.{pid}"}
+    for log in sorted(logs.iterdir(), key=lambda log: (log not in main_logs, log)):
+        counts, main = Counter(), log in main_logs
         for name, arguments, result in _CALL.findall(_WORKING_FOLDER.sub("CWD", log.read_text())):
             counts[name] += 1
             calls.append(Call(name, arguments, result, counts[name], main))

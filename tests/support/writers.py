@@ -17,6 +17,7 @@ SECTOR = 512
 KEY, IV = bytes(range(32)), bytes(range(16))
 PLAIN = random.Random(1).randbytes(9000 * SECTOR)  # More than one segment.
 OLD = random.Random(2).randbytes(len(PLAIN))  # Of a size that a new side file would accept.
+LARGE = PLAIN * 4  # Enough to be sent to the disk while it is still being written.
 PATCH, OFFSET = OLD[:1_500_000], 1000
 PATCHED = PLAIN[:OFFSET] + PATCH + PLAIN[OFFSET + len(PATCH) :]
 CTR = Cipher(algorithms.AES(KEY), modes.CTR(IV)).encryptor().update(PLAIN)
@@ -41,6 +42,7 @@ def make_inputs(folder):
         (folder / name).write_bytes(content)
     (folder / "key").write_text(KEY.hex())
     _coordinator().encrypt_file(folder / "plain", folder / "sealed", key=KEY)
+    _coordinator().encrypt_file(BytesIO(LARGE), folder / "large", key=KEY)
     _coordinator().encrypt_disk(folder / "plain", folder / "image", key=KEY)
 
 
@@ -124,7 +126,7 @@ _SHARED = "--cluster ../cluster.toml --shared .."
 WRITERS = {
     "encrypt": Writer("encrypt -k key plain -o out", _SEALED),
     "encrypt over old": Writer("encrypt -k key plain -o out", _SEALED, replaces=True),
-    "decrypt": Writer("decrypt -k key sealed -o out", _PLAIN),
+    "decrypt": Writer("decrypt -k key large -o out", {"out": _exactly(LARGE)}),
     "decrypt over old": Writer("decrypt -k key sealed -o out", _PLAIN, replaces=True),
     "raw encrypt": Writer(
         "raw encrypt --mode cc --key-file key plain -o out", {"out": Output(_decrypts_raw)}

@@ -9,10 +9,11 @@ import random
 import re
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from itertools import dropwhile, product
 
 import pytest
-from support.attempts import ROUNDS, Attempt, workplace
-from support.strace import read_calls, strace
+from support.attempts import OUR_CODE, ROUNDS, Attempt, workplace
+from support.strace import attached, read_calls, strace
 from support.writers import WRITERS
 
 pytestmark = pytest.mark.timeout(120 * ROUNDS)
@@ -23,18 +24,23 @@ SLOW_TO_START = ["encrypt on workers", "experiment run"]
 
 
 @pytest.fixture(scope="module")
-def root(tmp_path_factory):
-    with workplace(tmp_path_factory.mktemp("calls")) as root:
-        yield root
+def place(tmp_path_factory):
+    with workplace(tmp_path_factory.mktemp("calls")) as place:
+        yield place
+
+
+def traced(attempt, calls, inject=None, threads=True):
+    attempt.start(*strace(attempt.logs, calls, inject, threads))
+    attempt.wait()
+    return read_calls(attempt.logs, attempt.process.pid)
 
 
 def calls_of(writer, root):
-    """The calls on the command's own files when nothing fails, as far as strace can tell apart."""
+    """The calls on the job's own files when nothing fails, as far as strace tells them apart."""
     with Attempt(writer, root) as attempt:
-        attempt.start(*strace(attempt.logs, "%file,%desc"))
-        attempt.wait()
+        calls = traced(attempt, "%file,%desc")
         assert attempt.status == 0, attempt.said
-        calls = read_calls(attempt.logs, attempt.process.pid)
+    calls = dropwhile(lambda call: not OUR_CODE.search(call.arguments), calls)  # Python starts.
     own = (c for c in calls if c.touches(attempt.places) and not NOT_STORAGE.match(str(c)))
     return list({(call.name, call.number, call.in_main_thread): call for call in own}.values())
 
@@ -53,39 +59,57 @@ def loses_data(call):
     return bool(re.search("write|sync", call.name)) and not os.path.isdir(call.descriptor)
 
 
-def fail(writer, root, call, error):
+def judge(attempt, calls, may_be_redone=False):
     """The status and the faults, or None if threads took other turns and the call never came."""
-    with Attempt(writer, root) as attempt:
-        inject = f"{call.name}:error={error}:when={call.number}"
-        attempt.start(*strace(attempt.logs, call.name, inject, threads=not call.in_main_thread))
-        attempt.wait()
-        failed = [call for call in read_calls(attempt.logs, attempt.process.pid) if call.injected]
-        if not failed or not all(call.touches(attempt.places) for call in failed):
-            return None
-        faults = attempt.faults()
-        if attempt.status or "unlink" not in call.name:  # What cannot be removed must stay.
-            faults += attempt.debris()
-        if attempt.status == 0 and any(map(loses_data, failed)):
-            faults.append("status 0")
-        if "Traceback" in attempt.said:
-            faults.append("a traceback")
-        elif attempt.status and not re.search("^error: ", attempt.said, re.MULTILINE):
-            faults.append("no error message")
+    failed = [call for call in calls if call.injected]
+    if not failed or not all(call.touches(attempt.places) for call in failed):
+        return None
+    faults = attempt.faults()
+    if attempt.status or "unlink" not in failed[0].name:  # What cannot be removed must stay.
+        faults += attempt.debris()
+    if attempt.status == 0 and any(map(loses_data, failed)) and not may_be_redone:
+        faults.append("status 0")
+    if "Traceback" in attempt.said:
+        faults.append("a traceback")
+    elif attempt.status and not re.search("^error: ", attempt.said, re.MULTILINE):
+        faults.append("no error message")
     return attempt.status, faults and [f"{failed[0]}: {'; '.join(faults)}\n{attempt.said}"]
 
 
+def fail(writer, root, call, error):
+    inject = f"{call.name}:error={error}:when={call.number}"
+    with Attempt(writer, root) as attempt:
+        return judge(attempt, traced(attempt, call.name, inject, threads=not call.in_main_thread))
+
+
+def check(name, results):
+    injected = list(filter(None, results))
+    faults = [fault for _, found in injected for fault in found]
+    print(f"{name}: {len(injected)} of {len(results)} calls failed, with {len(faults)} faults")
+    assert not faults, "\n".join(faults)
+    assert len(injected) > len(results) * 3 / 4
+    assert {status == 0 for status, _ in injected} == {False, True}
+
+
 @pytest.mark.parametrize("name", WRITERS)
-def test_a_failed_call_gives_right_bytes_or_a_clear_error(root, name):
+def test_a_failed_call_gives_right_bytes_or_a_clear_error(place, name):
     draw, writer = random.Random(name), WRITERS[name]
-    calls = calls_of(writer, root)
+    calls = calls_of(writer, place.root)
     if name in SLOW_TO_START:
         calls = draw.sample(calls, min(len(calls), 20 * ROUNDS))
     errors = [fitting_error(call, draw) for call in calls]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        results = list(pool.map(partial(fail, writer, root), calls, errors))
-    injected = list(filter(None, results))
-    faults = [fault for _, found in injected for fault in found]
-    print(f"{name}: {len(injected)} of {len(calls)} calls failed, with {len(faults)} faults")
-    assert not faults, "\n".join(faults)
-    assert len(injected) > len(calls) * 3 / 4
-    assert {status == 0 for status, _ in injected} == {False, True}
+        check(name, list(pool.map(partial(fail, writer, place.root), calls, errors)))
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if "shared" in name])
+def test_so_does_one_on_one_worker_or_on_all(place, name):
+    workers, results = list(place.hosts.processes.values()), []
+    for failing, call in product([workers[:1], workers], ["/pread", "/pwrite"]):
+        with Attempt(WRITERS[name], place.root) as attempt:
+            with attached(failing, attempt.logs, call, f"{call}:error=EIO:when=1"):
+                attempt.start()
+                attempt.wait()
+            calls = read_calls(attempt.logs, attempt.process.pid)
+            results.append(judge(attempt, calls, may_be_redone=True))
+    check(name, results)

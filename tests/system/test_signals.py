@@ -15,8 +15,7 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from support.attempts import ROUNDS, Attempt, workplace
-from support.first_release import ROOT
+from support.attempts import OUR_CODE, ROUNDS, Attempt, workplace
 from support.installations import PROGRAMS
 from support.strace import Call, read_calls, stops, strace
 from support.writers import PLAIN, WRITERS
@@ -24,7 +23,6 @@ from support.writers import PLAIN, WRITERS
 pytestmark = pytest.mark.timeout(120 * ROUNDS)
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]
-OUR_FRAME = re.compile(rf'File "{re.escape(str(ROOT))}/(?!\.venv/)')
 COMMITTING = re.compile("truncate|sync|link(at)?$|rename")
 CASES = WRITERS | {
     "encrypt from a pipe on workers": WRITERS["encrypt from a pipe"]._replace(
@@ -35,8 +33,8 @@ CASES = WRITERS | {
 
 @pytest.fixture(scope="module")
 def root(tmp_path_factory):
-    with workplace(tmp_path_factory.mktemp("signals")) as root:
-        yield root
+    with workplace(tmp_path_factory.mktemp("signals")) as place:
+        yield place.root
 
 
 def moments(writer, root, draw):
@@ -74,7 +72,7 @@ def is_starting(process):
 def faults_of(attempt, starting=False):
     """A Ctrl-C before our first line is CPython's to report: early, and with no frame of ours."""
     faults = attempt.faults() + attempt.debris()
-    if "Traceback" in attempt.said and (not starting or OUR_FRAME.search(attempt.said)):
+    if "Traceback" in attempt.said and (not starting or OUR_CODE.search(attempt.said)):
         faults.append("a traceback")
     return faults
 
