@@ -1,5 +1,7 @@
-"""`python -m counterchain` is the `counterchain` command."""
+"""The `counterchain` program, which `python -m counterchain` runs too."""
 
+from .common.platform import starting  # noqa: F401
 from .coordinator.cli import main
 
-main(prog_name="counterchain")
+if __name__ == "__main__":
+    main()

@@ -1,5 +1,13 @@
-"""`python -m counterchain.worker`, for hosts that have the package but not its scripts."""
+"""The `counterchain-worker` program. Hosts without the scripts run it with `python -m`."""
 
-from .cli import main
+from ..common.platform import starting  # noqa: F401
+from ..common.platform.console import run_program
+from . import cli
 
-main(prog_name="counterchain-worker")
+
+def main() -> None:
+    run_program(cli.main, "counterchain-worker")
+
+
+if __name__ == "__main__":
+    main()

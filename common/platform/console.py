@@ -1,14 +1,20 @@
 """How both programs end: an error, a hint and a status, never a traceback."""
 
+import io
+import os
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import NoReturn
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, NoReturn, TextIO
 
 import click
 
-from ..errors import CounterchainError, failed_to
+from ..errors import CounterchainError, failed_to, trying_to
+from . import signals
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
 
 
 def printable(text: str) -> str:
@@ -21,35 +27,90 @@ def say(kind: str, text: str) -> None:
     click.echo(f"{click.style(kind + ':', fg=colour, bold=True)} {printable(text)}", err=True)
 
 
+def run_program(command: click.Command, name: str) -> NoReturn:
+    """Run a command as this whole process. Click has other endings for signals and pipes."""
+    if os.environ.get(f"_{name}_COMPLETE".upper().replace("-", "_")):
+        command.main(prog_name=name)
+    _replace_streams()
+    try:
+        with signals.program(), command.make_context(name, sys.argv[1:]) as context:
+            command.invoke(context)
+    except click.exceptions.Exit as ending:
+        sys.exit(ending.exit_code)
+    except click.ClickException as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except (Exception, KeyboardInterrupt) as error:
+        _leave_if_expected(error)
+        raise
+    sys.exit(0)
+
+
 @contextmanager
 def errors_for_people() -> Iterator[None]:
-    stopped_by = signal.SIGINT
-
-    def stop(number: int, _: object) -> NoReturn:
-        nonlocal stopped_by
-        stopped_by = signal.Signals(number)
-        raise KeyboardInterrupt
-
-    for number in signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(number) == signal.SIG_DFL:  # Respect nohup.
-            signal.signal(number, stop)
     try:
-        yield
-    except CounterchainError as error:
-        _leave(error.message, error.hint, 1)
-    except OSError as error:
-        if isinstance(error, BrokenPipeError):
-            raise  # As after `| head`: click leaves without a word.
-        failure = failed_to("go on", error)
-        _leave(failure.message, failure.hint, 1)
-    except MemoryError:
-        _leave("out of memory", "give a file rather than a pipe, or free some memory", 1)
-    except (KeyboardInterrupt, click.Abort):
-        _leave("interrupted", "no unfinished file was kept; run it again", 128 + stopped_by)
+        with signals.command():
+            yield
+    except (Exception, KeyboardInterrupt) as error:
+        _leave_if_expected(error)
+        raise
 
 
-def _leave(message: str, hint: str, status: int) -> NoReturn:
-    say("error", message)
-    if hint:
-        say("hint", hint)
+def _leave_if_expected(error: BaseException) -> None:
+    if isinstance(error, BrokenPipeError) or isinstance(error.__cause__, BrokenPipeError):
+        sys.exit(128 + signal.SIGPIPE)  # As `cat` does before `| head`.
+    if isinstance(error, CounterchainError):
+        _leave(error)
+    for cause in signals.causes(error):  # An import may wrap an interrupt in another error.
+        if isinstance(cause, KeyboardInterrupt):
+            stopped = CounterchainError("interrupted", "no unfinished file was kept; run it again")
+            _leave(stopped, 128 + (cause.args[0] if cause.args else signal.SIGINT))
+    if isinstance(error, OSError):
+        _leave(failed_to("go on", error))
+    if isinstance(error, MemoryError):
+        hint = "give a file rather than a pipe, or free some memory"
+        _leave(CounterchainError("out of memory", hint))
+
+
+def _leave(error: CounterchainError, status: int = 1) -> NoReturn:
+    say("error", error.message)
+    if error.hint:
+        say("hint", error.hint)
     sys.exit(status)
+
+
+class _Stream(io.FileIO):
+    """Unbuffered, so that nothing is left to fail as Python exits."""
+
+    def write(self, data: "Buffer", /) -> int:
+        rest = whole = memoryview(data)
+        while rest:
+            rest = rest[os.write(self.fileno(), rest) :]
+        return len(whole)
+
+
+class _Results(_Stream):
+    def write(self, data: "Buffer", /) -> int:
+        with trying_to("write standard output"):
+            return super().write(data)
+
+
+class _Messages(_Stream):
+    """A message that cannot be shown changes neither the job nor its status."""
+
+    def write(self, data: "Buffer", /) -> int:
+        with suppress(OSError):
+            super().write(data)
+        return len(memoryview(data))
+
+
+def _replace_streams() -> None:
+    def text(raw: _Stream, like: TextIO) -> TextIO:
+        return io.TextIOWrapper(raw, like.encoding, like.errors, write_through=True)
+
+    if sys.__stdout__ and sys.stdout is sys.__stdout__:
+        sys.stdout = text(_Results(1, "w", closefd=False), sys.__stdout__)
+    if not sys.__stderr__:  # Click would fall back on standard output, among the data.
+        sys.stderr = sys.stderr or io.StringIO()
+    elif sys.stderr is sys.__stderr__:
+        sys.stderr = text(_Messages(2, "w", closefd=False), sys.__stderr__)

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from ...common.platform.console import errors_for_people
+from ...common.platform import signals
+from ...common.platform.console import errors_for_people, run_program
 from ...common.version import VERSION
 
 if TYPE_CHECKING:
@@ -33,6 +34,12 @@ def _plugins() -> "EntryPoints":
 
 
 class _Commands(click.Group):
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Given arguments, it is part of another program, which keeps its signals and streams."""
+        if not args and not kwargs:
+            run_program(self, "counterchain")
+        return self.main(*args, **kwargs)
+
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_MODULES, *sorted(_plugins().names)]
 
@@ -67,4 +74,6 @@ def main() -> None:
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain experiment run counter-chain --quick --out results
     """
+    if click.get_current_context().invoked_subcommand in _MODULES:  # The laboratory commits often.
+        signals.make_commit_final()
     gc.freeze()  # Or leaving would search every module for cycles: a tenth of a short command.
