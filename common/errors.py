@@ -43,6 +43,13 @@ def failed_to(action: str, error: OSError) -> CounterchainError:
     return CounterchainError(f"cannot {action}: {error.strerror or error}", hint)
 
 
+def no_thread(user: str, otherwise: str) -> CounterchainError:
+    return CounterchainError(
+        f"{user} needs a thread, and the system refuses to start one",
+        f"raise the limit on processes (`ulimit -u`, or a container's pids limit), or {otherwise}",
+    )
+
+
 @contextmanager
 def trying_to(action: str) -> Iterator[None]:
     """Turn any system error in the block into one that names `action`."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from . import _native
-from .errors import CounterchainError
+from .errors import CounterchainError, no_thread
 from .ranges import Data
 
 TAG_BYTES = 16
@@ -21,6 +21,8 @@ def cost_of(cipher: str, backend: str | None) -> int:
 
     Tuned DES is slow too, but splitting a message would cost it its interleaved lanes.
     """
+    if backend == "masked-bytewise" or (backend == "textbook" and cipher == "ecsc"):
+        return 256
     return 8 if cipher == "ecsc" or backend in ("textbook", "masked") else 1
 
 
@@ -75,6 +77,10 @@ class Kernel(NamedTuple):
             return _native.run(name, cipher, backend, key, states, data, out, stride)
         except ValueError as error:
             raise CounterchainError(str(error)) from None
+        except MemoryError as error:
+            if "thread" in str(error):
+                raise no_thread(f"the kernel {name}", "leave out --buffer-size") from None
+            raise
 
     def run_and_tag(
         self, states: bytes, data: memoryview, out: memoryview | None, stride: int, lanes: range

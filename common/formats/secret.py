@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from ..arguments import Path, checked_bytes, checked_path
-from ..errors import AuthenticationError, CounterchainError
+from ..errors import AuthenticationError, CounterchainError, no_thread
 from . import keys
 
 SALT_BYTES = 32
@@ -35,6 +35,27 @@ class Argon2Parameters(NamedTuple):
                 f"{self.memory_kib:,} KiB to check a passphrase; each may be 1 to 16",
                 hint,
             )
+
+    def hash(self, passphrase: bytes, salt: bytes) -> bytes:
+        from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
+
+        memory, passes, lanes = self
+        try:
+            return Argon2id(
+                salt=salt, length=32, iterations=passes, lanes=lanes, memory_cost=memory
+            ).derive(passphrase)
+        except MemoryError:  # OpenSSL says so of a thread too.
+            raise self._shortage() from None
+
+    def _shortage(self) -> CounterchainError:
+        try:
+            bytes(self.memory_kib << 10)
+        except MemoryError:
+            return CounterchainError(
+                f"out of memory: hashing the passphrase takes {self.memory_kib >> 10:,} MiB",
+                "free some memory, or raise the limit on it",
+            )
+        return no_thread("hashing the passphrase", "keep to one core with `taskset -c 0`")
 
 
 class Secret(NamedTuple):
@@ -83,17 +104,7 @@ class Secret(NamedTuple):
             raise AuthenticationError(f"{label} needs a key, not a passphrase", "give it with -k")
         if argon2 and not self.is_passphrase:
             raise AuthenticationError(f"{label} needs a passphrase, not a key", "give it with -p")
-        material = self.material
-        if argon2:
-            from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
-
-            material = Argon2id(
-                salt=salt,
-                length=32,
-                iterations=argon2.passes,
-                lanes=argon2.lanes,
-                memory_cost=argon2.memory_kib,
-            ).derive(material)
+        material = argon2.hash(self.material, salt) if argon2 else self.material
         return HKDF(SHA256(), size, salt, purpose).derive(material)
 
     def wrong_for(self, label: str) -> AuthenticationError:

@@ -69,7 +69,8 @@ class Cutter:
         # How many chains a task should have, and how many whole ones it can have.
         wanted = possible = ceil_div(count, shares)
         too_long = False
-        if size > self.task_bytes and not (count > 1 and self.copies_nothing(data)):
+        gains_nothing = count > 1 or (self.slots == 1 and kernel.seek and not feeds)
+        if size > self.task_bytes and not (gains_nothing and self.copies_nothing(data)):
             possible = min(wanted, max(1, self.task_bytes * count // size))
             too_long = stride > self.task_bytes + _ROUNDING
 

@@ -1,14 +1,17 @@
 """Tasks on threads of this process. Kernels and file I/O release the GIL."""
 
-import sys
 import threading
 from collections import deque
 from collections.abc import Sequence
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 
 from ...common.tasks import Result, Task, execute
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
 from .notifier import Notifier
+from .steps import stoppable
+
+_LONGEST_DIRECT_CALL = 16 << 20
+"""Nothing can stop one. `cost_of` scales this down for slow kernels."""
 
 
 class Threads(Executor):
@@ -22,9 +25,11 @@ class Threads(Executor):
     grain = 256 << 10
 
     def __init__(self, count: int) -> None:
-        self.direct_bytes = 2 * self.grain if count > 1 else sys.maxsize
+        self.direct_bytes = 2 * self.grain if count > 1 else _LONGEST_DIRECT_CALL
         self.sessions: set[_Session] = set()
         self._count = count
+        self._most = 0
+        """How many threads it may start, which falls when the system refuses one."""
         self._threads: list[threading.Thread] = []
         self._starting = threading.Lock()
         self._todo: SimpleQueue[_Session | None] = SimpleQueue()
@@ -37,9 +42,10 @@ class Threads(Executor):
     @property
     def callers_run_tasks(self) -> bool:
         """With several jobs they always do, or a short one would wait for their long tasks."""
-        return self._count == 2 or len(self.sessions) > 1
+        return self._count == 2 or len(self.sessions) > 1 or not self._threads
 
     def session(self) -> Session:
+        self._most = 1 if self._count == 2 else self._count
         self.sessions.add(session := _Session(self))
         return session
 
@@ -52,29 +58,38 @@ class Threads(Executor):
             if thread.is_alive() and thread is not threading.current_thread():
                 thread.join()
 
-    def enqueue(self, session: "_Session") -> None:
-        if len(self._threads) < (most := 1 if self._count == 2 else self._count):
+    def enqueue(self, session: "_Session") -> bool:
+        """Have a thread run the session's next task, unless there is none to be had."""
+        if len(self._threads) < self._most:
             with self._starting:
                 wanted = sum(each.unfinished for each in list(self.sessions))
-                if len(self._threads) < min(most, wanted):
+                if len(self._threads) < min(self._most, wanted):
                     self._start_thread()
+        if not self._threads:
+            return False
         self._todo.put(session)
+        return True
 
     def _start_thread(self) -> None:
         thread = threading.Thread(target=_serve, args=[self._todo], daemon=True)
         self._threads.append(thread)
         try:
             thread.start()
-        except BaseException:
+        except RuntimeError:
+            self._most = len(self._threads) - 1
+        finally:
             if not thread.is_alive():
                 self._threads.remove(thread)
-            raise
 
 
 def _serve(todo: "SimpleQueue[_Session | None]") -> None:
     while session := todo.get():
         session.run_on_pool_thread()
         del session
+
+
+class _Abandoned(Exception):
+    """The job has ended, and nobody wants this task's result."""
 
 
 class _Session(Session):
@@ -86,22 +101,28 @@ class _Session(Session):
         self._running: set[int] = set()
         """The pool's threads that may have one of its tasks. No Ctrl-C can upset this."""
         self._stopped = Notifier()
+        self._ended = False
 
     def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
         for task in tasks:
             self.unfinished += 1
             if self._pool.slots == 1 or task.size < self._pool.grain // 8:
-                self._finished.put((task, execute(task)))
+                self._run(task)
             else:
                 self._queued.append(task)
-                self._pool.enqueue(self)
+                if not self._pool.enqueue(self):
+                    self._run_next()
 
     def collect(self, wait: bool) -> Finished:
         if wait and self._finished.empty() and self._pool.callers_run_tasks:
             self._run_next()
         finished: Finished = []
         while (wait and not finished) or not self._finished.empty():
-            if isinstance(item := self._finished.get(), BaseException):
+            try:  # A signal that another thread receives does not end this wait.
+                item = self._finished.get(timeout=0.1)
+            except Empty:
+                continue
+            if isinstance(item, BaseException):
                 try:
                     raise item
                 finally:
@@ -111,6 +132,7 @@ class _Session(Session):
         return finished
 
     def end(self) -> bool:
+        self._ended = True
         self._queued.clear()
         self._pool.sessions.discard(self)
         self._stopped.wait_for(lambda: not self._running)
@@ -132,4 +154,11 @@ class _Session(Session):
             task = self._queued.popleft()
         except IndexError:  # Another thread was quicker.
             return
-        self._finished.put((task, execute(task)))
+        self._run(task)
+
+    def _run(self, task: Task) -> None:
+        self._finished.put((task, execute(stoppable(task, self._check_wanted))))
+
+    def _check_wanted(self) -> None:
+        if self._ended:
+            raise _Abandoned

@@ -6,7 +6,7 @@ use pyo3::prelude::*;
 
 use super::without_gil;
 use crate::low::backends;
-use crate::low::python::Operands;
+use crate::low::python::{Operands, View};
 use crate::modes::counter_chain as cc;
 use crate::{Result, refuse};
 
@@ -88,6 +88,35 @@ impl Framing {
         Ok(with_backend!(cipher, backend, |backend| {
             cc::Framing::to_decrypt(backend, key, head, processes, size).map(Self::from)
         })?)
+    }
+
+    #[staticmethod]
+    #[pyo3(signature = (cipher, backend, key, states, data, out, stride, start, width, /))]
+    #[expect(clippy::too_many_arguments, reason = "they are those of `run`, and the span")]
+    fn encrypt_span<'py>(
+        cipher: &str,
+        backend: Option<&str>,
+        key: &[u8],
+        states: &[u8],
+        data: &Bound<'py, PyAny>,
+        out: &Bound<'py, PyAny>,
+        stride: usize,
+        start: usize,
+        width: usize,
+    ) -> PyResult<Vec<u8>> {
+        let (mut states, mut view, mut operands) = (states.to_vec(), None, None);
+        let buffers = if out.is(data) {
+            (&[][..], view.insert(View::new(data)?).writable()?)
+        } else {
+            let (data, out) = operands.insert(Operands::new(data, Some(out))?).slices();
+            (data, out.unwrap_or_default())
+        };
+        without_gil(data.py(), buffers.1.len(), || {
+            with_backend!(cipher, backend, |backend| {
+                cc::encrypt_span(backend, key, &mut states, buffers, stride, (start, width))
+            })
+        })?;
+        Ok(states)
     }
 
     #[pyo3(signature = (states, rest, /))]

@@ -107,6 +107,13 @@ impl Lane<'_> {
         self.data = self.data.get(bytes..).unwrap_or_default();
         self.out = &mut take(&mut self.out)[bytes..];
     }
+
+    /// Leave out all but the first `bytes`.
+    pub fn truncate(&mut self, bytes: usize) {
+        let bytes = bytes.min(self.out.len());
+        self.data = self.data.get(..bytes).unwrap_or_default();
+        self.out = &mut take(&mut self.out)[..bytes];
+    }
 }
 
 /// Erase secrets. `Zeroize` does the same a byte at a time, which a short call would notice.

@@ -119,6 +119,28 @@ impl<const B: usize> Framing<B> {
     }
 }
 
+/// The middle step in parts: encrypt `width` bytes of each chain, from its byte `start`. `data` is
+/// empty if the plaintext lies in `out`.
+pub fn encrypt_span<const B: usize>(
+    backend: &Backend<B>,
+    key: &[u8],
+    states: &mut [u8],
+    (data, out): (&[u8], &mut [u8]),
+    stride: usize,
+    (start, width): (usize, usize),
+) -> Result<()> {
+    if start % B != 0 || width % B != 0 || !(data.is_empty() || data.len() == out.len()) {
+        refuse!("a span is whole blocks, of an input as long as the output");
+    }
+    let mut lanes = Call { key, states, data, out, stride }.lanes(B, B)?;
+    for lane in &mut lanes {
+        lane.advance(start.min(lane.out.len()));
+        lane.truncate(width);
+    }
+    encrypt_lanes(&mut *backend.forward(key)?, &mut lanes);
+    Ok(())
+}
+
 /// All three steps here: fill `out` with the head, the chains, the final block and the MAC.
 pub fn encrypt<const B: usize>(
     backend: &Backend<B>,

@@ -6,7 +6,7 @@ from contextlib import closing
 import pytest
 from counterchain.common.tasks import execute
 from counterchain.coordinator.runtime import threads
-from support.jobs import finish, finish_all, small_task
+from support.jobs import check_job, finish, finish_all, small_task
 
 
 def run_together(count, work, monkeypatch):
@@ -51,3 +51,19 @@ def test_ctrl_c_while_a_thread_starts_leaves_the_pool_usable(monkeypatch):
             patch.setattr(threading.Thread, "start", interrupt)
             finish(pool, small_task(pool.grain))
         assert len(finish(pool, small_task(pool.grain)).output) == pool.grain
+
+
+@pytest.mark.parametrize(("count", "allowed"), [(2, 0), (4, 0), (4, 1), (4, 2)])
+def test_a_job_goes_on_with_the_threads_that_it_can_have(count, allowed, monkeypatch):
+    start, started = threading.Thread.start, []
+
+    def start_or_refuse(thread):
+        if len(started) == allowed:
+            raise RuntimeError("can't start new thread")
+        started.append(start(thread))
+
+    monkeypatch.setattr(threading.Thread, "start", start_or_refuse)
+    with closing(threads.Threads(count)) as pool:
+        for _ in range(2):
+            assert len(check_job(pool, 2 << 20)) == count
+    assert len(started) == allowed
