@@ -100,8 +100,8 @@ class Coordinator:
         """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
         ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
         secret = _secret_for(ends[1], key, passphrase)
-        on_device = ends[0].is_device
-        self._runner.run(lambda job: segments.decrypt(job, secret, on_device=on_device), *ends)
+        devices = {"on_device": ends[0].is_device, "measure": ends[1].is_device}
+        self._runner.run(lambda job: segments.decrypt(job, secret, **devices), *ends)
 
     def verify_file(
         self,

@@ -43,16 +43,17 @@ def file_size(header: Header, plaintext_bytes: int) -> int:
     return last.offset(header) + last.body_bytes + OVERHEAD
 
 
-def plaintext_size(header: Header, file: Data) -> int | None:
-    """As the last segment's label tells it. None if the file does not end with such a segment."""
-    number, rest = divmod(len(file) - HEADER_BYTES, header.segment_bytes + OVERHEAD)
-    if rest < OVERHEAD:
-        return None
-    label = bytes(file[-rest:][:LABEL_BYTES])
-    last = Frame(*_PLACE.unpack_from(label))
-    if (last.label, last.number, last.body_bytes) != (label, number, rest - OVERHEAD):
-        return None
-    return number * header.segment_bytes + last.size
+def plaintext_size(header: Header, file: Data, on_device: bool) -> int | None:
+    """As the last segment's label tells it, if that is whole. On a device, this reads every label."""
+    most = (len(file) - HEADER_BYTES) // (header.segment_bytes + OVERHEAD)
+    for number in range(0 if on_device else most, most + 1):
+        label = bytes(file[Frame(number, 0).offset(header) :][:LABEL_BYTES])
+        frame = Frame(*_PLACE.unpack_from(label.ljust(LABEL_BYTES)))
+        if frame.label != label or frame.number != number:
+            break
+        if frame.size < header.segment_bytes:
+            return number * header.segment_bytes + frame.size
+    return None
 
 
 def has_no_plaintext(file: bytes) -> bool:

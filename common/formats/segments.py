@@ -74,12 +74,17 @@ def encrypt(
         job.watcher.chained(tails, ending)
 
 
-def decrypt(job: Job, secret: Secret, *, keep: bool = True, on_device: bool = False) -> None:
-    """Check every segment, and release its plaintext if it is to be kept."""
+def decrypt(
+    job: Job, secret: Secret, *, keep: bool = True, on_device: bool = False, measure: bool = False
+) -> None:
+    """Check every segment, and release its plaintext if it is to be kept.
+
+    To `measure` is to announce the plaintext's exact size, where the file's would be too much.
+    """
     header = read_header(job)
     keys = header.unlock(secret, job.label)
-    if job.size is not None and keep:
-        size = 0 if on_device else plaintext_size(header, job.whole())
+    if measure and job.size is not None:
+        size = plaintext_size(header, job.whole(), on_device)
         job.reserve(job.size if size is None else size)
 
     def segments() -> Iterator[_Segment]:

@@ -46,8 +46,9 @@ def sync_folder(path: Path) -> None:
 
 def sync_name(fd: int) -> None:
     """Sync the folder of a file that someone else opened, and may have made."""
-    with suppress(FileNotFoundError):  # It has no name, or the system does not tell.
-        sync_folder(os.path.dirname(os.readlink(f"/proc/self/fd/{fd}")))
+    if os.fstat(fd).st_nlink:
+        with suppress(FileNotFoundError):  # Only Linux tells its name.
+            sync_folder(os.path.dirname(os.readlink(f"/proc/self/fd/{fd}")))
 
 
 def make_folders(path: Path) -> None:

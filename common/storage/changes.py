@@ -10,6 +10,8 @@ from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
+from ..errors import CounterchainError, trying_to
+
 _GLANCE_SECONDS = 0.02
 
 
@@ -34,15 +36,28 @@ class ChangeWatch:
         self._next_glance = now + _GLANCE_SECONDS
         return self.changed()
 
+    def check(self, label: str) -> None:
+        with trying_to(f"read {label}"):
+            if self.changed():
+                raise changed(label)
+
     def changed(self) -> bool:
         with self._lock:
             last, info = self._last, os.fstat(self._fd)
             if (_contents(info), info.st_ctime_ns) != (last.contents, last.changed_at):
                 self._last = now = _look(self._fd)
                 explained = now._replace(changed_at=last.changed_at) != last
+                # As when an editor saves a new file under its name.
                 superseded = last.links > 0 == now.links and os.path.exists(last.name)
                 self._changed |= now.contents != last.contents or not explained or superseded
             return self._changed
+
+
+def changed(label: str) -> CounterchainError:
+    return CounterchainError(
+        f"{label} changed while it was being read",
+        "wait until nothing writes to it, then try again",
+    )
 
 
 def _contents(info: os.stat_result) -> tuple[int, int]:

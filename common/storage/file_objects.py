@@ -3,10 +3,12 @@
 import errno
 import io
 import os
+import stat
 from typing import IO
 
 from ..errors import CounterchainError, trying_to
 from .base import Input, Output, Storage, StreamInput, StreamOutput
+from .changes import ChangeWatch
 from .in_place import in_place
 
 
@@ -18,6 +20,9 @@ class FileObject(Storage):
 
     def open_input(self) -> Input:
         self._check("read")
+        fd = self._descriptor()
+        if fd is not None and stat.S_ISREG(os.fstat(fd).st_mode):
+            return _Input(self._file, self.label, ChangeWatch(fd))
         return _Input(self._file, self.label)
 
     def open_output(self) -> Output:
@@ -60,8 +65,12 @@ def _would_block() -> BlockingIOError:
 
 
 class _Input(StreamInput):
-    def __init__(self, file: IO[bytes], label: str) -> None:
-        self._file, self.label = file, label
+    def __init__(self, file: IO[bytes], label: str, watch: ChangeWatch | None = None) -> None:
+        self._file, self.label, self._watch = file, label, watch
+
+    def check_unchanged(self) -> None:
+        if self._watch:
+            self._watch.check(self.label)
 
     def read_some(self, buffer: memoryview) -> int:
         with trying_to(f"read {self.label}"):

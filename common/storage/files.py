@@ -14,7 +14,7 @@ from ..platform.syncing import release
 from ..ranges import Range, SharedName, Store
 from ..watcher import Watcher
 from .base import Input, Output, RangeInput, Storage
-from .changes import ChangeWatch
+from .changes import ChangeWatch, changed
 from .in_place import MountedFile, in_place, is_mount_point
 from .pipes import PipeInput, PipeOutput
 from .staging import Staging
@@ -103,6 +103,8 @@ class File(Storage):
                 return in_place(PipeOutput(fd, label), fd, label, self.sync)
             if self.is_mounted:
                 return self._open_mounted()
+            if self._kind() and not self.force and not os.access(label, os.W_OK):
+                raise OSError(errno.EACCES, os.strerror(errno.EACCES))
             staging = Staging(label, named=bool(self._shared_path), sync=self.sync)
         output = _Output(staging, label, self._commit)
         if self._shared_path:
@@ -186,9 +188,8 @@ class OpenFile(Store):
                 raise failed_to(f"write {self.label}", error) from error
 
     def check_unchanged(self) -> None:
-        with trying_to(f"read {self.label}"):
-            if self._watch and self._watch.changed():
-                raise changed(self.label)
+        if self._watch:
+            self._watch.check(self.label)
 
     def unshare_if_touched(self) -> bool:
         if (shared := self.shared) and self._watch:
@@ -196,13 +197,6 @@ class OpenFile(Store):
                 if identity_of(self.fd) != shared.identity and not self._watch.changed():
                     self.shared, self._unshared = None, True
         return self._unshared
-
-
-def changed(label: str) -> CounterchainError:
-    return CounterchainError(
-        f"{label} changed while it was being read",
-        "wait until nothing writes to it, then try again",
-    )
 
 
 class _Input(RangeInput):

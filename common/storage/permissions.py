@@ -26,7 +26,7 @@ def set_as_new(fd: int, folder: str) -> None:
 def take_over(fd: int, path: str, replaced: os.stat_result) -> None:
     """Copy the owners, the mode and the ACL of the file at `path`, and grant nobody more."""
     mode, acl = replaced.st_mode & 0o777, _attribute(path, _ACL)
-    if not _set_owner(fd, -1, replaced.st_gid):  # Another group must not gain the old one's rights.
+    if not _set_group(fd, replaced.st_gid):  # Another group must not gain the old one's rights.
         mode, acl = mode & ~stat.S_IRWXG, acl and _without_owning_group(acl)
     if acl:  # This sets the mode too. If it is refused, the file stays private.
         _set_attribute(fd, _ACL, acl)
@@ -36,7 +36,8 @@ def take_over(fd: int, path: str, replaced: os.stat_result) -> None:
         _set_mode(fd, mode)
         if nfs4_acl := _attribute(path, _NFS4_ACL):
             _set_attribute(fd, _NFS4_ACL, nfs4_acl)
-    _set_owner(fd, replaced.st_uid, -1)  # Only root can give a file away.
+    with suppress(OSError):  # Only root can give a file away.
+        os.fchown(fd, replaced.st_uid, -1)
 
 
 def _set_mode(fd: int, mode: int) -> None:
@@ -44,11 +45,14 @@ def _set_mode(fd: int, mode: int) -> None:
         os.fchmod(fd, mode)
 
 
-def _set_owner(fd: int, user: int, group: int) -> bool:
-    with suppress(PermissionError), if_supported(errno.EDQUOT):
-        os.fchown(fd, user, group)
-        return True
-    return False
+def _set_group(fd: int, group: int) -> bool:
+    try:
+        os.fchown(fd, -1, group)
+    except PermissionError:
+        return False
+    except OSError:  # Storage that cannot change it may have given the same one.
+        return os.fstat(fd).st_gid == group
+    return True
 
 
 def _attribute(file: str | int, name: str) -> bytes:

@@ -11,7 +11,8 @@ from contextlib import ExitStack, contextmanager
 from ..errors import CounterchainError, trying_to
 from ..ranges import Range, gather, scatter
 from .base import Storage
-from .files import File, OpenFile, changed, identity_of
+from .changes import changed
+from .files import File, OpenFile, identity_of
 from .memory import Memory, Nowhere
 from .staging import STAGING_PREFIX
 

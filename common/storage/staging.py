@@ -21,8 +21,6 @@ class Staging:
         self._label, self._path, self.sync = path, os.path.realpath(path), sync
         self._folder = os.path.dirname(self._path)
         self.replaced = self._stat()
-        if self.replaced and not os.access(self._path, os.W_OK):
-            raise OSError(errno.EACCES, os.strerror(errno.EACCES))
         self.in_place = False
         """Whether it has its name."""
         self._old: int | None = None

@@ -17,7 +17,7 @@ from counterchain.common.modes.registry import MODES
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import Range, SharedName
 from counterchain.common.storage import shared as shared_folder
-from counterchain.common.storage.files import OpenFile, identity_of
+from counterchain.common.storage.files import File, OpenFile, identity_of
 from counterchain.common.storage.staging import STAGING_PREFIX, Staging
 from counterchain.common.tasks import Task
 from counterchain.common.watcher import Watcher
@@ -26,7 +26,7 @@ from counterchain.coordinator.hooks import CustomCoordinator
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from support.commands import command, fail, run, wait_until
 from support.hosts import Hosts
-from support.jobs import connect
+from support.jobs import Record, connect
 
 KEY = bytes(range(32))
 PLAINTEXT = random.Random(1).randbytes((9 << 20) + 7)
@@ -320,13 +320,25 @@ def test_a_worker_that_wakes_late_cannot_alter_the_output(
 ):
     freezing.start(1)
     with connect(freezing.cluster_file) as cluster:
-        coordinator = CustomCoordinator(cluster.executor, shared=str(root))
+        coordinator = CustomCoordinator(cluster.executor, record := Record(), str(root))
         coordinator.encrypt_file(folder / "plain", folder / "secret", key=KEY)
+    assert "secret, so it is being copied" in record.warnings[-1]
     freezing.processes[0].send_signal(signal.SIGCONT)
     wait_until((tmp_path / "scribbled").exists)
     one_thread.decrypt_file(folder / "secret", folder / "back", key=KEY)
     assert (folder / "back").read_bytes() == PLAINTEXT
     assert names(folder) == ["back", "plain", "secret"]
+
+
+def test_fencing_frees_the_old_file_and_still_takes_writes(tmp_path):
+    with File(tmp_path / "out").shared_as("out").open_output() as output:
+        output.write(0, PLAINTEXT)
+        with open(tmp_path / output.shared.path, "rb") as held_by_a_worker:
+            output.fence_writers(Watcher())
+            assert held_by_a_worker.read() == b""
+        output.write(0, b"repaired")
+        output.commit()
+    assert (tmp_path / "out").read_bytes() == b"repaired" + PLAINTEXT[8:]
 
 
 def test_a_killed_coordinator_leaves_nothing(freezing, root, folder, key_file):

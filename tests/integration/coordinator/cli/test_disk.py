@@ -55,6 +55,15 @@ def test_ranges_go_in_and_out_of_files(folder):
     assert run("disk", "read", "image", *KEY).stdout == wanted
 
 
+@pytest.mark.parametrize(
+    ("typed", "size"),
+    [("1M", 1 << 20), ("1MB", 10**6), ("3k", 3072), ("2kB", 2000), ("2 KiB", 2048), ("1_0", 10)],
+)
+def test_sizes_are_as_in_dd(typed, size):
+    read = run("disk", "read", "image", "--offset", typed, "--length", typed, *KEY).stdout
+    assert read == PLAIN[size : 2 * size]
+
+
 def test_pipes_longer_than_what_is_held_in_memory(folder):
     size = 20 << 20
     run("disk", "encrypt", "-o", "big", "--sector-size", 4096, *KEY, input=bytes(size))
@@ -72,6 +81,10 @@ def test_pipes_longer_than_what_is_held_in_memory(folder):
         ("write image --offset 99999999999999999999", b"x", "past the end"),
         ("write image --offset 0 image", b"", "same file"),
         ("read image --offset 3145720 --length 9", b"", "past the end"),
+        ("read image --offset 1.5M", b"", "not a size such as"),
+        ("read image --offset 1b", b"", "not a size such as"),
+        ("read image --offset -1", b"", "not in the range"),
+        ("write image --offset 1G", b"x", "past the end"),
         ("read image -o image", b"", "same file"),
         ("read image -o my.key", b"", "same file"),
         ("read plain", b"", "plain.ccdisk is not there"),
