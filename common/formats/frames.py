@@ -43,8 +43,8 @@ def file_size(header: Header, plaintext_bytes: int) -> int:
     return last.offset(header) + last.body_bytes + OVERHEAD
 
 
-def plaintext_size(header: Header, file: Data, on_device: bool) -> int | None:
-    """As the last segment's label tells it, if that is whole. On a device, this reads every label."""
+def plaintext_size(header: Header, file: Data, on_device: bool) -> int:
+    """From the last label, or 0 if that is lost. To find it on a device, this reads them all."""
     most = (len(file) - HEADER_BYTES) // (header.segment_bytes + OVERHEAD)
     for number in range(0 if on_device else most, most + 1):
         label = bytes(file[Frame(number, 0).offset(header) :][:LABEL_BYTES])
@@ -53,7 +53,7 @@ def plaintext_size(header: Header, file: Data, on_device: bool) -> int | None:
             break
         if frame.size < header.segment_bytes:
             return number * header.segment_bytes + frame.size
-    return None
+    return 0
 
 
 def has_no_plaintext(file: bytes) -> bool:

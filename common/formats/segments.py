@@ -84,8 +84,7 @@ def decrypt(
     header = read_header(job)
     keys = header.unlock(secret, job.label)
     if measure and job.size is not None:
-        size = plaintext_size(header, job.whole(), on_device)
-        job.reserve(job.size if size is None else size)
+        job.reserve(plaintext_size(header, job.whole(), on_device))
 
     def segments() -> Iterator[_Segment]:
         for frame, stored in read_frames(job, header, on_device):

@@ -12,6 +12,7 @@ from ..hooks import ExecutorConfig
 from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
 from .dry_run import try_files
 from .options import (
+    ANY_PATH,
     check_option,
     coordinator_for,
     executor_options,
@@ -25,7 +26,7 @@ from .secrets import SecretKeywords, secret_options
 from .sizes import Size
 
 _image_argument = click.argument(
-    "image", type=click.Path(), callback=lambda _context, _parameter, path: File(path)
+    "image", type=ANY_PATH, callback=lambda _context, _parameter, path: File(path)
 )
 _side_file_option = click.option(
     "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
@@ -190,8 +191,8 @@ def write(
     Input that would run past the image's end changes nothing.
 
     \b
-    Examples:
-      counterchain disk write -k my.key secret.img --offset 1M partition.img
-      printf backup | counterchain disk write -k my.key secret.img --offset 3
+    Example, which saves a sector and puts it back:
+      counterchain disk read -k my.key secret.img --offset 512 --length 512 -o sector.bin
+      counterchain disk write -k my.key secret.img --offset 512 sector.bin
     """
     write_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, source)

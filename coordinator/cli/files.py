@@ -14,6 +14,7 @@ from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .dry_run import try_files
 from .options import (
+    ANY_PATH,
     check_option,
     coordinator_for,
     executor_options,
@@ -109,7 +110,7 @@ def _try_verify(source: File, against: File | None, **_: object) -> None:
 @click.option(
     "--against",
     metavar="PLAINTEXT",
-    type=click.Path(),
+    type=ANY_PATH,
     callback=stream_or_path(0),
     help="Also check that it decrypts to exactly this file.",
 )

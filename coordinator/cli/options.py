@@ -18,6 +18,9 @@ Decorator = Callable[[Command], Command]
 
 _DEVICES = "/dev/stdin", "/dev/stdout"
 
+ANY_PATH = click.Path(readable=False)
+"""Opening it gives a better error than click's."""
+
 
 def stacked(*decorators: Decorator) -> Decorator:
     """Apply decorators so that options list in the order given."""
@@ -40,7 +43,7 @@ def stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str | N
 
 
 input_argument = click.argument(
-    "source", metavar="[IN]", default="-", type=click.Path(), callback=stream_or_path(0)
+    "source", metavar="[IN]", default="-", type=ANY_PATH, callback=stream_or_path(0)
 )
 verbose_option = click.option(
     "-v", "--verbose", is_flag=True, help="Show each process's worker, back end and tail."
@@ -96,7 +99,7 @@ output_option = stacked(
         "--output",
         metavar="OUT",
         default="-",
-        type=click.Path(readable=False),
+        type=ANY_PATH,
         callback=stream_or_path(1),
         help="Write here, not to standard output. Only a whole result replaces a file.",
     ),

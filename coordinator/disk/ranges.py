@@ -1,9 +1,8 @@
 """Copies a range of an image's plaintext out to a file or a pipe, or in from one."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from itertools import chain, pairwise
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from tempfile import SpooledTemporaryFile
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -16,7 +15,12 @@ from ..runtime.refusals import open_output
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume
 
+UNDO_BYTES = 32 << 20
+"""The longest write that a failure takes back."""
+
 _SPOOL_IN_MEMORY = 16 << 20
+
+Read = Callable[[int], bytes | memoryview]
 
 
 def read_range(volume: Volume, offset: int, length: int | None, output: Storage) -> None:
@@ -36,59 +40,85 @@ def write_range(volume: Volume, offset: int, source: Storage) -> None:
     volume.image.refuse_to_replace(source, "input")
     with signals.watched(), ImageFile(volume, "r+b") as image, source.open_input() as opened:
         image.seek(offset)
-        with _known_to_fit(opened, image) as chunks:
-            _write(chunks, image)
+        with _known_to_fit(opened, image) as read:
+            _Rewrite(image).run(read)
 
 
-def _write(chunks: Iterator[bytes | memoryview], image: ImageFile) -> None:
-    """Nothing can be taken back, so a failure tells how far it came."""
-    start = end = image.tell()
-    try:
-        for chunk, following in pairwise(chain(chunks, [b""])):
-            with nullcontext() if following else signals.committing():
-                end += len(chunk)
-                image.write(chunk)
-                if not following:
-                    image.sync()
-    except (CounterchainError, KeyboardInterrupt) as error:
-        if end == start:
-            raise
-        cause, hint = "interrupted", "run it again"
-        if isinstance(error, CounterchainError):
-            cause, hint = error.message, error.hint
-        raise CounterchainError(
-            f"{cause}, with {image.name} partly written",
-            f"only the {end - start:,} bytes from offset {start:,} may have changed; {hint}",
-        ) from error
+class _Rewrite:
+    """Writes in place. After a failure it puts back what was there, or says what may be lost."""
+
+    def __init__(self, image: ImageFile) -> None:
+        self._image = image
+        self._start = self._end = image.tell()
+        self._old: bytearray | None = bytearray()
+
+    def run(self, read: Read) -> None:
+        try:
+            chunk = read(CHUNK_BYTES - self._start % CHUNK_BYTES)  # So no sector is written twice.
+            while following := read(CHUNK_BYTES):
+                self._write(chunk)
+                chunk = following
+            with signals.committing():
+                self._write(chunk)
+                self._image.sync()
+        except (CounterchainError, KeyboardInterrupt) as error:
+            if self._undo():
+                raise
+            cause, hint = "interrupted", "run it again"
+            if isinstance(error, CounterchainError):
+                cause, hint = error.message, error.hint
+            raise CounterchainError(
+                f"{cause}, with {self._image.name} partly written",
+                f"only the {self._end - self._start:,} bytes from offset {self._start:,} "
+                f"may have changed; {hint}",
+            ) from error
+
+    def _write(self, chunk: bytes | memoryview) -> None:
+        if self._old is not None:
+            try:
+                self._old += self._image.read(len(chunk))
+            except CounterchainError:  # A sector that cannot be read may yet be overwritten.
+                self._old = None
+            self._image.seek(self._end)
+        self._end += len(chunk)
+        if self._end - self._start > UNDO_BYTES:
+            self._old = None
+        self._image.write(chunk)
+
+    def _undo(self) -> bool:
+        if self._old is not None:
+            with suppress(CounterchainError):
+                self._image.seek(self._start)
+                self._image.write(self._old)
+                self._image.sync()
+                return True
+        return False
 
 
 @contextmanager
-def _known_to_fit(source: Input, image: ImageFile) -> Iterator[Iterator[bytes | memoryview]]:
+def _known_to_fit(source: Input, image: ImageFile) -> Iterator[Read]:
     """The input, once it is sure to fit. A pipe must be read to its end for that."""
+
+    def read_unchanged(size: int) -> memoryview:
+        data = gather([source.read(size)])
+        source.check_unchanged()
+        return data
+
+    def read_spool(size: int) -> bytes:
+        with trying_to(holding):
+            return decrypt(spool.read(size))
+
     image.check_fits(source.size or 0)
     if source.size is not None:
-        yield _chunks(source)
+        yield read_unchanged
         return
     # What spills to a temporary file is under a key that dies with this process.
     cipher = Cipher(algorithms.AES(os.urandom(32)), modes.CTR(bytes(16)))
     encrypt, decrypt = cipher.encryptor().update, cipher.decryptor().update
-    holding = f"hold {source.label} in {os.environ.get('TMPDIR', '/tmp')}"
+    holding = f"hold {source.label} in a temporary file, in $TMPDIR or /tmp"
     with trying_to(holding), SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-
-        def next_chunk() -> bytes:
-            with trying_to(holding):
-                return decrypt(spool.read(CHUNK_BYTES))
-
-        for chunk in _chunks(source):
+        while chunk := read_unchanged(CHUNK_BYTES):
             image.check_fits(spool.tell() + len(chunk))
             spool.write(encrypt(chunk))
         spool.seek(0)
-        yield iter(next_chunk, b"")
-
-
-def _chunks(source: Input) -> Iterator[memoryview]:
-    """Each is as it was when the job began."""
-    while chunk := source.read(CHUNK_BYTES):
-        data = gather([chunk])
-        source.check_unchanged()
-        yield data
+        yield read_spool

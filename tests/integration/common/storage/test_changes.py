@@ -8,6 +8,7 @@ import pytest
 from counterchain import CounterchainError, open_disk
 from counterchain.common.formats.secret import Secret
 from counterchain.common.storage.files import File
+from counterchain.coordinator.disk import ranges
 from counterchain.coordinator.disk.image_file import CHUNK_BYTES, ImageFile
 from counterchain.coordinator.hooks.disks import Volume, write_range
 from support import reference
@@ -110,7 +111,8 @@ def test_a_shared_input_is_unshared_only_if_its_contents_are_the_same(event, uns
 
 
 @pytest.mark.parametrize("event", [rewrite, lambda: os.truncate("plain", CHUNK_BYTES)])
-def test_disk_write_stores_nothing_of_a_changed_input(one_thread, monkeypatch, event):
+@pytest.mark.parametrize("undone", [True, False])
+def test_disk_write_stores_nothing_of_a_changed_input(one_thread, monkeypatch, event, undone):
     def write_and_meddle(image, data, write=ImageFile.write):
         write(image, data)
         event()
@@ -118,8 +120,12 @@ def test_disk_write_stores_nothing_of_a_changed_input(one_thread, monkeypatch, e
     old = b"." * (len(PLAIN) + 512)
     one_thread.encrypt_disk(io.BytesIO(old), "image", key=KEY)
     monkeypatch.setattr(ImageFile, "write", write_and_meddle)
-    wanted = r"plain changed while .* image partly written .* 1,048,576 bytes from offset 7 "
-    with pytest.raises(CounterchainError, match=wanted):
+    wanted, said = old, r"plain changed while it was being read \("
+    if not undone:
+        monkeypatch.setattr(ranges, "UNDO_BYTES", 1000)
+        wanted = old[:7] + PLAIN[: CHUNK_BYTES - 7] + old[CHUNK_BYTES:]
+        said = "plain changed while .* image partly written .* 1,048,569 bytes from offset 7 "
+    with pytest.raises(CounterchainError, match=said):
         write_range(Volume.unlock(File("image"), Secret.of(KEY, None)), 7, File("plain"))
     with open_disk("image", key=KEY) as disk:
-        assert disk.read() == old[:7] + PLAIN[:CHUNK_BYTES] + old[7 + CHUNK_BYTES :]
+        assert disk.read() == wanted
