@@ -85,6 +85,9 @@ class StreamInput(Input):
             count = self.read_some(buffer[filled:])
             self._ended = not count
             filled += count
+        if self._ended:
+            with signals.watched():
+                pass  # This raises if Ctrl-C has come, which may be what cut the input short.
         self._begun |= filled > 0
         return buffer[:filled]
 
@@ -121,8 +124,11 @@ class Output(_Open, Store):
         return ""
 
     def __exit__(self, *ending: object) -> None:
-        if isinstance(error := ending[1], CounterchainError) and self.damage:
+        error = ending[1]
+        if isinstance(error, CounterchainError) and self.damage:
             error.hint = f"{self.damage}; {error.hint}"
+        elif isinstance(error, KeyboardInterrupt) and self.damage:
+            error.add_note(self.damage)
         self.close()
 
     def reserve(self, size: int) -> None:
@@ -162,7 +168,7 @@ class StreamOutput(Output, ABC):
     def commit(self) -> None:
         self.flush()
         with signals.committing():
-            pass  # It is all out, but a signal may have been what ended the input.
+            pass  # It is all out, and a signal that comes later is too late to stop it.
 
 
 class Relay(StreamOutput):

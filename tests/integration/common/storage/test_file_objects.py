@@ -3,7 +3,9 @@
 import gzip
 import io
 import os
+import signal
 import tempfile
+from contextlib import suppress
 
 import pytest
 from counterchain import AuthenticationError, CounterchainError
@@ -60,6 +62,23 @@ def test_only_authentic_segments_are_released(threads):
     with pytest.raises(AuthenticationError, match="the file object is damaged"):
         threads.decrypt_file(sealed, opened := io.BytesIO(), key=KEY)
     assert opened.getvalue() == PLAINTEXT[: 4 << 20]
+
+
+def test_an_input_that_a_swallowed_signal_cut_short_is_not_sealed(one_thread):
+    class Interrupted(io.BytesIO):
+        def read(self, size):
+            if size and not (data := super().read(size)):
+                with suppress(KeyboardInterrupt):
+                    signal.raise_signal(signal.SIGINT)
+            return data if size else b""
+
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            one_thread.encrypt_file(Interrupted(b"half"), sealed := io.BytesIO(), key=KEY)
+    finally:
+        signal.signal(signal.SIGINT, before)
+    assert len(sealed.getvalue()) == 100  # Only the header.
 
 
 def closed():
