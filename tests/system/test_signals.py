@@ -37,8 +37,8 @@ def root(tmp_path_factory):
         yield place.root
 
 
-def moments(writer, root, draw):
-    """Times since the start, and calls of the main thread: a commit is too short to hit by time."""
+def rehearse(writer, root):
+    """How long the command takes, its main thread's calls, and which of them are on its files."""
     with Attempt(writer, root) as attempt:
         started = time.monotonic()
         attempt.start(*strace(attempt.logs, "%file,%desc,%signal", threads=False))
@@ -46,20 +46,21 @@ def moments(writer, root, draw):
         seconds = time.monotonic() - started
         assert attempt.status == 0, attempt.said
         calls = read_calls(attempt.logs, attempt.process.pid)
-    own = [at for at, call in enumerate(calls) if call.touches(attempt.places)]
+    return seconds, calls, [at for at, call in enumerate(calls) if call.touches(attempt.places)]
+
+
+def moments(writer, root, draw):
+    """Times since the start, and calls: a commit is too short to hit by time."""
+    seconds, calls, own = rehearse(writer, root)
     steps = [at for at in own if COMMITTING.search(calls[at].name)] or own
-    job, commit, leaving = (
-        calls[own[0] : steps[-1]],
-        calls[steps[0] - 1 : own[-1] + 1],
-        calls[own[-1] :],
-    )
+    job, commit = calls[own[0] : steps[-1]], calls[steps[0] - 1 : own[-1] + 1]
     return [
         job[0],
         *(draw.uniform(0, seconds) for _ in range(4 * ROUNDS)),
         *draw.choices(job, k=2 * ROUNDS),
         *draw.choices(commit, k=5 * ROUNDS),
         calls[steps[-1]],
-        *draw.choices(leaving, k=2 * ROUNDS),
+        *draw.choices(calls[own[-1] :], k=2 * ROUNDS),
     ]
 
 
@@ -77,9 +78,9 @@ def faults_of(attempt, starting=False):
     return faults
 
 
-def interrupt(writer, root, moment, seed):
+def interrupt(writer, root, moment, seed, among=SIGNALS):
     draw = random.Random(seed)
-    first, *later = numbers = draw.choices(SIGNALS, k=draw.choice([1, 1, 2]))
+    first, *later = numbers = draw.choices(among, k=draw.choice([1, 1, 2]))
     with Attempt(writer, root) as attempt:
         if isinstance(moment, Call):
             inject = f"{moment.name}:signal=STOP:when={moment.number}"
@@ -114,6 +115,16 @@ def test_a_signal_gives_right_bytes_or_leaves_the_old_output(root, name):
     print(f"{name}: {len(results)} moments, with {len(faults)} faults")
     assert not faults, "\n".join(faults)
     assert {status == 0 for status, _ in results} == {False, True}
+
+
+def test_ctrl_c_is_quiet_from_our_first_line(root):
+    writer = WRITERS["encrypt over old"]
+    _, calls, _ = rehearse(writer, root)
+    imports = [call for call in calls if call.name == "openat" and OUR_CODE.search(call.arguments)]
+    results = [interrupt(writer, root, call, 1, [signal.SIGINT]) for call in imports[:12]]
+    faults = [fault for _, found in results for fault in found]
+    assert not faults, "\n".join(faults)
+    assert {status == 0 for status, _ in results} == {False}
 
 
 @pytest.mark.parametrize("number", SIGNALS, ids=lambda number: number.name)
