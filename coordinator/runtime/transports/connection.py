@@ -123,7 +123,7 @@ class Connection:
         if self._endpoint:
             with suppress(zmq.ZMQError):
                 self.socket.disconnect(self._endpoint)
-        self._endpoint, self._redial_at = endpoint, None
+        self._endpoint, self._redial_at = endpoint, 0.0  # Due, should Ctrl-C come before the end.
         self.socket.ipv6 = "[" in endpoint
         try:
             self.socket.connect(endpoint)
@@ -131,6 +131,7 @@ class Connection:
             raise CounterchainError(
                 f"{self.address.name} is not an address that can be dialled", "check its spelling"
             ) from None
+        self._redial_at = None
 
     def _diagnose(self, event: int) -> Disconnected | None:
         clock = self._clock

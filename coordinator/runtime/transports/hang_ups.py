@@ -34,22 +34,23 @@ class HangUps:
             with suppress(OSError):
                 self._bystander = dial(*split_endpoint(endpoint))
         elif self._count == _IN_A_ROW:
-            self.restart(self._judge() or self.cause)
+            self.restart((self._bystander and _judge(self._bystander)) or self.cause)
 
     def restart(self, cause: Failure | None = None) -> None:
         if self._bystander:
             self._bystander.close()
         self.cause, self._count, self._bystander = cause, 0, None
 
-    def _judge(self) -> Failure | None:
-        if not self._bystander:
-            return None
-        try:
-            self._bystander.recv(4096)  # ZeroMQ's greeting, if any.
-            return None if self._bystander.recv(1) else FULL
-        except BlockingIOError:
-            return KEY_UNKNOWN
-        except ConnectionResetError:
-            return FULL
-        except OSError:
-            return None
+
+def _judge(bystander: socket.socket) -> Failure | None:
+    """None if no worker has accepted it."""
+    greeting = b""
+    try:
+        greeting = bystander.recv(4096)
+        return None if bystander.recv(1) else FULL
+    except BlockingIOError:
+        return KEY_UNKNOWN if greeting else None
+    except ConnectionResetError:
+        return FULL
+    except OSError:
+        return None
