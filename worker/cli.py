@@ -59,8 +59,5 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
         guard_memory(memory_limit(cores))
         click.echo(f"counterchain-worker {VERSION} on {listen}, threads: {allowed.tasks}", err=True)
         if allowed.tasks < cores:
-            say(
-                "warning",
-                f"the system allows only {allowed.tasks} of the {cores} threads for tasks",
-            )
+            say("warning", f"the system allows only {allowed.tasks} of the {cores} task threads")
         server.serve()

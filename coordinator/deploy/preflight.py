@@ -61,7 +61,7 @@ def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
     searches = [names.Search(host.host, host.port, always=True) for host in listing.hosts]
     names.wait_for(searches)
     if not any(search.started for search in searches):
-        raise no_threads("connect to workers")
+        raise no_threads("reach workers")
     found = [_find(listing, *each) for each in zip(listing.hosts, searches, strict=True)]
     listening = [it for it in found if isinstance(it, Address)]
     if not listening:

@@ -48,9 +48,9 @@ def test_local_workers_without_their_threads_name_the_cause(key_file, threads):
     assert NO_THREADS in encrypt(limited_to(threads), key_file, "--workers=2")
 
 
-@pytest.mark.parametrize("threads", [11, 15])
+@pytest.mark.parametrize("threads", [13, 17, 19, 23])
 def test_local_workers_make_do_with_few_threads(key_file, threads):
-    assert not encrypt(limited_to(threads), key_file, "--workers=1")
+    assert not encrypt(limited_to(threads), key_file, "--workers=2")
 
 
 @pytest.mark.parametrize(("threads", "enough"), [(1, False), (2, False), (3, True), (7, True)])

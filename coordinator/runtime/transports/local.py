@@ -16,7 +16,7 @@ from ....common.protocol.allowance import Allowance
 from ....common.protocol.identity import Address
 from ..scheduling import events
 from .base import Transport
-from .zeromq import ZeroMQ
+from .zeromq import FEWEST_THREADS, ZeroMQ, threads_for
 
 START_UP = 120.0
 """Seconds to wait for them all."""
@@ -40,14 +40,15 @@ class LocalWorkers(ZeroMQ):
         folder = _unguessable_folder()
         paths = [os.path.join(folder, str(number + 1)) for number in range(count)]
         addresses = [Address(f"local-{n + 1}", f"ipc://{path}") for n, path in enumerate(paths)]
-        super().__init__(addresses)
+        ours, theirs = _share_threads(count)
+        super().__init__(addresses, ours)
         self.processes: list[Process] = []
         self._stop = weakref.finalize(self, _stop, self.processes, folder, os.getpid())
         self._exits: dict[int, events.Failure] = {}
         try:
-            threads, environment = _threads_each(count), launcher.environment(_PACKAGES)
+            environment = launcher.environment(_PACKAGES)
             for path in paths:
-                self.processes.append(_start(path, threads, environment))
+                self.processes.append(_start(path, theirs, environment))
         except BaseException:
             self.close()
             raise
@@ -78,13 +79,17 @@ def _unguessable_folder() -> str:
     return os.path.join(parent, f"counterchain-{os.urandom(12).hex()}")
 
 
-def _threads_each(count: int) -> Allowance:
-    """Workers that start together cannot each find out how many threads are left for it."""
-    wanted = Allowance(max(1, core_count() // count), zero_copy=True)
+def _share_threads(count: int) -> tuple[Allowance, Allowance]:
+    """Ours, and each worker's. Starting together, they could not each find out what is left."""
+
+    def taken(each: Allowance) -> int:
+        return count * (1 + each.total)
+
+    ours, each = threads_for(count), Allowance(max(1, core_count() // count), zero_copy=True)
     action = f"start {count} local workers" if count > 1 else "start a local worker"
-    # Each one's main thread counts too.
-    spare = spare_threads(count * (1 + wanted.total), count * (1 + Allowance().total), action)
-    return wanted.within(spare // count - 1)
+    spare = spare_threads(ours.total + taken(each), FEWEST_THREADS + taken(Allowance()), action)
+    each = each.within((spare - FEWEST_THREADS) // count - 1)
+    return ours.within(spare - taken(each)), each
 
 
 def _start(path: str, threads: Allowance, environment: dict[str, str]) -> Process:
@@ -119,5 +124,6 @@ def _stop(processes: list[Process], folder: str, owner: int) -> None:
     for process in processes:
         process.kill()
     for process in processes:
-        process.communicate()  # Closes its pipes and waits for it.
+        with process:  # Closes its pipes unread, since a fork may hold one open.
+            process.wait()
     shutil.rmtree(folder, ignore_errors=True)

@@ -16,16 +16,14 @@ SLOW_NAME = Failure("does not resolve: the look-up of its name has not ended", _
 NO_THREAD = Failure("cannot be looked up: the system allows no more threads", MORE_THREADS)
 
 _LOOK_AGAIN = 2.0
+_SERVER_FAILED = socket.EAI_AGAIN, socket.EAI_FAIL
 
 
 def why_unresolved(lookup: Lookup) -> Failure:
     """For one that has no address, or none yet."""
     if not (error := lookup.error):
         return SLOW_NAME if lookup.started else NO_THREAD
-    if isinstance(error, socket.gaierror) and error.errno not in (
-        socket.EAI_AGAIN,
-        socket.EAI_FAIL,
-    ):
+    if isinstance(error, socket.gaierror) and error.errno not in _SERVER_FAILED:
         return UNKNOWN_NAME
     return Failure(f"does not resolve: {error.strerror}", _CHECK_DNS)
 

@@ -12,11 +12,15 @@ from ....common.platform.attention import Attention
 from ....common.platform.limits import allow_open_files, spare_threads
 from ....common.platform.machine import core_count
 from ....common.protocol import wire
+from ....common.protocol.allowance import Allowance
 from ....common.protocol.identity import Address
-from ....common.protocol.sockets import ZERO_COPY_THREADS, receive, recycle_frames, start_zero_copy
+from ....common.protocol.sockets import receive, recycle_frames, start_zero_copy
 from ..scheduling import events
 from .base import UPGRADE, Envelope, Transport
 from .connection import Connection
+
+FEWEST_THREADS = 2
+"""What libzmq cannot do without."""
 
 _TICK_MS = 20
 _FIRST_TICK_MS, _FIRST_SECONDS = 2, 0.1  # A look-up and a handshake each wait for a tick.
@@ -30,12 +34,17 @@ class ZeroMQ(Transport):
     task_bytes = 1 << 20
     min_task_bytes = 256 << 10  # One chain of a file's segment.
 
-    def __init__(self, addresses: Sequence[Address]) -> None:
+    def __init__(self, addresses: Sequence[Address], threads: Allowance | None = None) -> None:
         self.workers = len(addresses)
         self.next_tick, self._tick_ms = 0.0, _FIRST_TICK_MS
         raise_file_limit(len(addresses))
         recycle_frames()
-        self._context = zmq.Context(io_threads=_share_threads(len(addresses)))
+        if not threads:
+            wanted = threads_for(len(addresses))
+            threads = wanted.within(spare_threads(wanted.total, FEWEST_THREADS, "reach workers"))
+        if threads.zero_copy:
+            start_zero_copy()
+        self._context = zmq.Context(io_threads=threads.io)
         self._context.set(zmq.MAX_SOCKETS, _SOCKETS_EACH * len(addresses) + 8)
         self._clock = Attention()
         try:
@@ -126,12 +135,6 @@ def raise_file_limit(workers: int) -> None:
         )
 
 
-def _share_threads(workers: int) -> int:
-    """Start zero-copy if the system allows the threads, and say how many are to run CURVE."""
-    besides = 2  # One more of libzmq's, and one for look-ups.
-    wanted = min(core_count(), workers, 8)
-    spare = spare_threads(wanted + ZERO_COPY_THREADS + besides, 2, "connect to workers") - besides
-    if spare <= ZERO_COPY_THREADS:
-        return 1
-    start_zero_copy()
-    return spare - ZERO_COPY_THREADS
+def threads_for(workers: int) -> Allowance:
+    """What a coordinator would like. CURVE runs on libzmq's I/O threads."""
+    return Allowance(tasks=0, io=min(core_count(), workers, 8), zero_copy=True)
