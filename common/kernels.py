@@ -26,6 +26,12 @@ def cost_of(cipher: str, backend: str | None) -> int:
     return 8 if cipher == "ecsc" or backend in ("textbook", "masked") else 1
 
 
+def refusal(error: ValueError) -> CounterchainError:
+    """What a native call refused."""
+    hint = "leave out --backend: all give the same bytes" if "inverse" in str(error) else ""
+    return CounterchainError(str(error), hint)
+
+
 class Tagging(NamedTuple):
     """A GMAC tag over each lane's ciphertext, which is the kernel's output or its input."""
 
@@ -76,7 +82,7 @@ class Kernel(NamedTuple):
         try:
             return _native.run(name, cipher, backend, key, states, data, out, stride)
         except ValueError as error:
-            raise CounterchainError(str(error)) from None
+            raise refusal(error) from None
         except MemoryError as error:
             if "thread" in str(error):
                 raise no_thread(f"the kernel {name}", "leave out --buffer-size") from None

@@ -106,7 +106,9 @@ def _check_start(data: bytes, label: str) -> None:
     if not data:
         raise AuthenticationError(f"{label} is empty", "even an empty input encrypts to a header")
     if not MAGIC.startswith(data[: len(MAGIC)]):
-        raise AuthenticationError(
+        from . import foreign
+
+        raise foreign.named(data, label) or AuthenticationError(
             f"{label} is not a counterchain file, or its header is damaged",
             "check the name; the output of `raw encrypt` needs `raw decrypt`",
         )

@@ -4,6 +4,8 @@ import os
 import re
 import unicodedata
 
+from cryptography.hazmat.primitives.hashes import SHA256, Hash
+
 from ..arguments import Path
 from ..errors import CounterchainError
 from ..platform.text_files import read_text
@@ -11,26 +13,54 @@ from ..platform.text_files import read_text
 KEY_BYTES = 32
 KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
-_KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
+_ID = "counterchainkeyid"
+"""How the id's comment begins, without its spaces. Nobody's own note would."""
+_KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|age-secret-key-1|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
 
 
 def new_key_file() -> str:
+    key = os.urandom(KEY_BYTES)
     return (
-        "# A counterchain key. Keep it secret, and keep a copy: nothing opens without it.\n"
-        f"{_KEY_PREFIX}{KEY_VERSION}-{os.urandom(KEY_BYTES).hex()}\n"
+        f"# counterchain key id: {key_id(key)}. Keep it secret, and keep a copy of both lines.\n"
+        f"{_KEY_PREFIX}{KEY_VERSION}-{key.hex()}\n"
     )
 
 
+def key_id(key: bytes) -> str:
+    digest = Hash(SHA256())
+    digest.update(b"counterchain key id" + key)
+    return digest.finalize()[:4].hex()
+
+
 def read_key(path: Path) -> bytes:
-    """A key from `keygen`, or bare hex. Case, spacing and # comments do not matter."""
     if re.search(_KEY_ITSELF, os.fspath(path)) and not os.path.lexists(path):
         raise CounterchainError(
             "no key file has that name, which looks like a key itself",
             "save the key in a file, and give the file's name",
         )
-    name = f"the key file {os.fspath(path)}"
-    lines = (line.partition("#")[0] for line in read_text(path, "key file").splitlines())
-    text = "".join("".join(lines).split()).lower()
+    return parse_key(read_text(path, "key file"), f"the key file {os.fspath(path)}")
+
+
+def parse_key(text: str, name: str) -> bytes:
+    """A key from `keygen`, or bare hex. Case, spacing and other # comments do not matter."""
+    lines = ["".join(line.split()).partition("#") for line in text.lower().splitlines()]
+    key = _key_in("".join(before for before, _, _ in lines), name)
+    ids = [note.removeprefix(_ID).lstrip(":")[:8] for _, _, note in lines if note.startswith(_ID)]
+    if ids and key_id(key) not in ids:
+        raise CounterchainError(
+            f"{name} holds a key that does not match its key id, so one of them is mistyped",
+            "compare both with the original; if you put another key there, delete the id's line",
+        )
+    return key
+
+
+def _key_in(text: str, name: str) -> bytes:
+    if text.startswith(("age-secret-key-", "age-plugin-", "age1")):
+        kind = "recipient" if text.startswith("age1") else "identity"
+        raise CounterchainError(
+            f"{name} holds an age {kind}, not a counterchain key",
+            "use it with `age`, or make a key with `counterchain keygen`",
+        )
     if text.count(_KEY_PREFIX) > 1:
         raise CounterchainError(f"{name} holds several keys", "keep one key in each file")
     if text.startswith(_KEY_PREFIX):
@@ -52,11 +82,15 @@ def from_hex(text: str, name: str, hint: str = "use 0-9 and a-f, two for each by
 
 
 def read_passphrase(path: Path) -> str:
-    lines = [line for line in read_text(path, "passphrase file").split("\n") if line.strip()]
+    text = read_text(path, "passphrase file")
+    return parse_passphrase(text, f"the passphrase file {os.fspath(path)}")
+
+
+def parse_passphrase(text: str, name: str) -> str:
+    lines = [line for line in re.split("[\r\n]", text) if line.strip()]
     if len(lines) > 1:
         raise CounterchainError(
-            f"the passphrase file {os.fspath(path)} has {len(lines)} lines of text",
-            "keep only the passphrase, on one line",
+            f"{name} has {len(lines)} lines of text", "keep only the passphrase, on one line"
         )
     return "".join(lines)
 

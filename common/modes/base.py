@@ -6,6 +6,7 @@ It says what the bytes mean. Where they lie and who computes them is the job's b
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import NamedTuple, Protocol, TypeVar
 
+from ..errors import AuthenticationError
 from ..kernels import Kernel, Seek
 from ..ranges import Data, Reader
 from ..watcher import Watcher
@@ -13,6 +14,15 @@ from ..watcher import Watcher
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
 MAX_PROCESSES = 16
+
+
+def wrong_length(message: str) -> AuthenticationError:
+    """For a ciphertext that this mode cannot have made, under any key."""
+    return AuthenticationError(
+        message,
+        "it was cut short, or made with another --mode or --cipher; "
+        "what `counterchain encrypt` wrote needs `counterchain decrypt`",
+    )
 
 
 def ceil_div(a: int, b: int) -> int:

@@ -6,10 +6,11 @@ chains take the message's whole blocks. The native `Framing` does the rest, befo
 
 from .. import _native
 from .._native import Framing
-from ..errors import AuthenticationError, CounterchainError
+from ..errors import AuthenticationError
+from ..kernels import refusal
 from ..ranges import Data
 from . import cbc
-from .base import Allocate, Chains, Job, Mode, Request
+from .base import Allocate, Chains, Job, Mode, Request, wrong_length
 
 
 def encrypt(job: Job, request: Request) -> None:
@@ -39,7 +40,7 @@ def decrypt(job: Job, request: Request) -> None:
             request.cipher, request.backend, request.key, head, None, len(body)
         )
     except ValueError as error:  # The back end has no inverse.
-        raise CounterchainError(str(error)) from None
+        raise refusal(error) from None
     ivs, stride = framing.ivs, framing.stride
 
     # The tails are ciphertext, so the MAC and the padding are judged before any task runs.
@@ -69,23 +70,22 @@ def decrypt_directly(request: Request, data: memoryview, allocate: Allocate) -> 
     try:
         size = _native.decrypt_cc(*message, None)
     except ValueError as error:
-        raise CounterchainError(str(error)) from None
+        raise refusal(error) from None
     if size is None or _native.decrypt_cc(*message, allocate(size)) != size:
         raise _refused()
 
 
 def _check_length(data: Data, block: int) -> None:
     if len(data) < 3 * block or len(data) % block:
-        raise AuthenticationError(
-            f"a cc message is three or more whole blocks of {block} bytes, and this is not",
-            "it was cut short, or made with another mode or cipher",
+        raise wrong_length(
+            f"a cc message is three or more whole blocks of {block} bytes, and this is not"
         )
 
 
 def _refused() -> AuthenticationError:
     return AuthenticationError(
         "the message's MAC, padding or process count is wrong",
-        "check the key and the cipher; otherwise the data is damaged",
+        "check the key, --mode and --cipher; otherwise it was cut short or damaged",
     )
 
 

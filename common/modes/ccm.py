@@ -3,17 +3,22 @@
 from ..errors import AuthenticationError, CounterchainError
 from ..ranges import Data
 from . import ctr
-from .base import KEY_BYTES, Chains, Job, Mode, Request
+from .base import KEY_BYTES, Chains, Job, Mode, Request, wrong_length
 from .compare import same_secret
 
 BLOCK = TAG = 16
+
+
+def _width(request: Request) -> int:
+    """The bytes that the nonce leaves for the length and the counter."""
+    return 15 - len(request.iv)
 
 
 class _Message:
     """The two passes over a message of `size` bytes: a serial MAC, and a counter beside it."""
 
     def __init__(self, request: Request, size: int) -> None:
-        width = 15 - len(request.iv)  # What the nonce leaves for the length and the counter.
+        width = _width(request)
         if size >> 8 * width:
             raise CounterchainError(
                 f"with a {len(request.iv)}-byte IV, ccm takes at most {256**width - 1:,} bytes",
@@ -54,22 +59,24 @@ def encrypt(job: Job, request: Request) -> None:
 def decrypt(job: Job, request: Request) -> None:
     data = job.whole()
     if len(data) < TAG:
-        raise _refused()
+        raise wrong_length(f"a ccm message ends in a tag of {TAG} bytes, and this is shorter")
+    if (len(data) - TAG) >> 8 * _width(request):
+        raise AuthenticationError(
+            f"ccm cannot have made so long a message with a {len(request.iv)}-byte IV",
+            "check the IV and --mode",
+        )
     message = _Message(request, len(data) - TAG)
     job.reserve(len(data) - TAG)
     plaintext = message.counter_pass(data[: message.whole])
     job.run(mac := message.mac_pass(plaintext))
     rest = message.decrypt_rest(bytes(data[message.whole : -TAG]))
     if not same_secret(message.tag(mac, rest), bytes(data[-TAG:])):
-        raise _refused()
+        raise AuthenticationError(
+            "the ccm tag does not match",
+            "check the key, the IV and --mode; otherwise it was cut short or damaged",
+        )
     job.release(plaintext)
     job.write(message.whole, rest)
-
-
-def _refused() -> AuthenticationError:
-    return AuthenticationError(
-        "the ccm tag does not match", "check the key and the IV; otherwise the data is damaged"
-    )
 
 
 CCM = Mode("ccm", encrypt, decrypt, keys={"aes": KEY_BYTES["aes"]}, iv_bytes=range(7, 14))

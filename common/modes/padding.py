@@ -8,7 +8,7 @@ from cryptography.hazmat.primitives.padding import PKCS7
 from ..errors import AuthenticationError, CounterchainError
 from ..kernels import Kernel
 from ..ranges import Data
-from .base import Chains, Job, Request
+from .base import Chains, Job, Request, wrong_length
 
 
 def pad(rest: bytes, block: int) -> bytes:
@@ -17,15 +17,16 @@ def pad(rest: bytes, block: int) -> bytes:
     return rest + bytes([missing]) * missing
 
 
-def unpad(final: bytes) -> bytes:
-    """What a final block holds of the message."""
+def unpad(final: bytes, uses_iv: bool) -> bytes:
+    """What a final block holds of the message. The IV affects only a message's first block."""
     unpadder = PKCS7(8 * len(final)).unpadder()
     try:
         return unpadder.update(final) + unpadder.finalize()
     except ValueError:
         raise AuthenticationError(
             "the padding is wrong",
-            "check the key, the IV and the mode, and whether it needs --no-pad",
+            f"check the key, {'the IV, ' if uses_iv else ''}--mode and --cipher, and give --no-pad "
+            "if it was encrypted so; otherwise it was cut short",
         ) from None
 
 
@@ -61,15 +62,17 @@ def decrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:
         assert kernel.seek
         for chunk, following in pairwise(chain(job.chunks(block), [None])):
             assert chunk is not None
-            if len(chunk) % block or (request.pad and not chunk):
-                raise CounterchainError(
-                    f"the ciphertext is not a whole number of {block}-byte blocks",
-                    "it was cut short, or made with another mode or cipher",
+            if len(chunk) % block:
+                raise wrong_length(f"the ciphertext is not a whole number of {block}-byte blocks")
+            if request.pad and not chunk:
+                raise AuthenticationError(
+                    "the ciphertext is empty", "even an empty message pads to a block"
                 )
             size = len(chunk) - block if request.pad and following is None else len(chunk)
             end, state = end + size, kernel.seek(state, chunk, size)
             if size < len(chunk):
-                rest = unpad(kernel.apply(state, bytes(chunk[size:])))
+                final = kernel.apply(state, bytes(chunk[size:]))
+                rest = unpad(final, uses_iv=bool(request.iv) and not end)
                 if job.size is not None:
                     job.reserve(end + len(rest))
             yield chunk[:size]

@@ -6,7 +6,7 @@ from functools import partial
 from ..errors import CounterchainError
 from ..kernels import Kernel
 from ..ranges import Data
-from .base import Allocate, Chains, Job, Mode, Request, Setting, ceil_div
+from .base import Allocate, Chains, Job, Mode, Request, Setting, ceil_div, wrong_length
 
 BLOCK = 16
 SECTORS = 1 << 64
@@ -43,10 +43,13 @@ def _start(name: str, request: Request) -> tuple[Kernel, bytes]:
     return kernel_for(name, request.key, size, request.backend), state_at(first, size)
 
 
-def _check_size(request: Request, size: int) -> None:
+def _check_size(name: str, request: Request, size: int) -> None:
     if size % BLOCK:
+        complaint = f"the input has {size:,} bytes, which is not whole blocks of {BLOCK}"
+        if name == DECRYPT:
+            raise wrong_length(complaint)
         raise CounterchainError(
-            f"the input has {size:,} bytes, which is not whole blocks of {BLOCK}",
+            complaint,
             f"sector-cbc keeps the size and cannot pad: extend it to {size + -size % BLOCK:,}, "
             "or use `counterchain encrypt`",
         )
@@ -63,7 +66,7 @@ def crypt(name: str, job: Job, request: Request) -> None:
     def checked_chunks() -> Iterator[Data]:
         size = 0
         for chunk in job.chunks(kernel.unit):
-            _check_size(request, size := size + len(chunk))
+            _check_size(name, request, size := size + len(chunk))
             yield chunk
 
     job.run(Chains(kernel, state, checked_chunks()))
@@ -71,7 +74,7 @@ def crypt(name: str, job: Job, request: Request) -> None:
 
 def crypt_directly(name: str, request: Request, data: memoryview, allocate: Allocate) -> None:
     kernel, state = _start(name, request)
-    _check_size(request, len(data))
+    _check_size(name, request, len(data))
     kernel.run(state, data, allocate(len(data)))
 
 

@@ -1,12 +1,17 @@
 """`counterchain raw`: a mode's exact bytes. Its modes and their flags come from the registry."""
 
+import os
+import stat
+from contextlib import suppress
 from typing import Any
 
 import click
 
-from ...common.errors import CounterchainError
-from ...common.formats import keys
+from ...common.errors import AuthenticationError, CounterchainError
+from ...common.formats import foreign, keys
+from ...common.formats.header import HEADER_BYTES, MAGIC
 from ...common.modes.registry import MODES, SETTINGS
+from ...common.platform.console import say
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .options import (
@@ -19,6 +24,7 @@ from .options import (
     stacked,
     verbose_option,
 )
+from .secrets import check_files, read_key, single_option
 
 _CIPHERS = list({cipher: None for mode in MODES.values() for cipher in mode.keys})
 
@@ -31,8 +37,10 @@ _options = stacked(
         type=click.Choice(_CIPHERS, case_sensitive=False),
         help="By default AES, whose size the key's length picks.",
     ),
-    click.option("--key-hex", metavar="HEX", help="The key. Other users can see a command line."),
-    click.option("--key-file", metavar="FILE", help="A file from `keygen`, or the key in hex."),
+    single_option("--key-hex", metavar="HEX", help="The key. Other users can see a command line."),
+    single_option(
+        "--key-file", metavar="FILE", help="A key from `keygen` or in hex; - for a pipe."
+    ),
     click.option("--iv-hex", metavar="HEX", help="The IV or nonce. cc picks its own without."),
     processes_option,
     click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc and ecb."),
@@ -98,15 +106,38 @@ def _run(
     config: ExecutorConfig,
     **options: Any,
 ) -> None:
+    files = {"source": source, "output": output, "cluster": config.cluster}
     if key_hex is not None and key_file is None:
+        check_files(files)
         key = keys.from_hex(key_hex, "--key-hex")
     elif key_file is not None and key_hex is None:
-        key = keys.read_key(key_file)
-        output.refuse_to_replace(File(key_file), "key")
+        check_files(files, key=key_file)
+        key = read_key(key_file)
     else:
         raise CounterchainError("exactly one key is needed", "give --key-hex or --key-file")
     iv = None if iv_hex is None else keys.from_hex(iv_hex, "--iv-hex")
     verb = "encrypting" if encrypting else "decrypting"
+    suspicion = None if encrypting else _not_raw(source)
     with coordinator_for(config, verb, verbose) as coordinator:
         crypt = coordinator.encrypt_raw_file if encrypting else coordinator.decrypt_raw_file
-        crypt(source, output, key=key, iv=iv, **options)
+        try:
+            crypt(source, output, key=key, iv=iv, **options)
+        except AuthenticationError as error:
+            raise suspicion or error from None
+    if suspicion:  # Most modes decrypt anything, and somebody may mean them to.
+        say("warning", f"{suspicion.message}; {suspicion.hint}")
+
+
+def _not_raw(source: File) -> CounterchainError | None:
+    """The complaint about a file that begins with a known header. A pipe allows no look ahead."""
+    if not ((info := source.stat()) and stat.S_ISREG(info.st_mode)):
+        return None
+    start = b""
+    with suppress(OSError), open(source.location, "rb", 0, closefd=source.location != 0) as file:
+        start = os.pread(file.fileno(), HEADER_BYTES, file.tell())
+    if start.startswith(MAGIC):
+        return CounterchainError(
+            f"{source.label} was made by `encrypt`, not by `raw encrypt`",
+            "open it with `counterchain decrypt`",
+        )
+    return foreign.named(start, source.label)

@@ -1,7 +1,10 @@
 """The options that give a command its key or passphrase."""
 
 import functools
-from collections.abc import Callable
+import os
+import sys
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any, TypedDict
 
 import click
@@ -9,14 +12,38 @@ import click
 from ...common.errors import CounterchainError
 from ...common.formats import keys
 from ...common.storage.files import File
+from ...common.storage.one_reader import refuse_shared_stream
 from .options import Command, Decorator, stacked
+
+_PIPED_LIMIT = 1 << 20
+_INPUTS = {
+    "source": "input",
+    "against": "plaintext",
+    "side_file": "side file",
+    "cluster": "cluster file",
+}
+"""The arguments that a command reads from, and what a sentence calls them."""
 
 
 class SecretKeywords(TypedDict):
     """A secret, as the API takes it."""
 
-    key: str | None
+    key: str | bytes | None
     passphrase: str | None
+
+
+def single_option(*names: str, metavar: str, help: str) -> Decorator:
+    """An option that refuses a second value, where click would keep the last."""
+
+    def only(_: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
+        if len(set(map(os.path.normpath, values))) > 1:
+            raise CounterchainError(
+                f"{names[0]} is given {len(values)} times, and a file has only one secret",
+                "give it once; for several people, encrypt a copy for each",
+            )
+        return values[-1] if values else None
+
+    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=only)
 
 
 def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorator:
@@ -35,37 +62,76 @@ def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorato
                     "exactly one of -k KEY, -p and --passphrase-file FILE is needed",
                     "to make a key, run `counterchain keygen -o my.key`",
                 )
-            text = None
-            if passphrase_file is not None:
-                text = keys.read_passphrase(passphrase_file)
-                if output := arguments.get("output"):
-                    output.refuse_to_replace(File(passphrase_file), "passphrase")
-            elif passphrase:
+            secret = SecretKeywords(key=key, passphrase=None)
+            if key is not None:
+                check_files(arguments, key=key)
+                if key == "-":
+                    secret["key"] = read_key(key)
+            elif passphrase_file is not None:
+                check_files(arguments, passphrase=passphrase_file)
+                secret["passphrase"] = _read_passphrase(passphrase_file)
+            else:
+                from .prompt import ask_passphrase
+
+                check_files(arguments)
                 dry_run(**arguments)
-                text = _ask(confirm)
-            return command(secret=SecretKeywords(key=key, passphrase=text), **arguments)
+                secret["passphrase"] = ask_passphrase(_purpose(arguments), confirm)
+            return command(secret=secret, **arguments)
 
         return stacked(
-            click.option("-k", "--key", metavar="KEY", help="Use a key file from `keygen`."),
+            single_option(
+                "-k", "--key", metavar="KEY", help="Use a key file from `keygen`, or - for a pipe."
+            ),
             click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
-            click.option("--passphrase-file", metavar="FILE", help="Read a passphrase from FILE."),
+            single_option(
+                "--passphrase-file", metavar="FILE", help="Read a passphrase from FILE, or -."
+            ),
         )(with_secret)
 
     return decorate
 
 
-def _ask(confirm: bool) -> str:
-    from getpass import getpass
+def check_files(arguments: Mapping[str, Any], **secret: str) -> None:
+    """Refuse two inputs on one stream, and an output over the `key` or `passphrase` file."""
+    inputs = {role: File(0 if path == "-" else path) for role, path in secret.items()}
+    if output := arguments.get("output"):
+        for role, file in inputs.items():
+            output.refuse_to_replace(file, role)
+    for name, role in _INPUTS.items():
+        if given := arguments.get(name):
+            inputs[role] = given if isinstance(given, File) else File(given)
+    refuse_shared_stream(inputs)
 
-    try:
-        # Without this check getpass would read the passphrase from the data on standard input.
-        with open("/dev/tty"):
-            passphrase = getpass("Passphrase: ")
-            keys.passphrase_bytes(passphrase)
-            if confirm and getpass("The same again: ") != passphrase:
-                raise CounterchainError("the two passphrases differ", "try again")
-    except (OSError, EOFError, UnicodeError):
-        raise CounterchainError(
-            "cannot read a passphrase from the terminal", "use --passphrase-file FILE"
-        ) from None
-    return passphrase
+
+def read_key(path: str) -> bytes:
+    if path == "-":
+        return keys.parse_key(_piped("key"), "standard input")
+    return keys.read_key(path)
+
+
+def _read_passphrase(path: str) -> str:
+    if path == "-":
+        return keys.parse_passphrase(_piped("passphrase"), "standard input")
+    return keys.read_passphrase(path)
+
+
+def _piped(role: str) -> str:
+    """/dev/stdin would not do: it cannot be opened if it is a socket, or another user's pipe."""
+    hint = f"pipe the {role} in, as UTF-8 text"
+    if sys.stdin is None:
+        raise CounterchainError("standard input is closed", hint)
+    with File(0).open_input() as piped:
+        data = bytes(piped.read(_PIPED_LIMIT))
+    with suppress(UnicodeDecodeError):
+        if len(data) < _PIPED_LIMIT:
+            return data.decode("utf-8-sig")
+    raise CounterchainError(f"standard input does not hold a {role}", hint)
+
+
+def _purpose(arguments: Mapping[str, Any]) -> str:
+    """Such as "decrypt a.cc", to tell the prompts of one pipeline apart."""
+    context = click.get_current_context()
+    verb = context.command_path.removeprefix(f"{context.find_root().info_name} ")
+    if context.command.name == "encrypt":
+        return f"{verb} to {arguments['output'].label}"
+    return f"{verb} {(arguments.get('image') or arguments['source']).label}"

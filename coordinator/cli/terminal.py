@@ -21,7 +21,8 @@ class Terminal(Watcher):
         self._shares: Counter[tuple[str, str]] = Counter()
         self._places: dict[int, tuple[str, str]] = {}
         """Where each chain of the current message last ran, and on which back end."""
-        self._messages = 0
+        self._segment: int | None = None
+        """The current message's number, if it is a segment of a file."""
         self.started(None)
 
     def __enter__(self) -> Self:
@@ -49,9 +50,8 @@ class Terminal(Watcher):
     def chained(self, states: bytes, ending: bytes) -> None:
         if not self._verbose:
             return
-        self._messages += 1
-        if self._messages > 1:
-            self._print(f"segment {self._messages}")
+        if self._segment is not None:
+            self._print(f"segment {self._segment}")
         block = len(ending) // 2
         tails, places, self._places = states[:-block] + ending[:block], self._places, {}
         for j in range(len(tails) // block):
@@ -66,6 +66,7 @@ class Terminal(Watcher):
 
     def _count(self, task: Task, result: Result) -> None:
         if self._verbose:
+            self._segment = tagging.segment if (tagging := task.kernel.tagging) else None
             self._shares[result.worker, result.backend] += task.size
             self._places |= dict.fromkeys(task.lanes, (result.worker, result.backend))
 

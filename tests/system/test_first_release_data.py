@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from counterchain.coordinator import Coordinator, open_disk
+from support.vectors import FIXTURES
 
 pytestmark = pytest.mark.timeout(900)  # Whichever test comes first waits for the build.
 
@@ -63,6 +64,12 @@ def test_files_and_their_keys_open(each_way, secret, size, processes):
     check_same(reader.run("decrypt", *secret, "sealed").stdout, plain)
     facts = json.loads(reader.run("inspect", "--json", "sealed").stdout)
     assert (facts["plaintext_bytes"], facts["processes"]) == (size, processes or 16)
+
+
+def test_a_key_with_an_id_is_the_same_key_there(old, new):
+    plain, key = write_plain(100), FIXTURES / "key-v1-id.key"
+    sealed = old.run("encrypt", "-k", key, "plain").stdout
+    check_same(new.run("decrypt", "-k", key, input=sealed).stdout, plain)
 
 
 @pytest.mark.parametrize("secret", KEYWORDS, ids=name)

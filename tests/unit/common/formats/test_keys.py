@@ -1,5 +1,8 @@
 """Keys and passphrases as people save them."""
 
+import hashlib
+from itertools import product
+
 import pytest
 from counterchain.common.formats import keys
 from counterchain.common.formats.secret import Secret
@@ -8,6 +11,9 @@ from support.vectors import FIXTURES
 
 CLEAN = (FIXTURES / "key-v1.key").read_text()
 HEX = CLEAN.split("-")[-1].strip()
+WITH_ID = (FIXTURES / "key-v1-id.key").read_text()
+ID_LINE, KEY_LINE = WITH_ID.splitlines()
+ID = ID_LINE.split()[4].strip(".")
 
 
 @pytest.mark.parametrize(
@@ -37,6 +43,8 @@ def test_a_key_survives_editors(tmp_path, text):
         (CLEAN.encode()[:-3], "31 bytes"),
         (CLEAN.encode()[:-2], "not whole bytes of hex"),
         (CLEAN.encode("utf-16"), "save it as UTF-8"),
+        (b"# public key: age1qq\nAGE-SECRET-KEY-1" + HEX.encode(), "an age identity"),
+        (b"age1" + HEX.encode(), "an age recipient"),
         (b"0" * (2 << 20), "over 1 MiB"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -69,3 +77,34 @@ def test_an_unclear_passphrase_is_refused(tmp_path, text, complaint):
     (tmp_path / "words").write_text(text)
     with pytest.raises(CounterchainError, match=complaint):
         Secret.of(None, keys.read_passphrase(tmp_path / "words"))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        WITH_ID,
+        WITH_ID.upper().replace("\n", "\r\n"),
+        f"{KEY_LINE[:50]}\n{KEY_LINE[50:]}  #Counterchain key ID {ID[:4]} {ID[4:]}",
+    ],
+    ids=["as written", "from an editor", "from paper"],
+)
+def test_a_key_id_catches_every_wrong_digit(text):
+    assert keys.parse_key(text, "it").hex() == KEY_LINE[-64:]
+    start = text.lower().index(KEY_LINE[-64:-56])
+    digits = [at for at in range(start, len(text)) if text[at].isalnum()][:64]
+    for at, digit in product([*digits, text.lower().index(ID[:4])], "0123456789abcdef"):
+        if digit != text[at].lower():
+            with pytest.raises(CounterchainError, match="key id"):
+                keys.parse_key(text[:at] + digit + text[at + 1 :], "it")
+
+
+def test_another_key_needs_only_the_old_id_removed():
+    with pytest.raises(CounterchainError, match="delete the id's line"):
+        keys.parse_key(f"{ID_LINE}\n{HEX}", "it")
+    assert keys.parse_key(f"# key id: 12345678, my own note\n{HEX}", "it").hex() == HEX
+
+
+def test_a_new_key_has_the_id_that_the_format_specifies():
+    text = keys.new_key_file()
+    digest = hashlib.sha256(b"counterchain key id" + keys.parse_key(text, "it"))
+    assert text.startswith(f"# counterchain key id: {digest.hexdigest()[:8]}.")
