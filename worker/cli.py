@@ -45,7 +45,7 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
         worker_key = read_worker_key(key, partial(say, "warning"))
         # CURVE runs on libzmq's I/O threads, so several clients need several.
         wanted = Allowance(cores, min(cores, 4), zero_copy=True)
-        allowed = wanted.within(spare_threads(wanted.total, Allowance().total, "start a worker"))
+        allowed = wanted.within(spare_threads(wanted.total, Allowance().total, "a worker"))
         try:
             server = Server(endpoint, worker_key, allowed, share)
         except OSError as error:

@@ -4,7 +4,7 @@ import math
 import socket
 
 from ..common.errors import CounterchainError
-from ..common.platform.limits import no_threads
+from ..common.platform.limits import short_of_threads
 from ..common.protocol import names
 from ..common.protocol.identity import split_address, tcp_endpoint
 
@@ -16,7 +16,7 @@ def endpoint_for(listen: str) -> str:
         return tcp_endpoint(host, port)
     names.wait_for([lookup := names.Lookup(host, port)], math.inf)  # So that a signal gets through.
     if not lookup.started:
-        raise no_threads("start a worker")
+        raise short_of_threads("a worker")
     if lookup.error:
         raise CounterchainError(
             f"cannot find the address of {host}: {lookup.error.strerror}",

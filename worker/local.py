@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ..common.errors import CounterchainError
-from ..common.platform.limits import no_threads
+from ..common.platform.limits import short_of_threads
 from ..common.protocol.allowance import Allowance
 from .server import Server
 
@@ -40,7 +40,7 @@ def _start(parent: int, threads: Allowance, path: str) -> Server:
     try:
         threading.Thread(target=_leave_with_parent, args=[parent, path], daemon=True).start()
     except RuntimeError:
-        raise no_threads("start a thread") from None
+        raise short_of_threads("it") from None
     return server
 
 

@@ -6,20 +6,16 @@ import threading
 import time
 from contextlib import suppress
 
-from ..errors import CounterchainError
-
-MORE_THREADS = "raise the limit (`ulimit -u`, or a container's pids limit), or end other programs"
+from ..errors import CounterchainError, no_thread
 
 _EXIT_SECONDS = 1.0
 
 
-def no_threads(action: str) -> CounterchainError:
-    return CounterchainError(
-        f"cannot {action}: the system allows no more threads or processes", MORE_THREADS
-    )
+def short_of_threads(user: str) -> CounterchainError:
+    return no_thread(user, "end other programs")
 
 
-def spare_threads(wanted: int, needed: int, action: str) -> int:
+def spare_threads(wanted: int, needed: int, user: str) -> int:
     """How many of the `wanted` threads can start just now. With fewer than `needed`, it raises.
 
     Several limits apply, some shared with other programs, so the only way to know is to try.
@@ -33,7 +29,7 @@ def spare_threads(wanted: int, needed: int, action: str) -> int:
     finally:
         counted.set()
     if len(threads) < needed:
-        raise no_threads(action)
+        raise short_of_threads(user)
     deadline = time.monotonic() + _EXIT_SECONDS
     for thread in threads:
         thread.join()

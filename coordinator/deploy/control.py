@@ -84,7 +84,7 @@ def _on_each(
         return [run_on_worker(host, arguments) for host in machines[destination]]
 
     # Each connection takes a thread and a process.
-    pool = ThreadPoolExecutor(spare_threads(2 * _MAX_CONNECTIONS, 2, "run ssh") // 2)
+    pool = ThreadPoolExecutor(spare_threads(2 * _MAX_CONNECTIONS, 2, "ssh") // 2)
     try:
         for future in as_completed([pool.submit(run_on_machine, name) for name in machines]):
             yield from future.result()

@@ -9,7 +9,7 @@ from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
 from ...common.kernels import Kernel
 from ...common.platform.attention import Attention
-from ...common.platform.limits import no_threads
+from ...common.platform.limits import short_of_threads
 from ...common.protocol import names
 from ...common.protocol.identity import Address, tcp_endpoint
 from ...common.protocol.wire import Pong
@@ -61,7 +61,7 @@ def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
     searches = [names.Search(host.host, host.port, always=True) for host in listing.hosts]
     names.wait_for(searches)
     if not any(search.started for search in searches):
-        raise no_threads("reach workers")
+        raise short_of_threads("reaching a worker")
     found = [_find(listing, *each) for each in zip(listing.hosts, searches, strict=True)]
     listening = [it for it in found if isinstance(it, Address)]
     if not listening:

@@ -10,7 +10,7 @@ from importlib import resources
 from typing import Any
 
 from ...common.errors import CounterchainError
-from ...common.platform.limits import no_threads
+from ...common.platform.limits import short_of_threads
 
 TIMEOUT_SECONDS = 600
 # Hosts are handled at once, so none may prompt. The user's own configuration decides the rest.
@@ -83,7 +83,7 @@ def _ssh(arguments: list[str], stdin: bytes) -> subprocess.CompletedProcess[byte
     except FileNotFoundError:
         raise CounterchainError("ssh is not installed here", "install OpenSSH's client") from None
     except BlockingIOError:
-        raise no_threads("run ssh") from None
+        raise short_of_threads("ssh") from None
     except subprocess.TimeoutExpired:
         raise CounterchainError(
             f"the host did not finish within {TIMEOUT_SECONDS} s", "check its load and its disk"

@@ -11,7 +11,7 @@ from support.hosts import Hosts
 from support.jobs import check_job, connect
 
 PLAINTEXT = os.urandom(3 << 20)
-NO_THREADS = b"the system allows no more threads or processes"
+NO_THREADS = b"needs a thread, and the system refuses to start one"
 
 _users = count(2_000_000 + 100 * (os.getpid() % 10_000))
 
@@ -65,7 +65,7 @@ def test_a_cluster_is_used_or_the_cause_is_named(hosts, key_file, threads, enoug
 def test_ssh_without_a_process_names_the_cause(hosts, tmp_path):
     for verb in ["init", tmp_path, "--host=127.0.0.1"], ["stop", "--cluster", hosts.cluster_file]:
         done = subprocess.run([*limited_to(1), *command("cluster", *verb)], capture_output=True)
-        assert done.stderr.startswith(b"error: cannot run ssh: " + NO_THREADS)
+        assert done.stderr.startswith(b"error: ssh " + NO_THREADS)
 
 
 @pytest.mark.parametrize(("threads", "cores"), [(1, 0), (4, 0), (5, 1), (7, 3), (15, 8)])

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 
 from ....common.errors import CounterchainError, trying_to
 from ....common.platform import launcher
-from ....common.platform.limits import no_threads, spare_threads
+from ....common.platform.limits import short_of_threads, spare_threads
 from ....common.platform.machine import core_count
 from ....common.protocol.allowance import Allowance
 from ....common.protocol.identity import Address
@@ -86,8 +86,8 @@ def _share_threads(count: int) -> tuple[Allowance, Allowance]:
         return count * (1 + each.total)
 
     ours, each = threads_for(count), Allowance(max(1, core_count() // count), zero_copy=True)
-    action = f"start {count} local workers" if count > 1 else "start a local worker"
-    spare = spare_threads(ours.total + taken(each), FEWEST_THREADS + taken(Allowance()), action)
+    needed = FEWEST_THREADS + taken(Allowance())
+    spare = spare_threads(ours.total + taken(each), needed, "a local worker")
     each = each.within((spare - FEWEST_THREADS) // count - 1)
     return ours.within(spare - taken(each)), each
 
@@ -104,7 +104,7 @@ def _start(path: str, threads: Allowance, environment: dict[str, str]) -> Proces
                 process_group=0,  # Leave Ctrl-C to the coordinator.
             )
         except BlockingIOError:
-            raise no_threads("start a worker") from None
+            raise short_of_threads("a local worker") from None
 
 
 def _why_exited(process: Process) -> events.Failure:

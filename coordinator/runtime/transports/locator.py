@@ -2,7 +2,7 @@
 
 import socket
 
-from ....common.platform.limits import MORE_THREADS
+from ....common.platform.limits import short_of_threads
 from ....common.protocol.names import Lookup, Search
 from ..scheduling.events import Failure
 from ..scheduling.membership import ABSENT
@@ -13,7 +13,7 @@ UNKNOWN_NAME = Failure(
     'check its spelling; list an ssh alias as { address = "HOST", ssh = "ALIAS" }',
 )
 SLOW_NAME = Failure("does not resolve: the look-up of its name has not ended", _CHECK_DNS)
-NO_THREAD = Failure("cannot be looked up: the system allows no more threads", MORE_THREADS)
+NO_THREAD = Failure(*short_of_threads("does not resolve: a look-up").args)
 
 _LOOK_AGAIN = 2.0
 _SERVER_FAILED = socket.EAI_AGAIN, socket.EAI_FAIL

@@ -41,7 +41,7 @@ class ZeroMQ(Transport):
         recycle_frames()
         if not threads:
             wanted = threads_for(len(addresses))
-            threads = wanted.within(spare_threads(wanted.total, FEWEST_THREADS, "reach workers"))
+            threads = wanted.within(spare_threads(wanted.total, FEWEST_THREADS, "ZeroMQ"))
         if threads.zero_copy:
             start_zero_copy()
         self._context = zmq.Context(io_threads=threads.io)
