@@ -60,7 +60,7 @@ def examine(listing: ClusterFile, *, thorough: bool) -> Iterator[Health]:
     raise_file_limit(len(listing.hosts))
     searches = [names.Search(host.host, host.port, always=True) for host in listing.hosts]
     names.wait_for(searches)
-    if not any(search.started for search in searches):
+    if searches and not any(search.started for search in searches):
         raise short_of_threads("reaching a worker")
     found = [_find(listing, *each) for each in zip(listing.hosts, searches, strict=True)]
     listening = [it for it in found if isinstance(it, Address)]
