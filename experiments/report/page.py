@@ -9,6 +9,7 @@ from pathlib import Path
 import jinja2
 
 from ...common.errors import CounterchainError
+from ...common.platform import signals
 from ..lab import Basis, Claim, Data, Experiment, Finding, Missing, Plot, Table, Verdict
 from ..lab.results import EARLIER
 from ..lab.store import RUN, Store, replace_file
@@ -75,6 +76,7 @@ def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path
     html = templates.get_template("report.html").render(
         sections=sections, earlier=earlier, Verdict=Verdict
     )
+    signals.make_commit_final()  # The page is the last thing that a command writes.
     replace_file(page := results / "report.html", html.encode())
     return page, sections
 
