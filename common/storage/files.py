@@ -5,7 +5,6 @@ import os
 import stat
 from collections.abc import Callable
 from contextlib import suppress
-from copy import copy
 from typing import Self
 
 from ..arguments import Path
@@ -52,12 +51,10 @@ class File(Storage):
 
     def shared_as(self, shared_path: str) -> Self:
         """The same file, which workers find under `shared_path`."""
-        (file := copy(self))._shared_path = shared_path
-        return file
+        return self._copy(shared_path, self._commit)
 
     def committed_by(self, commit: Commit) -> Self:
-        (file := copy(self))._commit = commit
-        return file
+        return self._copy(self._shared_path, commit)
 
     def old_contents(self, size: int) -> bytes:
         kind = self._kind()
@@ -118,6 +115,11 @@ class File(Storage):
         if isinstance(path, int) or path in ("/dev/stdout", "/dev/stderr"):
             return True
         return path.startswith(("/dev/fd/", "/proc/self/fd/"))
+
+    def _copy(self, shared_path: str, commit: Commit) -> Self:
+        file = type(self)(self.location, sync=self.sync, force=self.force)
+        file._shared_path, file._commit = shared_path, commit
+        return file
 
     def _kind(self) -> int:
         """Of an output: such as `S_IFREG`, or 0 if there is none yet."""
