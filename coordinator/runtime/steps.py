@@ -18,15 +18,14 @@ _STEPS = {
 }
 
 
-def stoppable(task: Task, between_steps: Callable[[], None]) -> Task:
-    """The same work, which `between_steps` can stop by raising."""
+def stoppable(task: Task, between_steps: Callable[[], None] = lambda: None) -> Task:
+    """The same work, which a signal can stop, and `between_steps` too by raising."""
     if task.size <= _LEAST_STEP or task.size <= (step := _step_bytes(task.kernel)):
         return task
     kernel = _InSteps(*task.kernel)
     kernel.step, kernel.lanes, kernel.between_steps = step, len(task.lanes), between_steps
-    return Task(
-        kernel, task.states, task.data, task.stride, task.lanes, task.target, task.keep_output
-    )
+    (in_steps := task.copy()).kernel = kernel
+    return in_steps
 
 
 def _step_bytes(kernel: Kernel) -> int:

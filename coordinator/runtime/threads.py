@@ -33,7 +33,7 @@ class Threads(Executor):
         self._threads: list[threading.Thread] = []
         self._starting = threading.Lock()
         self._todo: SimpleQueue[_Session | None] = SimpleQueue()
-        """A session stands here once for each task that it has queued. None stops a thread."""
+        """A session stands here once for each task that it has queued. None stops the threads."""
 
     @property
     def slots(self) -> int:
@@ -51,8 +51,7 @@ class Threads(Executor):
 
     def close(self) -> None:
         threads, self._threads = self._threads, []
-        for _ in threads:
-            self._todo.put(None)
+        self._todo.put(None)
         for thread in threads:
             # Ctrl-C may have cut its start short, and the collector may call this on any thread.
             if thread.is_alive() and thread is not threading.current_thread():
@@ -86,6 +85,7 @@ def _serve(todo: "SimpleQueue[_Session | None]") -> None:
     while session := todo.get():
         session.run_on_pool_thread()
         del session
+    todo.put(None)  # For the next. Ctrl-C during a start can leave one that the pool never counted.
 
 
 class _Abandoned(Exception):

@@ -67,3 +67,19 @@ def test_a_job_goes_on_with_the_threads_that_it_can_have(count, allowed, monkeyp
         for _ in range(2):
             assert len(check_job(pool, 2 << 20)) == count
     assert len(started) == allowed
+
+
+def test_closing_ends_a_thread_whose_start_was_interrupted(monkeypatch):
+    late, start = [], threading.Thread.start
+
+    def interrupt(thread):
+        late.append(thread)
+        raise KeyboardInterrupt
+
+    with closing(threads.Threads(3)) as pool:
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(threading.Thread, "start", interrupt)
+            finish(pool, small_task(pool.grain))
+        start(late[0])
+    late[0].join(20)
+    assert not late[0].is_alive()
