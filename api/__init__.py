@@ -3,15 +3,30 @@
 The names in `__all__` are the whole public API. Everything else may change.
 """
 
-from .common.version import VERSION
+# Until one of our own programs runs its command, Ctrl-C just kills it, without a traceback. This
+# must precede any import that opens a file, as even `signal` would.
+import _signal  # type: ignore[import-not-found]
+import sys
 
-TYPE_CHECKING = False  # No `typing`: this file runs before a program can keep Ctrl-C quiet.
+_program = "".join(sys.argv[:1]).rpartition("/")[2]
+if _program == "-m":
+    _program = sys.orig_argv[-len(sys.argv) :][0]
+if (
+    _program in ("counterchain", "counterchain-worker", "counterchain.worker")
+    and _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
+):
+    _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+
+# ruff: noqa: E402
+from typing import TYPE_CHECKING
+
+from .common.errors import AuthenticationError, ClusterError, CounterchainError
+from .common.version import VERSION
 
 __version__ = VERSION
 __all__ = ["AuthenticationError", "ClusterError", "Coordinator", "CounterchainError", "open_disk"]
 
 if TYPE_CHECKING:
-    from .common.errors import AuthenticationError, ClusterError, CounterchainError
     from .coordinator import Coordinator, open_disk
 else:
 
@@ -19,11 +34,9 @@ else:
         """Load the coordinator on first use, since a worker imports this package too."""
         if name not in __all__:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        if name.endswith("Error"):
-            from .common import errors as home
-        else:
-            from . import coordinator as home
-        return getattr(home, name)
+        from . import coordinator
+
+        return getattr(coordinator, name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})

@@ -1,6 +1,5 @@
 """The `counterchain-worker` program. Hosts without the scripts run it with `python -m`."""
 
-from ..common.platform import starting  # noqa: F401
 from ..common.platform.console import run_program
 from . import cli
 

@@ -60,6 +60,13 @@ def test_ctrl_c_during_the_imports_is_silent(program):
     assert (result.returncode, result.stderr) == (-signal.SIGINT, b"")
 
 
+def test_importing_the_package_leaves_ctrl_c_alone():
+    Path("work/mine.py").write_text("import counterchain, signal; print(signal.getsignal(2))")
+    for program in ["mine.py"], ["-m", "mine"]:
+        result = with_fault([sys.executable, *program, "counterchain"], "")
+        assert b"default_int_handler" in result.stdout
+
+
 def swallowed(number):
     """The signal comes in a destructor, as the job reads its input."""
     return (
