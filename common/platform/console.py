@@ -6,7 +6,7 @@ import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import TYPE_CHECKING, NoReturn, TextIO
+from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 
 import click
 
@@ -27,8 +27,17 @@ def say(kind: str, text: str) -> None:
     click.echo(f"{click.style(kind + ':', fg=colour, bold=True)} {printable(text)}", err=True)
 
 
-def run_program(command: click.Command, name: str) -> NoReturn:
-    """Run a command as this whole process. Click has other endings for signals and pipes."""
+class Program(click.Command):
+    """A command that is the whole process. Click's own has other endings for signals and pipes."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Given arguments, it is part of another program, which keeps its signals and streams."""
+        if not args and not kwargs:
+            _run(self, str(self.name))
+        return self.main(*args, **kwargs)
+
+
+def _run(command: click.Command, name: str) -> NoReturn:
     if os.environ.get(f"_{name}_COMPLETE".upper().replace("-", "_")):
         command.main(prog_name=name)
     _replace_streams()

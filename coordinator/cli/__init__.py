@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ...common.platform import signals
-from ...common.platform.console import errors_for_people, run_program
+from ...common.platform.console import Program, errors_for_people
 from ...common.version import VERSION
 
 if TYPE_CHECKING:
@@ -33,13 +33,7 @@ def _plugins() -> "EntryPoints":
     return entry_points(group="counterchain.commands")
 
 
-class _Commands(click.Group):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """Given arguments, it is part of another program, which keeps its signals and streams."""
-        if not args and not kwargs:
-            run_program(self, "counterchain")
-        return self.main(*args, **kwargs)
-
+class _Commands(Program, click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
         return [*_MODULES, *sorted(_plugins().names)]
 
@@ -62,7 +56,9 @@ class _Commands(click.Group):
                 raise click.UsageError(_TOO_MANY, error.ctx) from None
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "counterchain", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.version_option(VERSION, prog_name="counterchain")
 def main() -> None:
     """Encrypt in parallel, on threads or a cluster, and measure it.

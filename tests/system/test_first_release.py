@@ -88,7 +88,10 @@ def test_every_command_flag_and_default_remains(surfaces):
     before, after = (surface["commands"] for surface in surfaces)
     assert before["counterchain experiment run"]["--profile"]["default"] == "paper"
     assert "--listen" in before["counterchain-worker"]
-    assert list(breaches(before, after, flag_changes, lambda flag: flag["required"])) == []
+    found = breaches(before, after, flag_changes, lambda flag: flag["required"])
+    # These collect every value in order to refuse a second secret, which was silently dropped.
+    counted = re.compile(r".*: (-k|--key(-hex|-file)?|--passphrase-file) changed its multiple")
+    assert [breach for breach in found if not counted.fullmatch(breach)] == []
 
 
 def parameter_changes(was, now):
