@@ -4,6 +4,7 @@ import os
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from typing import NamedTuple
 
 from ..common import _native
@@ -42,6 +43,7 @@ class Service:
         """The most tasks held for one client, which bounds the memory that it can take."""
         self._cores, self._share, self._finished = cores, share, finished
         self._pool = ThreadPoolExecutor(cores)
+        self._pool.submit(int)  # Start one thread now, since later there may be none to be had.
         self._held: dict[bytes, set[int]] = {}
         """Each client's tasks, from their arrival until their replies leave."""
         self._queued: dict[tuple[bytes, int], _Request] = {}
@@ -108,7 +110,8 @@ class Service:
             return Reply(client, wire.Busy(run.id))
         self._held.setdefault(client, set()).add(run.id)
         self._queued[client, run.id] = request
-        self._pool.submit(self._run_queued, client, run.id)
+        with suppress(RuntimeError):  # No further thread could start, but the task is queued.
+            self._pool.submit(self._run_queued, client, run.id)
         return None
 
     def _run_queued(self, client: bytes, id: int) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 
 from ..arguments import Path
 from ..errors import CounterchainError, trying_to
+from ..platform.syncing import make_folders
 from ..platform.text_files import create_private
 from ..protocol import identity
 from ..protocol.identity import Address, ClientKey, Warn, WorkerKey
@@ -101,7 +102,7 @@ def create_cluster(folder: Path, hosts: Iterable[str | Host]) -> ClusterFile:
     key = ClientKey(coordinator, identity.public_of(worker))
     cluster = ClusterFile(os.path.join(folder, "cluster.toml"), parse_hosts(hosts), key)
     with trying_to(f"make the folder {os.fspath(folder)}"):
-        os.makedirs(folder, exist_ok=True)
+        make_folders(folder)
     cluster.create()
     try:
         allowed = frozenset([identity.public_of(coordinator)])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..errors import AuthenticationError
 from ..ranges import Data, Reader
-from .header import COPY_HINT, HEADER_BYTES, HMAC_BYTES, Header, with_checksum
+from .header import COPY_HINT, HEADER_BYTES, HMAC_BYTES, MAGIC, Header, with_checksum
 
 BLOCK = 16
 _PLACE = struct.Struct(">QI")
@@ -16,7 +16,7 @@ LABEL_BYTES = _PLACE.size + 4
 OVERHEAD = LABEL_BYTES + 3 * BLOCK + HMAC_BYTES
 """A segment's bytes besides its whole blocks: label, counter, final block, MAC and HMAC."""
 
-EMPTY_FILE_BYTES = HEADER_BYTES + OVERHEAD
+START_BYTES = HEADER_BYTES + LABEL_BYTES
 
 
 class Frame(NamedTuple):
@@ -56,8 +56,9 @@ def plaintext_size(header: Header, file: Data, on_device: bool) -> int:
     return 0
 
 
-def has_no_plaintext(file: bytes) -> bool:
-    return len(file) == EMPTY_FILE_BYTES and file.startswith(Frame(0, 0).label, HEADER_BYTES)
+def holds_plaintext(start: bytes) -> bool:
+    """Whether a file with these first `START_BYTES` is an encrypted one, and not of nothing."""
+    return start.startswith(MAGIC) and start[HEADER_BYTES:] != Frame(0, 0).label
 
 
 def read_header(source: Reader) -> Header:

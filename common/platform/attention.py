@@ -6,7 +6,8 @@ _LONGEST_LOOK = 1.0
 
 
 class Attention:
-    def __init__(self) -> None:
+    def __init__(self, shortest_pause: float = _LONGEST_LOOK) -> None:
+        self._shortest_pause = shortest_pause
         self.now = 0.0
         """The seconds spent looking."""
         self.paused_at, self.paused_for = -1.0, 0.0
@@ -18,6 +19,6 @@ class Attention:
         before, self._last_look = self._last_look, time.time()
         gap = max(0.0, self._last_look - before)
         self.now += min(gap, _LONGEST_LOOK)
-        if gap > _LONGEST_LOOK:
+        if gap > self._shortest_pause:
             self.paused_at, self.paused_for = self.now, gap
         return self.now

@@ -17,7 +17,7 @@ from ...common.tasks import Task
 from ...common.version import VERSION
 from ..runtime.cluster import Cluster, Member
 from ..runtime.executor import Placement
-from ..runtime.scheduling.events import Failure, OtherProtocol
+from ..runtime.scheduling.events import Duplicate, Failure, OtherProtocol
 from ..runtime.transports import connection, hang_ups
 from ..runtime.transports.locator import why_unresolved
 from ..runtime.transports.zeromq import raise_file_limit
@@ -42,6 +42,7 @@ class State(StrEnum):
     FULL = "full"
     WRONG_KEY = "wrong key"
     WRONG_VERSION = "wrong version"
+    DUPLICATE = "duplicate"
     FAULTY = "faulty"
 
 
@@ -109,6 +110,8 @@ def _judge(member: Member) -> Health:
         return Health(name, State.FULL, failure)
     if isinstance(failure, OtherProtocol):
         return Health(name, State.WRONG_VERSION, failure)
+    if isinstance(failure, Duplicate):
+        return Health(name, State.DUPLICATE, failure, status)
     if failure or not status:
         return Health(name, State.SILENT, connection.STUCK)
     if status.release != VERSION:

@@ -5,15 +5,15 @@ from itertools import count
 from time import perf_counter
 
 from ...common.errors import ClusterError
+from ...common.platform.attention import Attention
 from ...common.protocol import exchange, wire
 from ...common.ranges import Range
 from ...common.tasks import Result, Task
 from .executor import Placement
-from .pauses import Pauses
 from .scheduling import events
 from .scheduling.events import Failure
-from .scheduling.membership import ABSENT
-from .scheduling.scheduler import Scheduler
+from .scheduling.membership import ABSENT, SILENCE
+from .scheduling.scheduler import PATIENCE, Scheduler
 from .transports.base import UPGRADE, Envelope, Transport
 
 _MOST_NAMED = 8
@@ -49,7 +49,7 @@ class Dispatcher:
         self.descriptions: dict[int, wire.Description | None] = {}
         """What each worker has said that it is, or None if it does not know the question."""
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
-        self._pauses = Pauses()
+        self._clock = Attention(SILENCE)
         self._interrupted = False
         self._mailboxes: set[Mailbox] = set()
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
@@ -67,6 +67,8 @@ class Dispatcher:
         if mailbox.error:
             return
         if not mailbox.job:
+            if not self._mailboxes:  # The time between jobs is no pause.
+                self._clock = Attention(SILENCE)
             self._mailboxes.add(mailbox)
             mailbox.job = next(self._numbers)
         sizes, lead = {}, 0 if placement.avoid is None else _REPEATS_LEAD
@@ -79,16 +81,13 @@ class Dispatcher:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
         self._tasks = {number: it for number, it in self._tasks.items() if it[0] is not mailbox}
         self._mailboxes.discard(mailbox)
-        if not self._mailboxes:
-            self._interrupted = False
-            self._pauses.idle()
+        self._interrupted &= bool(self._mailboxes)
 
     def receive(self, wait: bool) -> None:
         if self._interrupted:
             self._recover()
             self._interrupted = False
-        if self._mailboxes:
-            self._pauses.listening()
+        self._clock.look()
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):
                 self._open(*news)
@@ -135,9 +134,16 @@ class Dispatcher:
                 mailbox.error = self.error(causes)
 
     def _cause(self, worker: int, failure: Failure) -> Failure:
-        peer = self.scheduler.peers[worker]
-        out_of_reach = failure is peer.down and failure is not ABSENT and not peer.failed
-        return self._pauses.explain(failure) if out_of_reach else failure
+        """A worker that is lost soon after a laptop's sleep, or Ctrl-Z, is not to blame."""
+        peer, clock = self.scheduler.peers[worker], self._clock
+        lost = failure is peer.down and failure is not ABSENT and not peer.failed
+        recent = clock.look() - clock.paused_at < 2 * (SILENCE + PATIENCE)
+        if not (lost and recent and clock.paused_for):
+            return failure
+        return Failure(
+            f"lost touch while this job was suspended or stalled for {clock.paused_for:,.0f} s",
+            "check this machine's own network, and keep it awake during a job",
+        )
 
     def _recover(self) -> None:
         """Give every job's unfinished tasks to the scheduler anew. This is safe to repeat."""

@@ -31,11 +31,10 @@ def open_output(storage: Storage, ciphertext: bool) -> Output:
 
 
 def check_upstream(source: Storage, reading: Input, output: Storage) -> None:
-    """A command that fails at once leaves its pipe empty. That must not replace anything."""
+    """A command that fails at once leaves its pipe empty. That must not replace an archive."""
     if output.force or not source.is_pipe:
         return
-    old = output.old_contents(frames.EMPTY_FILE_BYTES + 1)
-    if old and not frames.has_no_plaintext(old) and reading.is_empty():
+    if frames.holds_plaintext(output.old_contents(frames.START_BYTES)) and reading.is_empty():
         raise CounterchainError(
             f"nothing came from {source.label}, so {output.label} was left as it was",
             "see whether the command before this one failed; if it did not, add --force",

@@ -1,9 +1,9 @@
 """The executor for workers that can fail: the scheduler, and any transport."""
 
 from collections.abc import Callable, Sequence
-from time import perf_counter
 from typing import Self
 
+from ...common.platform.attention import Attention
 from ...common.protocol.exchange import shared_name
 from ...common.tasks import Task
 from ...common.watcher import Watcher
@@ -12,7 +12,6 @@ from .dispatcher import Dispatcher, Mailbox
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
 from .scheduling.events import Barred, Failure
 from .scheduling.membership import Peer
-from .scheduling.scheduler import LONGEST_TICK
 from .transports.base import Transport
 from .turns import Turns
 
@@ -84,11 +83,9 @@ class Remote(Executor):
 
     def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
         """Time for which this process was suspended does not count."""
-        before = perf_counter()
-        while not condition() and seconds > 0:
+        clock = Attention()
+        while not condition() and clock.look() < seconds:
             self.receive(condition)
-            seconds -= min((now := perf_counter()) - before, LONGEST_TICK)
-            before = now
         return condition()
 
     def receive(self, wait_unless: Callable[[], bool] | None) -> None:

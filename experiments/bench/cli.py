@@ -55,8 +55,10 @@ def bench(
       slow     masked AES and ECSC, on one thread and on two
       stdout   a large file to standard output, against age and openssl
       files    a large file to a file, against cp
+      sync     the same when it is synced, against --no-sync and dd
       startup  one byte, against Python's own imports
       workers  local workers, against bare pyzmq
+      check    checked workers over TCP, against --check none
       dask     local workers, against Dask
       memory   peak memory and time per byte
 

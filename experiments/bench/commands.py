@@ -30,7 +30,7 @@ def writing(command: Command, output: Path) -> Contender:
     return contender
 
 
-def _inputs(workspace: Workspace) -> dict[str, Path]:
+def inputs(workspace: Workspace) -> dict[str, Path]:
     """What `encrypt` and `decrypt` each read, after checking their round trip."""
     ciphertext, restored = workspace.folder / "ciphertext", workspace.folder / "restored"
     if not ciphertext.exists():
@@ -38,7 +38,6 @@ def _inputs(workspace: Workspace) -> dict[str, Path]:
         run(workspace.counterchain("decrypt", ciphertext, "-o", restored))
         require_correct(same_contents(workspace.plaintext, restored), "encrypt, then decrypt")
         restored.unlink()
-        sync_to_disk(ciphertext)
     return {"encrypt": workspace.plaintext, "decrypt": ciphertext}
 
 
@@ -56,7 +55,7 @@ def stdout(workspace: Workspace) -> Iterator[Row]:
     """A cached file to a discarded standard output; openssl encrypts with AES-256-CBC"""
     ours = {
         verb: discarding(workspace.counterchain(verb, source))
-        for verb, source in _inputs(workspace).items()
+        for verb, source in inputs(workspace).items()
     }
     if shutil.which("age") and shutil.which("age-keygen"):
         identity, sealed = workspace.folder / "age.key", workspace.folder / "sealed.age"
@@ -83,12 +82,12 @@ def stdout(workspace: Workspace) -> Iterator[Row]:
 
 
 def files(workspace: Workspace) -> Iterator[Row]:
-    """A cached file to a new file, which neither side syncs"""
+    """A cached file to a new file, with --no-sync, since cp does not sync either"""
     output = workspace.folder / "output"
     # A file system that can share blocks would let GNU cp copy nothing.
     cp = ["cp", "--reflink=never"] if sys.platform == "linux" else ["cp"]
-    for verb, source in _inputs(workspace).items():
-        ours = writing([*workspace.counterchain(verb, source), "-o"], output)
+    for verb, source in inputs(workspace).items():
+        ours = writing([*workspace.counterchain(verb, source), "--no-sync", "-o"], output)
         yield _compare(workspace, verb, ours, "cp", writing([*cp, source], output), 0.8)
 
 

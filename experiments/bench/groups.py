@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from cryptography.hazmat.backends.openssl import backend
 
 from ..lab.conditions import Machine
-from . import buffers, commands, memory, workers
+from . import buffers, commands, memory, safety, workers
 from .rows import Row
 from .workspace import Workspace, run
 
@@ -26,8 +26,10 @@ GROUPS: dict[str, Group] = {
         buffers.slow,
         commands.stdout,
         commands.files,
+        safety.sync,
         commands.startup,
         workers.workers,
+        safety.check,
         workers.dask,
         memory.memory,
     )

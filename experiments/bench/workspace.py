@@ -45,9 +45,8 @@ class Workspace:
         return path
 
     def counterchain(self, *arguments: str | Path) -> Command:
-        """The installed command, with the key. It does not sync, as none of its peers does."""
-        key_option = "--key-file" if arguments[0] == "raw" else "-k"
-        return [_program(), *arguments, "--no-sync", key_option, self.key]
+        """The installed command, with the key."""
+        return [_program(), *arguments, "--key-file" if arguments[0] == "raw" else "-k", self.key]
 
 
 def _program() -> str:

@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...common.errors import CounterchainError
+from ...common.watcher import Watcher
 from ...coordinator.hooks import ExecutorConfig
 from ...coordinator.hooks.clusters import Cluster
 from ..links import measure_links
@@ -17,6 +18,11 @@ from .results import prepare
 from .runner import Runner
 from .store import Store
 from .worker_pool import WorkerPool
+
+
+class _Warnings(Watcher):
+    def warn(self, message: str) -> None:
+        Progress("warning").say(message)
 
 
 def run_experiments(
@@ -43,7 +49,7 @@ def run_experiments(
     network, machine = Network.current(real_hosts=bool(config.cluster)), Machine.this()
     say = Progress("laboratory").say
     with ExitStack() as stack:
-        executor = stack.enter_context(closing(config.open()))
+        executor = stack.enter_context(closing(config.open(_Warnings())))
         pool = WorkerPool(Cluster.behind(executor))
         pool.wait_for_all(say)
         hosts = tuple(pool.names) if config.cluster else ()

@@ -4,11 +4,13 @@ import heapq
 import random
 from collections import Counter
 from itertools import count
+from types import SimpleNamespace
 from unittest.mock import patch
 
 from counterchain.common.errors import ClusterError
 from counterchain.common.formats import segments
 from counterchain.common.formats.secret import Secret
+from counterchain.common.platform import attention
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.storage.comparison import Comparison
 from counterchain.common.storage.files import File
@@ -20,7 +22,6 @@ from counterchain.coordinator.runtime.scheduling import events
 from counterchain.coordinator.runtime.threads import Threads
 from counterchain.coordinator.runtime.transports.base import Envelope, Transport
 
-from .executors import run_plan
 from .jobs import Record
 from .reference import read_file
 
@@ -135,10 +136,10 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
         segments.encrypt(job, secret, 4, 2048)
 
     if verb != "encrypt":
-        run_plan(encrypt, plain, sealed, Threads(1))
+        Runner(Threads(1), Record()).run(encrypt, File(plain), File(sealed, sync=False))
     plan, source, output = {
-        "encrypt": (encrypt, plain, File(sealed)),
-        "decrypt": (lambda job: segments.decrypt(job, secret), sealed, File(opened)),
+        "encrypt": (encrypt, plain, File(sealed, sync=False)),
+        "decrypt": (lambda job: segments.decrypt(job, secret), sealed, File(opened, sync=False)),
         "verify": (lambda job: segments.decrypt(job, secret, keep=False), sealed, Nowhere()),
         "against": (
             lambda job: segments.decrypt(job, secret),
@@ -151,7 +152,7 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
     with (
         patch.object(dispatcher, "perf_counter", lambda: lan.now),
         patch.object(checking, "randbelow", random.Random(seed).randrange),
-        patch.object(remote, "perf_counter", lambda: lan.now),
+        patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
     ):
         executor = remote.Remote(lan, record).ready()
         runner = Runner(executor, record, str(folder) if shared else None, check)
@@ -165,7 +166,7 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
             raise AssertionError("wrong bytes") from None
     elif verb == "decrypt":
         assert opened.read_bytes() == plaintext, "wrong bytes"
-    return record.warnings
+    return [warning for warning in record.warnings if warning.startswith("host-")]
 
 
 def run_schedule(seed, folder, check="all"):

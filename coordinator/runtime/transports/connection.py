@@ -136,9 +136,6 @@ class Connection:
     def _diagnose(self, event: int) -> Disconnected | None:
         clock = self._clock
         if self.established:
-            if clock.paused_for > _CUT_AFTER and clock.now - clock.paused_at < _CUT_AFTER:
-                pause = f"this coordinator was suspended or idle for {clock.paused_for:.0f} s"
-                return Disconnected(self.index, DROPPED._replace(reason=f"was lost after {pause}"))
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, permanent=True)

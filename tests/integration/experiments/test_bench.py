@@ -10,7 +10,7 @@ import pytest
 from click.testing import CliRunner
 from counterchain.common import _native
 from counterchain.coordinator import Coordinator, CounterchainError
-from counterchain.experiments.bench import buffers, limits, table
+from counterchain.experiments.bench import buffers, limits, pairing, table
 from counterchain.experiments.bench.cli import bench
 from counterchain.experiments.bench.groups import GROUPS
 from counterchain.experiments.bench.memory import usage_of
@@ -129,6 +129,14 @@ def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path):
     assert {len(row["our_seconds"]) for row in rows} == {MIN_PAIRS}
     assert "Goals met" in result.stderr
     assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("group", ["sync", "check"])
+def test_the_cost_of_each_safe_default_is_measured(tmp_path, monkeypatch, group):
+    monkeypatch.setattr(pairing, "MIN_PAIRS", 1)
+    rows = list(GROUPS[group](Workspace(tmp_path, 100_000, huge=False, seconds=0)))
+    assert [row.work[:7] for row in rows].count("decrypt") == 2
+    assert all(row.our_seconds > 0 < row.peer_seconds for row in rows)
 
 
 def test_the_help_lists_the_groups_and_others_are_refused():

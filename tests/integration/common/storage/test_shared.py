@@ -219,6 +219,23 @@ def test_another_file_under_the_same_name_is_caught(hosts, folder, tmp_path, siz
     assert names(mine) == names(folder) == ["plain"]
 
 
+@pytest.mark.parametrize("check", ["all", "none"])
+@pytest.mark.parametrize("moment", ["started", "advanced"])
+def test_a_hard_link_made_in_mid_job_costs_no_worker(
+    executor, one_thread, root, folder, tmp_path, moment, check
+):
+    def link(*_):
+        if not (tmp_path / "link").exists():
+            os.link(folder / "plain", tmp_path / "link")
+
+    (folder / "plain").write_bytes(PLAINTEXT * 8)  # More than is under way at once.
+    setattr(watcher := Watcher(), moment, link)
+    coordinator = CustomCoordinator(executor, watcher, str(root), check)
+    coordinator.encrypt_file(folder / "plain", folder / "secret", key=KEY)
+    one_thread.decrypt_file(folder / "secret", folder / "back", key=KEY)
+    assert (folder / "back").read_bytes() == PLAINTEXT * 8
+
+
 def test_a_hard_link_is_refused(shared, folder, tmp_path):
     os.link(folder / "plain", tmp_path / "outside")
     with pytest.raises(ClusterError, match="a hard link"):

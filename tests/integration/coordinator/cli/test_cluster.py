@@ -18,6 +18,7 @@ from counterchain.common.version import VERSION
 from counterchain.coordinator.deploy.preflight import State, examine
 from support.commands import SCRIPTS, command, fail, run
 from support.hosts import Hosts
+from support.links import Proxy, listing
 from support.vectors import FIXTURES
 
 FROZEN = FIXTURES / "cluster-v1/cluster.toml"
@@ -78,6 +79,15 @@ def test_status_tells_every_kind_of_failure_apart(tmp_path):
     assert states == ["up", "silent", "wrong key", "wrong version", "wrong version", "stopped"]
     assert (workers[0]["version"], workers[0]["cores"]) == (VERSION, 3)
     assert "0.0.1" in workers[3]["problem"]
+
+
+def test_one_worker_under_two_addresses_is_used_once(tmp_path, key_file):
+    with Hosts(tmp_path, 1) as hosts, Proxy(hosts.ports[0]) as proxy:
+        twice = listing(hosts, [hosts.ports[0], proxy.port])
+        workers = examined("status", twice)
+        said = run("encrypt", "-k", key_file, "--cluster", twice, patient=True).stderr
+    assert sorted(worker["state"] for worker in workers) == ["duplicate", "up"]
+    assert said.count(b"is the same worker as 127.0.0.1:") == 1
 
 
 def test_a_wrong_version_is_known_however_it_is_worded(tmp_path, monkeypatch):

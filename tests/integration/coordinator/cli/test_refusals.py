@@ -88,7 +88,7 @@ def test_force_never_replaces_the_key_in_use():
 
 
 @pytest.mark.parametrize("line", [*ENCRYPTING, f"raw decrypt {RAW}"])
-def test_an_empty_pipe_replaces_something_only_by_force(line):
+def test_an_empty_pipe_replaces_an_archive_only_by_force(line):
     before, arguments = contents(), [*line.split(), "-o", "sealed"]
     assert "nothing came from standard input" in fail(*arguments)
     assert contents() == before
@@ -98,7 +98,7 @@ def test_an_empty_pipe_replaces_something_only_by_force(line):
 
 def test_an_empty_input_is_fine_where_nothing_is_lost_or_no_command_fed_it():
     encrypt = "encrypt", "-k", "my.key"
-    Path("out").touch()
+    Path("out").write_text("yesterday's scratch file")
     run(*encrypt, "-o", "out")
     run(*encrypt, "-o", "out")
     run(*encrypt, "-o", "out", input=b"x")
