@@ -58,6 +58,9 @@ class Dispatcher:
     def guarded(self, method: Callable[..., object], arguments: Sequence[object]) -> None:
         """Call a method. An exception, such as Ctrl-C's, may leave other jobs' work half done."""
         try:
+            if self._interrupted:
+                self._recover()
+                self._interrupted = False
             method(*arguments)
         except BaseException:
             self._interrupted = True
@@ -84,9 +87,6 @@ class Dispatcher:
         self._interrupted &= bool(self._mailboxes)
 
     def receive(self, wait: bool) -> None:
-        if self._interrupted:
-            self._recover()
-            self._interrupted = False
         self._clock.look()
         for news in self.transport.receive(wait):
             if isinstance(news, Envelope):

@@ -14,11 +14,11 @@ _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 class Unfinished:
     __slots__ = ("affinity", "attempts", "avoid", "holders", "last_sent", "number", "pin", "size")
 
-    def __init__(self, number: int, size: int, wishes: Submitted) -> None:
+    def __init__(self, number: int, size: int, wishes: Submitted, now: float) -> None:
         self.number, self.size = number, max(size, _LEAST_SIZE)
         self.pin, self.affinity, self.avoid = wishes[2:]
         self.holders: set[Candidate] = set()
-        self.attempts, self.last_sent = 0, 0.0
+        self.attempts, self.last_sent = 0, now
 
     def running(self) -> int:
         """How many workers are expected to return it. Should another answer, that counts too."""
@@ -85,6 +85,8 @@ class Backlog:
             if not idle:
                 return
             running = task.running() if task.pin is None else 0
+            if task.avoid is not None:  # The other workers may be too slow even to take it.
+                running = running or 1
             if running and placement.overdue(idle, task.size, now - task.last_sent, running):
                 yield idle, task
                 idle = placement.idlest(self.workers, now)

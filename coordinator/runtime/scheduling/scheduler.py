@@ -46,7 +46,7 @@ class Scheduler:
             case events.Finished():
                 self._finished(self.peers[event.worker], event.attempt, now)
             case events.Submitted():
-                self._submitted(event)
+                self._submitted(event, now)
             case events.Tick():
                 self._tick(now)
             case events.Ponged():
@@ -76,11 +76,11 @@ class Scheduler:
             self._place(now)
         return self._out
 
-    def _submitted(self, event: events.Submitted) -> None:
+    def _submitted(self, event: events.Submitted, now: float) -> None:
         if not (backlog := self._jobs.get(event.job)):
             backlog = self._jobs[event.job] = Backlog(event.job, self.peers, self._last_attempt)
         for number, size in event.sizes.items():
-            backlog.tasks[number] = Unfinished(number, size, event)
+            backlog.tasks[number] = Unfinished(number, size, event, now)
             backlog.enqueue(number)
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:

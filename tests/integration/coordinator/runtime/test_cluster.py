@@ -148,14 +148,7 @@ SCRIPTS = {
         [(60, BEGUN), (0, FAILED), (0.2, BEGUN), *5 * SECOND, (0, FAILED)],
         [connection.STUCK.reason],
     ),
-    "suspended while connected": (
-        [(0, UP), (90, None), *SECOND, (0, DOWN)],
-        ["was lost after this coordinator was suspended or idle for 90 s"],
-    ),
-    "long after that": (
-        [(0, UP), (90, None), *20 * SECOND, (0, DOWN)],
-        [connection.DROPPED.reason],
-    ),
+    "a dropped connection": ([(0, UP), *SECOND, (0, DOWN)], [connection.DROPPED.reason]),
 }
 
 

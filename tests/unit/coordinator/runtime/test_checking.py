@@ -97,3 +97,9 @@ def test_a_sample_is_a_few_of_the_tasks(tmp_path):
     run_job("encrypt", hosts, tmp_path, shared=True, check="sample", size=1_000_000)
     repeats = Counter(not run.target for host in hosts for run in host.runs)
     assert 0.02 < repeats[True] / repeats[False] < 0.15
+
+
+def test_a_very_slow_worker_is_not_waited_for_to_check_the_other(tmp_path):
+    hosts = [Worker(), Worker(stalls=1)]
+    run_job("encrypt", hosts, tmp_path, shared=True, size=100_000)
+    assert len(hosts[1].runs) < len(hosts[0].runs) / 10
