@@ -29,6 +29,20 @@ def run(
     docs/kernels.md lists the kernels with their keys and states.
     """
 
+def encrypt_span(
+    cipher: str,
+    backend: str | None,
+    key: bytes,
+    states: bytes,
+    data: Buffer,
+    out: Buffer,
+    stride: int,
+    start: int,
+    width: int,
+    /,
+) -> bytes:
+    """As `run` with `cbc-encrypt`, over only `width` bytes of each chain, from its `start`."""
+
 class Framing:
     """All that one Counter Chain message has besides its CBC chains, which may run anywhere."""
 
@@ -58,21 +72,6 @@ class Framing:
         /,
     ) -> Framing:
         """For the `size` bytes between head and ending. Without `processes`, the head tells."""
-
-    @staticmethod
-    def encrypt_span(
-        cipher: str,
-        backend: str | None,
-        key: bytes,
-        states: bytes,
-        data: Buffer,
-        out: Buffer,
-        stride: int,
-        start: int,
-        width: int,
-        /,
-    ) -> bytes:
-        """As `run` with `cbc-encrypt`, over only `width` bytes of each chain, from its `start`."""
 
     def seal(self, states: bytes, rest: bytes, /) -> bytes:
         """The ending, from the chains' last states and the plaintext past their whole blocks.

@@ -1,6 +1,7 @@
 """The Python API. Each call checks its arguments and hands a plan and its storage to the runner."""
 
 import io
+import os
 import warnings
 from collections.abc import Mapping
 from functools import partial
@@ -19,6 +20,7 @@ from ..common.storage.comparison import Comparison
 from ..common.storage.files import File
 from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
+from ..common.storage.one_reader import refuse_shared_stream
 from ..common.watcher import Watcher
 from .runtime.config import ExecutorConfig
 from .runtime.runner import Runner
@@ -84,7 +86,8 @@ class Coordinator:
     ) -> None:
         """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
         ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
-        secret, count = _secret_for(ends[1], key, passphrase), check_processes(processes)
+        secret = _secret_for(key, passphrase, ends[1], input=ends[0])
+        count = check_processes(processes)
         self._runner.run(lambda job: segments.encrypt(job, secret, count), *ends, ciphertext=True)
 
     def decrypt_file(
@@ -99,7 +102,7 @@ class Coordinator:
     ) -> None:
         """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
         ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
-        secret = _secret_for(ends[1], key, passphrase)
+        secret = _secret_for(key, passphrase, ends[1], input=ends[0])
         devices = {"on_device": ends[0].is_device, "measure": ends[1].is_device}
         self._runner.run(lambda job: segments.decrypt(job, secret, **devices), *ends)
 
@@ -115,11 +118,12 @@ class Coordinator:
 
         Given a plaintext to check `against`, raise too unless the file decrypts to just that.
         """
-        storage, secret = storage_at(source, "source"), Secret.of(key, passphrase)
-        output: Storage = Nowhere()
-        keep = against is not None
+        storage, keep = storage_at(source, "source"), against is not None
+        inputs, output = {"input": storage}, Nowhere()
         if against is not None:
-            output = Comparison(storage_at(against, "against"), storage)
+            inputs["plaintext"] = storage_at(against, "against")
+            output = Comparison(inputs["plaintext"], storage)
+        secret = _secret_for(key, passphrase, output, **inputs)
         plan = partial(segments.decrypt, secret=secret, keep=keep, on_device=storage.is_device)
         self._runner.run(plan, storage, output)
 
@@ -141,7 +145,8 @@ class Coordinator:
         from .disk import convert
 
         storage, image = storage_at(source, "source"), file_at(output, "output", sync, force)
-        plan, image = convert.encryption(image, _secret_for(image, key, passphrase), sector_size)
+        secret = _secret_for(key, passphrase, image, input=storage)
+        plan, image = convert.encryption(image, secret, sector_size)
         self._runner.run(plan, storage, image, ciphertext=True)
 
     def decrypt_disk(
@@ -159,7 +164,8 @@ class Coordinator:
         from .disk import convert, volume
 
         image, storage = file_at(source, "source"), storage_at(output, "output", sync, force)
-        unlocked = volume.Volume.unlock(image, Secret.of(key, passphrase), side_file)
+        secret = _secret_for(key, passphrase, storage, input=image)
+        unlocked = volume.Volume.unlock(image, secret, side_file)
         unlocked.guard_against(storage)
         self._runner.run(convert.decryption(unlocked), image, storage)
 
@@ -239,11 +245,15 @@ class Coordinator:
         return output.contents()
 
 
-def _secret_for(output: Storage, key: Path | bytes | None, passphrase: str | None) -> Secret:
-    secret = Secret.of(key, passphrase)
-    if secret.path is not None:
-        output.refuse_to_replace(File(secret.path), "key")
-    return secret
+def _secret_for(
+    key: Path | bytes | None, passphrase: str | None, output: Storage, **inputs: Storage
+) -> Secret:
+    """Read a job's secret, unless that would use up one of its `inputs`, or the job replace it."""
+    if isinstance(key, str | os.PathLike):
+        inputs = {"key": file_at(key, "key"), **inputs}
+        output.refuse_to_replace(inputs["key"], "key")
+    refuse_shared_stream(inputs)
+    return Secret.of(key, passphrase)
 
 
 def _given(

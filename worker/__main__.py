@@ -1,15 +1,6 @@
-"""The `counterchain-worker` program. Hosts without the scripts run it with `python -m`."""
+"""`python -m counterchain.worker`, for hosts that have the package but not its scripts."""
 
-from ..common.platform.console import Program
-from .cli import main as _command
-
-main = Program(
-    "counterchain-worker",
-    _command.context_settings,
-    _command.callback,
-    _command.params,
-    _command.help,
-)
+from .cli import main
 
 if __name__ == "__main__":
     main()

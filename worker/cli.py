@@ -7,7 +7,7 @@ from functools import partial
 import click
 
 from ..common.errors import CounterchainError
-from ..common.platform.console import errors_for_people, say
+from ..common.platform.console import Program, errors_for_people, say
 from ..common.platform.limits import spare_threads
 from ..common.platform.machine import core_count
 from ..common.protocol.allowance import Allowance
@@ -19,7 +19,9 @@ from .memory import guard_memory, keep_one_heap, memory_limit
 from .server import Server
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.command(
+    "counterchain-worker", cls=Program, context_settings={"help_option_names": ["-h", "--help"]}
+)
 @click.option("--listen", metavar="HOST:PORT", required=True, help="Such as 0.0.0.0:7700.")
 @click.option("--key", metavar="FILE", required=True, help="worker.key, from `cluster init`.")
 @click.option(

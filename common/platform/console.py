@@ -72,7 +72,8 @@ def _leave_if_expected(error: BaseException) -> None:
         _leave(error)
     for cause in signals.causes(error):  # An import may wrap an interrupt in another error.
         if isinstance(cause, KeyboardInterrupt):
-            stopped = CounterchainError("interrupted", "no unfinished file was kept; run it again")
+            damage = getattr(cause, "__notes__", ["no unfinished file was kept"])
+            stopped = CounterchainError("interrupted", "; ".join([*damage, "run it again"]))
             _leave(stopped, 128 + (cause.args[0] if cause.args else signal.SIGINT))
     if isinstance(error, OSError):
         _leave(failed_to("go on", error))

@@ -139,7 +139,7 @@ class _Block:
         try:
             if watch.stop is not None and not watch.holding and watch.stop not in causes(error):
                 if committed and error is None:
-                    watch.stop.add_note("The job had begun its commit, and finished it.")
+                    watch.stop.add_note("the last commit had begun, and was finished")
                 raise watch.stop
         finally:
             if self._outermost:

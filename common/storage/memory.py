@@ -39,7 +39,7 @@ class Memory(Storage, Output):
         self._committed = True
 
     def close(self) -> None:
-        if self._view and not self._committed:
+        if self._view and self._buffer is not None and not self._committed:
             for at in range(0, len(self._view), _WIPE_BYTES):
                 with self._view[at : at + _WIPE_BYTES] as part:
                     part[:] = bytes(len(part))

@@ -17,6 +17,7 @@ from ...common.ranges import Range, gather, scatter
 from ...common.tasks import Result, Task, digest_of, execute
 from .executor import ANYWHERE, Finished, Placement, Session
 from .scheduling.events import Failure
+from .steps import stoppable
 
 WRONG_BYTES = Failure("returned wrong bytes", "test that host's memory before it is used again")
 
@@ -147,7 +148,7 @@ class CheckedSession(Session):
     def _run_here(self, task: Task) -> Result:
         copy, stays = task.copy(stores=False), bool(_stays_on_storage(task))
         copy.keep_output = task.keep_output or stays
-        ours = execute(copy)
+        ours = execute(stoppable(copy))
         if stays and ours.output is not None:
             ours.digest = digest_of(ours.output, self._digest_key)
         return ours

@@ -73,5 +73,5 @@ class _InSteps(Kernel):
         cipher, width = (self.cipher, self.backend, self.key), self.step // self.lanes // 16 * 16
         for at in range(0, stride, width):
             self.between_steps()
-            states = _native.Framing.encrypt_span(*cipher, states, data, out, stride, at, width)
+            states = _native.encrypt_span(*cipher, states, data, out, stride, at, width)
         return states

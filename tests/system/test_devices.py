@@ -84,6 +84,14 @@ def test_a_pipe_that_overflows_a_device_says_what_it_did(device):
     assert "partly overwritten" in fail("encrypt", *KEY, "-o", device(MIB), input=PLAIN)
 
 
+def test_an_interrupt_says_what_it_did_to_a_device(device):
+    pipes = {"stdin": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command("encrypt", *KEY, "-o", device(12 * MIB)), **pipes) as job:
+        job.stdin.write(PLAIN)
+        job.terminate()
+        assert b"partly overwritten; run it again" in job.stderr.read()
+
+
 def test_a_late_error_of_a_device_is_reported(device):
     os.mkdir("small")
     with mounted("-t", "tmpfs", "-o", "size=1M", "tmpfs", "small"):

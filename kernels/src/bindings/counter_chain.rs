@@ -90,35 +90,6 @@ impl Framing {
         })?)
     }
 
-    #[staticmethod]
-    #[pyo3(signature = (cipher, backend, key, states, data, out, stride, start, width, /))]
-    #[expect(clippy::too_many_arguments, reason = "they are those of `run`, and the span")]
-    fn encrypt_span<'py>(
-        cipher: &str,
-        backend: Option<&str>,
-        key: &[u8],
-        states: &[u8],
-        data: &Bound<'py, PyAny>,
-        out: &Bound<'py, PyAny>,
-        stride: usize,
-        start: usize,
-        width: usize,
-    ) -> PyResult<Vec<u8>> {
-        let (mut states, mut view, mut operands) = (states.to_vec(), None, None);
-        let buffers = if out.is(data) {
-            (&[][..], view.insert(View::new(data)?).writable()?)
-        } else {
-            let (data, out) = operands.insert(Operands::new(data, Some(out))?).slices();
-            (data, out.unwrap_or_default())
-        };
-        without_gil(data.py(), buffers.1.len(), || {
-            with_backend!(cipher, backend, |backend| {
-                cc::encrypt_span(backend, key, &mut states, buffers, stride, (start, width))
-            })
-        })?;
-        Ok(states)
-    }
-
     #[pyo3(signature = (states, rest, /))]
     fn seal(&self, states: &[u8], rest: &[u8]) -> PyResult<Vec<u8>> {
         Ok(self.finish.lock().unwrap_or_else(PoisonError::into_inner).seal(states, rest)?)
@@ -165,4 +136,33 @@ pub fn decrypt_cc<'py>(
     without_gil(py, out.as_ref().map_or(0, |out| out.len()), || {
         with_backend!(cipher, backend, |backend| cc::decrypt(backend, key, data, out))
     })
+}
+
+#[pyfunction]
+#[pyo3(signature = (cipher, backend, key, states, data, out, stride, start, width, /))]
+#[expect(clippy::too_many_arguments, reason = "they are those of `run`, and the span")]
+pub fn encrypt_span<'py>(
+    cipher: &str,
+    backend: Option<&str>,
+    key: &[u8],
+    states: &[u8],
+    data: &Bound<'py, PyAny>,
+    out: &Bound<'py, PyAny>,
+    stride: usize,
+    start: usize,
+    width: usize,
+) -> PyResult<Vec<u8>> {
+    let (mut states, mut view, mut operands) = (states.to_vec(), None, None);
+    let buffers = if out.is(data) {
+        (&[][..], view.insert(View::new(data)?).writable()?)
+    } else {
+        let (data, out) = operands.insert(Operands::new(data, Some(out))?).slices();
+        (data, out.unwrap_or_default())
+    };
+    without_gil(data.py(), buffers.1.len(), || {
+        with_backend!(cipher, backend, |backend| {
+            cc::encrypt_span(backend, key, &mut states, buffers, stride, (start, width))
+        })
+    })?;
+    Ok(states)
 }

@@ -34,7 +34,7 @@ mod _native {
     use pyo3::types::{PyBytes, PyInt, PyMemoryView};
 
     #[pymodule_export]
-    use super::counter_chain::{Framing, decrypt_cc, encrypt_cc};
+    use super::counter_chain::{Framing, decrypt_cc, encrypt_cc, encrypt_span};
     #[pymodule_export]
     use super::short_tasks::ShortTasks;
     #[pymodule_export]

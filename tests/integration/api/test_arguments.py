@@ -47,3 +47,14 @@ def test_the_key_file_is_never_replaced(one_thread, key_file, call):
     with pytest.raises(CounterchainError, match=r"the key and the output .* same file"):
         getattr(one_thread, call)(sealed, key_file, key=key_file)
     assert key_file.read_text() == before
+
+
+@pytest.mark.parametrize("call", ["encrypt_file", "decrypt_file", "encrypt_disk"])
+def test_the_key_and_the_data_cannot_share_a_pipe(one_thread, tmp_path, call):
+    reader, writer = os.pipe()
+    with open(reader, "rb") as source:
+        with open(writer, "w") as pipe:
+            pipe.write(bytes(32).hex())
+        with pytest.raises(CounterchainError, match="the key and the input would both be read"):
+            getattr(one_thread, call)(source, tmp_path / "out", key=f"/dev/fd/{reader}")
+    assert not list(tmp_path.iterdir())

@@ -56,7 +56,7 @@ def test_steps_change_no_byte(monkeypatch, name, cipher, key, state, lanes, stri
 def test_a_span_is_checked(start, width, size):
     chains = bytes(32), bytes(64), bytearray(size), 32
     with pytest.raises(ValueError, match="span"):
-        _native.Framing.encrypt_span("aes", None, bytes(16), *chains, start, width)
+        _native.encrypt_span("aes", None, bytes(16), *chains, start, width)
 
 
 def test_the_pools_threads_drop_the_tasks_of_a_job_that_has_ended(monkeypatch):
