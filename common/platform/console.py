@@ -40,8 +40,8 @@ class Program(click.Command):
 def _run(command: click.Command, name: str) -> NoReturn:
     if os.environ.get(f"_{name}_COMPLETE".upper().replace("-", "_")):
         command.main(prog_name=name)
-    _replace_streams()
     try:
+        _replace_streams()
         with signals.program(), command.make_context(name, sys.argv[1:]) as context:
             command.invoke(context)
     except click.exceptions.Exit as ending:

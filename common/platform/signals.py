@@ -187,6 +187,12 @@ class program(command):
         watch.close(ignore=True)
 
 
+def raise_if_stopped() -> None:
+    if _watch:
+        with watched():
+            pass
+
+
 def make_commit_final() -> None:
     """This command has one result. Once it begins to commit that, no signal stops it."""
     if _watch:

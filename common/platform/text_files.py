@@ -41,7 +41,7 @@ def create_private(path: Path, text: str) -> None:
                 raise _exists(path) from None
             try:
                 sync_file(file.fd)
-                sync_folder(_folder_of(path))
+                sync_folder(folder_of(path))
             except OSError:
                 os.unlink(path)
                 raise
@@ -50,7 +50,7 @@ def create_private(path: Path, text: str) -> None:
 @contextmanager
 def hidden_text(path: str, text: str, sync: bool = True) -> Iterator[HiddenFile]:
     """A whole, private file that is ready to take the name `path`."""
-    with closing(HiddenFile(_folder_of(path))) as file:
+    with closing(HiddenFile(folder_of(path))) as file:
         rest = text.encode()
         while rest:
             rest = rest[os.write(file.fd, rest) :]
@@ -58,7 +58,7 @@ def hidden_text(path: str, text: str, sync: bool = True) -> Iterator[HiddenFile]
         yield file
 
 
-def _folder_of(path: str) -> str:
+def folder_of(path: str) -> str:
     return os.path.dirname(path) or os.curdir
 
 

@@ -86,8 +86,7 @@ class StreamInput(Input):
             self._ended = not count
             filled += count
         if self._ended:
-            with signals.watched():
-                pass  # This raises if Ctrl-C has come, which may be what cut the input short.
+            signals.raise_if_stopped()  # Ctrl-C may be what cut the input short.
         self._begun |= filled > 0
         return buffer[:filled]
 

@@ -48,7 +48,7 @@ class ChangeWatch:
                 self._last = now = _look(self._fd)
                 explained = now._replace(changed_at=last.changed_at) != last
                 # As when an editor saves a new file under its name.
-                superseded = last.links > 0 == now.links and os.path.exists(last.name)
+                superseded = last.links > 0 and not now.links and os.path.exists(last.name)
                 self._changed |= now.contents != last.contents or not explained or superseded
             return self._changed
 

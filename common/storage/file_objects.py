@@ -22,7 +22,9 @@ class FileObject(Storage):
         self._check("read")
         fd = self._descriptor()
         if fd is not None and stat.S_ISREG(os.fstat(fd).st_mode):
-            return _Input(self._file, self.label, ChangeWatch(fd))
+            with trying_to(f"read {self.label}"):
+                self._file.flush()  # Or its own last write would pass for a change.
+                return _Input(self._file, self.label, ChangeWatch(fd))
         return _Input(self._file, self.label)
 
     def open_output(self) -> Output:

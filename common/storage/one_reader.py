@@ -16,9 +16,8 @@ def refuse_shared_stream(inputs: Mapping[str, Storage]) -> None:
     for (role, one), (other_role, other) in combinations(inputs.items(), 2):
         if not ((ours := one.stat()) and (theirs := other.stat())):
             continue
-        is_pipe = stat.S_ISFIFO(ours.st_mode) or stat.S_ISSOCK(ours.st_mode)
         redirected = stat.S_ISREG(ours.st_mode) and _is_stdin(one) and _is_stdin(other)
-        if (is_pipe or redirected) and os.path.samestat(ours, theirs):
+        if (one.is_pipe or redirected) and os.path.samestat(ours, theirs):
             place = "standard input" if _is_stdin(one) or _is_stdin(other) else one.label
             raise CounterchainError(
                 f"the {role} and the {other_role} would both be read from {place}",

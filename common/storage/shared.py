@@ -9,12 +9,12 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
 from ..errors import CounterchainError, trying_to
+from ..platform.hidden_file import STAGING_PREFIX
 from ..ranges import Range, gather, scatter
 from .base import Storage
 from .changes import changed
 from .files import File, OpenFile, identity_of
 from .memory import Memory, Nowhere
-from .staging import STAGING_PREFIX
 
 _HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
 

@@ -6,11 +6,9 @@ from contextlib import closing, suppress
 
 from ..errors import CounterchainError
 from ..platform import signals
-from ..platform.hidden_file import STAGING_PREFIX, HiddenFile
+from ..platform.hidden_file import HiddenFile
 from ..platform.syncing import WRITE_BACK_BYTES, WriteBack, release, sync_file, sync_folder
 from . import permissions
-
-__all__ = ["STAGING_PREFIX", "Staging"]
 
 
 class Staging:

@@ -112,8 +112,8 @@ def executor_options(command: Command) -> Command:
 
     @functools.wraps(command)
     def with_config(**arguments: Any) -> Any:
-        chosen = (arguments.pop(name, None) for name in ExecutorConfig._fields)
-        config = ExecutorConfig.checked(*chosen)
+        chosen = {name: arguments.pop(name, None) for name in ExecutorConfig._fields}
+        config = ExecutorConfig.checked(**chosen)
         return command(config=config, **arguments)
 
     return stacked(

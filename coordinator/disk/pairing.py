@@ -14,10 +14,11 @@ from ...common.errors import CounterchainError
 from ...common.formats.side_file import SideFile, path_beside
 from ...common.platform import signals
 from ...common.platform.cleaner import Cleaner
+from ...common.platform.hidden_file import STAGING_PREFIX
 from ...common.platform.syncing import sync_file, sync_folder
-from ...common.platform.text_files import hidden_text
+from ...common.platform.text_files import folder_of, hidden_text
 from ...common.storage.files import File
-from ...common.storage.staging import STAGING_PREFIX, Staging
+from ...common.storage.staging import Staging
 
 _REMOVE_SIDE_FILE = 'grep -qF -e "$2" -- "$1" && rm -f -- "$1"'
 
@@ -60,7 +61,7 @@ def publish(staging: Staging, side: SideFile, image: Path) -> None:
             side_file.create(side_path)
             if staging.sync and staging.replaced:  # A power cut must not cost both images.
                 sync_file(side_file.fd)
-                sync_folder(os.path.dirname(side_path) or os.curdir)
+                sync_folder(folder_of(side_path))
             staging.take_name(side_file.fd)
         except FileExistsError:
             raise _taken(side_path) from None

@@ -16,10 +16,7 @@ from ...common.protocol.exchange import shared_name
 from ...common.ranges import Range, gather, scatter
 from ...common.tasks import Result, Task, digest_of, execute
 from .executor import ANYWHERE, Finished, Placement, Session
-from .scheduling.events import Failure
 from .steps import stoppable
-
-WRONG_BYTES = Failure("returned wrong bytes", "test that host's memory before it is used again")
 
 _FIRST_CHECKED = 2
 """A sample has this many of each worker's first results, and one in `_ONE_IN` of the rest."""
@@ -30,7 +27,9 @@ class Workers(Protocol):
     @property
     def up(self) -> int: ...
 
-    def bar(self, worker: int, failure: Failure) -> None: ...
+    def is_faulty(self, worker: int) -> bool: ...
+
+    def drop_faulty(self, worker: int) -> None: ...
 
 
 class _Repeated(NamedTuple):
@@ -49,8 +48,8 @@ class CheckedSession(Session):
         self._originals: dict[Task, Task] = {}
         self._repeats: dict[Task, _Repeated] = {}
         self._passed: Counter[int] = Counter()
-        self._caught: set[int] = set()
-        self._unchecked: Counter[int] = Counter()
+        self._unchecked: dict[int, str] = {}
+        """The names of the workers that have been taken on trust."""
         self._overwritten: list[tuple[Task, Result]] = []
         """Tasks that several workers were told to store. Any of them may have written last."""
 
@@ -81,6 +80,7 @@ class CheckedSession(Session):
         return self._session.end()
 
     def repair(self) -> None:
+        self._refuse_misplaced_trust()  # Another job may have caught a worker.
         for task, accepted in self._overwritten:
             ours = self._run_here(task)
             if _summary(ours) != _summary(accepted):  # Its tags vouched for other input.
@@ -92,9 +92,9 @@ class CheckedSession(Session):
     def _check(self, task: Task, result: Result) -> Result | None:
         """The right result, or None if a second worker has been asked."""
         if self._skips(result):
-            self._unchecked[result.worker_index] += 1
+            self._unchecked[result.worker_index] = result.worker
             return result
-        if result.digest and self._workers.up > 1:
+        if _stays_on_storage(task) and result.digest and self._workers.up > 1:
             repeat = task.copy(stores=False)
             repeat.keep_output = False
             self._repeats[repeat] = _Repeated(task, result)
@@ -108,7 +108,7 @@ class CheckedSession(Session):
 
     def _skips(self, result: Result) -> bool:
         worker = result.worker_index
-        if not self._sample or worker in self._caught or result.attempts > 1:
+        if not self._sample or self._workers.is_faulty(worker) or result.attempts > 1:
             return False
         return self._passed[worker] >= _FIRST_CHECKED and randbelow(_ONE_IN) > 0
 
@@ -137,13 +137,16 @@ class CheckedSession(Session):
     def _catch(self, task: Task, result: Result) -> None:
         if isinstance(part := task.data[0], Range):
             part.store.check_unchanged()  # If it has changed, the worker is not to blame.
-        self._workers.bar(result.worker_index, WRONG_BYTES)
-        self._caught.add(result.worker_index)
-        if count := self._unchecked[result.worker_index]:
-            raise ClusterError(
-                f"{count:,} of the results of {result.worker}, which is faulty, went unchecked",
-                "run it again with --check all",
-            )
+        self._workers.drop_faulty(result.worker_index)
+        self._refuse_misplaced_trust()
+
+    def _refuse_misplaced_trust(self) -> None:
+        for worker, name in self._unchecked.items():
+            if self._workers.is_faulty(worker):
+                raise ClusterError(
+                    f"some results of {name}, which is faulty, went unchecked",
+                    "run it again with --check all",
+                )
 
     def _run_here(self, task: Task) -> Result:
         copy, stays = task.copy(stores=False), bool(_stays_on_storage(task))

@@ -10,6 +10,7 @@ from ...common.protocol import exchange, wire
 from ...common.ranges import Range
 from ...common.tasks import Result, Task
 from .executor import Placement
+from .roster import Roster
 from .scheduling import events
 from .scheduling.events import Failure
 from .scheduling.membership import ABSENT, SILENCE
@@ -19,7 +20,6 @@ from .transports.base import UPGRADE, Envelope, Transport
 _MOST_NAMED = 8
 _REPEATS_LEAD = 1 << 60
 """Tasks go out in order of their numbers, and a finished result waits for each repeat."""
-_LIST_ONCE = "remove one of the two from the cluster file"
 
 
 class Mailbox:
@@ -46,8 +46,7 @@ class Dispatcher:
 
     def __init__(self, transport: Transport) -> None:
         self.transport, self.scheduler = transport, Scheduler(transport.workers)
-        self.descriptions: dict[int, wire.Description | None] = {}
-        """What each worker has said that it is, or None if it does not know the question."""
+        self.roster = Roster(transport.name)
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
         self._clock = Attention(SILENCE)
         self._interrupted = False
@@ -92,8 +91,9 @@ class Dispatcher:
             if isinstance(news, Envelope):
                 self._open(*news)
                 continue
-            if isinstance(news, events.Disconnected):  # Another release may answer next time.
-                self.descriptions.pop(news.worker, None)
+            if isinstance(news, events.Disconnected) and not self.is_faulty(news.worker):
+                for event in self.roster.disconnected(news.worker):
+                    self.tell(event)
             self.tell(news)
 
     def tell(self, event: events.Event) -> events.Accept | None:
@@ -109,6 +109,9 @@ class Dispatcher:
             else:
                 self._report(order)
         return accept
+
+    def is_faulty(self, worker: int) -> bool:
+        return self.scheduler.peers[worker].down is events.WRONG_BYTES
 
     def warning(self, worker: int, failure: Failure) -> str:
         return f"{self.transport.title(worker)} {failure.reason}; going on without it"
@@ -166,7 +169,7 @@ class Dispatcher:
         if (submitted := self._tasks.get(number)) and not submitted[0].ended:
             mailbox, task, placement = submitted
             digest_key = placement.digest_key
-            if digest_key and not self._has_feature(worker, "digest"):
+            if digest_key and not self.roster.has_feature(worker, "digest"):
                 digest_key = b""
             try:
                 run, payload = exchange.encode_task(task, attempt, placement.hold, digest_key)
@@ -185,7 +188,7 @@ class Dispatcher:
         if isinstance(message, wire.Result):
             self._take_result(worker, message, payload)
         elif isinstance(message, wire.Pong):
-            if worker not in self.descriptions:
+            if not self.roster.knows(worker):
                 self.transport.send(worker, wire.Describe(1), None)
             self.tell(events.Ponged(worker, message.serial, message.held, message.cores))
         elif isinstance(message, wire.Busy):
@@ -193,25 +196,14 @@ class Dispatcher:
         elif isinstance(message, wire.Refusal):
             self._take_refusal(worker, message)
         elif isinstance(message, wire.Description):
-            self._take_description(worker, message)
+            for event in self.roster.described(worker, message):
+                self.tell(event)
         elif isinstance(message, wire.Echo):
             self.on_echo(worker, message)
 
-    def _has_feature(self, worker: int, feature: str) -> bool:
-        return bool((it := self.descriptions.get(worker)) and feature in it.features)
-
-    def _take_description(self, worker: int, description: wire.Description) -> None:
-        for other, known in self.descriptions.items():
-            if other != worker and known and known.instance == description.instance:
-                reason = f"is the same worker as {self.transport.name(other)}"
-                self.tell(events.Barred(worker, events.Duplicate(reason, _LIST_ONCE)))
-                self.descriptions[worker] = None
-                return
-        self.descriptions[worker] = description
-
     def _take_refusal(self, worker: int, refusal: wire.Refusal) -> None:
         if not refusal.id:
-            self.descriptions.setdefault(worker, None)
+            self.roster.refused(worker)
         if submitted := self._submitted(worker, refusal.id):
             mailbox, task, _ = submitted
             part = task.data[0]

@@ -10,7 +10,7 @@ from ...common.watcher import Watcher
 from .checking import CheckedSession
 from .dispatcher import Dispatcher, Mailbox
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
-from .scheduling.events import Barred, Failure
+from .scheduling.events import WRONG_BYTES, Barred
 from .scheduling.membership import Peer
 from .transports.base import Transport
 from .turns import Turns
@@ -49,15 +49,18 @@ class Remote(Executor):
         session = self.session()
         return session if level == "none" else CheckedSession(session, self, level == "sample")
 
-    def bar(self, worker: int, failure: Failure) -> None:
+    def is_faulty(self, worker: int) -> bool:
+        return self.dispatcher.is_faulty(worker)
+
+    def drop_faulty(self, worker: int) -> None:
         """Give a worker no more work, in any job, and say so once."""
-        if not self.peers[worker].barred:
-            self.call(self.dispatcher.tell, Barred(worker, failure))
-            self.watcher.warn(self.dispatcher.warning(worker, failure))
+        if not self.is_faulty(worker):
+            self.call(self.dispatcher.tell, Barred(worker, WRONG_BYTES))
+            self.watcher.warn(self.dispatcher.warning(worker, WRONG_BYTES))
 
     def is_settled(self, peer: Peer) -> bool:
         """Whether it has failed, or is up and has said what it is."""
-        return peer.failed or (not peer.down and peer.index in self.dispatcher.descriptions)
+        return peer.failed or (not peer.down and self.dispatcher.roster.knows(peer.index))
 
     def close(self) -> None:
         self.transport.close()

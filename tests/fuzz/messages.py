@@ -9,10 +9,10 @@ from queue import SimpleQueue
 
 import msgpack
 from counterchain.common.kernels import Kernel, Tagging
+from counterchain.common.platform.hidden_file import STAGING_PREFIX
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import scatter
 from counterchain.common.storage.files import identity_of
-from counterchain.common.storage.staging import STAGING_PREFIX
 from counterchain.common.tasks import Task
 from counterchain.worker.service import Service
 

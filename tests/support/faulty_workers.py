@@ -3,6 +3,7 @@
 import heapq
 import random
 from collections import Counter
+from contextlib import contextmanager
 from itertools import count
 from types import SimpleNamespace
 from unittest.mock import patch
@@ -126,6 +127,16 @@ class Lan(Transport):
         return Envelope(worker, wire.decode(wire.encode(reply)), output)
 
 
+@contextmanager
+def on_its_clock(lan, seed=0):
+    with (
+        patch.object(dispatcher, "perf_counter", lambda: lan.now),
+        patch.object(checking, "randbelow", random.Random(seed).randrange),
+        patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
+    ):
+        yield
+
+
 def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
     """Insist that a job that succeeds gives the right bytes. Return its warnings."""
     plaintext, secret = random.Random(seed).randbytes(size), Secret.of(KEY, None)
@@ -149,11 +160,7 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
     }[verb]
 
     lan, record = Lan(hosts, folder, seed), Record()
-    with (
-        patch.object(dispatcher, "perf_counter", lambda: lan.now),
-        patch.object(checking, "randbelow", random.Random(seed).randrange),
-        patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
-    ):
+    with on_its_clock(lan, seed):
         executor = remote.Remote(lan, record).ready()
         runner = Runner(executor, record, str(folder) if shared else None, check)
         runner.run(plan, File(source), output)

@@ -16,7 +16,7 @@ class Unfinished:
 
     def __init__(self, number: int, size: int, wishes: Submitted, now: float) -> None:
         self.number, self.size = number, max(size, _LEAST_SIZE)
-        self.pin, self.affinity, self.avoid = wishes[2:]
+        self.pin, self.affinity, self.avoid = wishes.pin, wishes.affinity, wishes.avoid
         self.holders: set[Candidate] = set()
         self.attempts, self.last_sent = 0, now
 

@@ -24,6 +24,9 @@ class Duplicate(Failure):
     """It is a worker that is listed under another name too."""
 
 
+WRONG_BYTES = Failure("returned wrong bytes", "test that host's memory before it is used again")
+
+
 class Submitted(NamedTuple):
     job: int
     sizes: Mapping[int, int]
@@ -95,10 +98,16 @@ class Disconnected(NamedTuple):
 
 
 class Barred(NamedTuple):
-    """No job is to use this worker again, nor any reply that it has yet to give."""
+    """No job is to use this worker, nor any reply that it has yet to give."""
 
     worker: int
     failure: Failure
+
+
+class Unbarred(NamedTuple):
+    """It may be used again, from its next pong."""
+
+    worker: int
 
 
 class Tick(NamedTuple):
@@ -117,6 +126,7 @@ Event = (
     | Connected
     | Disconnected
     | Barred
+    | Unbarred
     | Tick
 )
 

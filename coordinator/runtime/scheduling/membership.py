@@ -77,6 +77,9 @@ class Peer:
     def bar(self, failure: Failure) -> None:
         self.down, self.permanent, self.barred = failure, True, True
 
+    def unbar(self) -> None:
+        self.down, self.permanent, self.barred = ABSENT, False, False
+
     def timed_out(self, waited: float) -> bool:
         """Count `waited` more seconds of silence, and say whether they took it past the limit."""
         if self.down or self._silence is None:

@@ -72,6 +72,8 @@ class Scheduler:
                 self._disconnected(self.peers[worker], failure, permanent)
             case events.Barred(worker, failure):
                 self._bar(self.peers[worker], failure)
+            case events.Unbarred(worker):
+                self.peers[worker].unbar()
         if any(map(_WAITING, self._jobs.values())):
             self._place(now)
         return self._out

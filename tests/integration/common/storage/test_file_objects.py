@@ -152,3 +152,14 @@ def test_ccm_releases_nothing_that_changed_after_its_tag_was_checked(one_thread,
     ):
         coordinator.decrypt_raw_file(path, released := Meddling(), **options)
     assert released.getvalue() == PLAINTEXT[: 4 << 20]
+
+
+def test_an_inputs_own_buffered_write_is_no_change(one_thread, tmp_path):
+    (tmp_path / "plain").write_bytes(bytes(100))
+    os.utime(tmp_path / "plain", (0, 0))
+    with open(tmp_path / "plain", "r+b") as file:
+        file.read(4)
+        file.write(b"HDR!")
+        file.seek(0)
+        one_thread.encrypt_file(file, tmp_path / "sealed", key=KEY)
+    one_thread.verify_file(tmp_path / "sealed", key=KEY, against=tmp_path / "plain")

@@ -14,11 +14,12 @@ from counterchain.common import parcel
 from counterchain.common.errors import ClusterError, CounterchainError
 from counterchain.common.kernels import Kernel
 from counterchain.common.modes.registry import MODES
+from counterchain.common.platform.hidden_file import STAGING_PREFIX
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import Range, SharedName
 from counterchain.common.storage import shared as shared_folder
 from counterchain.common.storage.files import File, OpenFile, identity_of
-from counterchain.common.storage.staging import STAGING_PREFIX, Staging
+from counterchain.common.storage.staging import Staging
 from counterchain.common.tasks import Task
 from counterchain.common.watcher import Watcher
 from counterchain.coordinator import Coordinator

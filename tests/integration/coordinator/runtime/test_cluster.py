@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 import zmq
+from counterchain import Coordinator
 from counterchain.common.errors import ClusterError
 from counterchain.common.formats.cluster_file import read_cluster_file
 from counterchain.common.kernels import Kernel
@@ -171,3 +172,25 @@ def test_the_wrong_clusters_file_fails_with_a_hint_and_no_output(hosts, tmp_path
     assert said.count("does not have this cluster's worker key") == 2
     assert "copy worker.key to it again" in said
     assert not Path(tmp_path, "out").exists()
+
+
+@pytest.mark.filterwarnings("ignore:worker .* going on without it")
+def test_a_worker_with_two_addresses_outlasts_restarts_and_the_loss_of_either(tmp_path):
+    def job():
+        assert len(coordinator.encrypt_raw(bytes(100), mode="cc", key=bytes(16))) == 144
+
+    with (
+        Hosts(tmp_path, 1) as hosts,
+        Proxy(hosts.ports[0]) as a,
+        Proxy(hosts.ports[0]) as b,
+        Coordinator(cluster=listing(hosts, [a.port, b.port])) as coordinator,
+    ):
+        for _ in range(3):
+            hosts.kill(0)
+            hosts.start(0)
+            job()
+        for proxy in a, b:
+            proxy.cut()
+            proxy.reset()
+            job()
+            proxy.restore()

@@ -4,9 +4,12 @@ from collections import Counter
 
 import pytest
 from counterchain.common.errors import ClusterError
+from counterchain.common.protocol import exchange
 from counterchain.coordinator.runtime import checking
 from counterchain.coordinator.runtime.checking import CheckedSession
-from support.faulty_workers import FLIPS, Worker, run_job, run_schedule
+from counterchain.coordinator.runtime.remote import Remote
+from support.faulty_workers import FLIPS, Lan, Worker, on_its_clock, run_job, run_schedule
+from support.jobs import Record, small_task
 
 CAUGHT = "host-0 returned wrong bytes; going on without it"
 either_way = pytest.mark.parametrize("shared", [False, True], ids=["sent", "shared"])
@@ -103,3 +106,26 @@ def test_a_very_slow_worker_is_not_waited_for_to_check_the_other(tmp_path):
     hosts = [Worker(), Worker(stalls=1)]
     run_job("encrypt", hosts, tmp_path, shared=True, size=100_000)
     assert len(hosts[1].runs) < len(hosts[0].runs) / 10
+
+
+def test_a_digest_that_nobody_asked_for_excuses_no_check(tmp_path, monkeypatch):
+    def with_digest(*request, answer=exchange.answer):
+        reply, output = answer(*request)
+        return reply._replace(digest=bytes(16)), output
+
+    monkeypatch.setattr(exchange, "answer", with_digest)
+    assert run_job("decrypt", [Worker("output"), Worker()], tmp_path, shared=False) == [CAUGHT]
+
+
+def test_a_sample_fails_if_another_job_catches_a_worker_that_it_trusted():
+    with on_its_clock(lan := Lan([Worker()], "")):
+        remote = Remote(lan, Record()).ready()
+        session = remote.checked_session("sample")
+        for _ in range(10):
+            session.submit([small_task()])
+            session.collect(wait=True)
+        session.end()
+        session.repair()
+        remote.drop_faulty(0)
+        with pytest.raises(ClusterError, match="host-0, which is faulty, went unchecked"):
+            session.repair()
