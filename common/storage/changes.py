@@ -26,7 +26,8 @@ class _Look(NamedTuple):
 class ChangeWatch:
     def __init__(self, fd: int) -> None:
         self._fd, self._lock = fd, threading.Lock()
-        self._last, self._changed = _look(fd), False
+        self._first = self._last = _look(fd)
+        self._changed = False
         self._next_glance = monotonic() + _GLANCE_SECONDS
 
     def glance(self) -> bool:
@@ -47,10 +48,17 @@ class ChangeWatch:
             if (_contents(info), info.st_ctime_ns) != (last.contents, last.changed_at):
                 self._last = now = _look(self._fd)
                 explained = now._replace(changed_at=last.changed_at) != last
-                # As when an editor saves a new file under its name.
-                superseded = last.links > 0 and not now.links and os.path.exists(last.name)
-                self._changed |= now.contents != last.contents or not explained or superseded
+                self._changed |= now.contents != last.contents or not explained
+            if self._last is not self._first:
+                self._changed |= is_replaced(self._first.name, info)
             return self._changed
+
+
+def is_replaced(path: str | int, opened: os.stat_result) -> bool:
+    """Whether another file has taken an open one's name, as when an editor saves."""
+    with suppress(OSError):
+        return not os.path.samestat(os.stat(path), opened)
+    return False
 
 
 def changed(label: str) -> CounterchainError:

@@ -14,7 +14,7 @@ from ..ranges import Range, SharedName, Store
 from ..watcher import Watcher
 from .base import Input, Output, RangeInput, Storage
 from .changes import ChangeWatch, changed
-from .in_place import MountedFile, in_place, is_mount_point
+from .in_place import MountedFile, in_place, is_mount_point, mark_as_being_read
 from .pipes import PipeInput, PipeOutput
 from .staging import Staging
 
@@ -87,6 +87,8 @@ class File(Storage):
                 raise
         if not self._shared_path and end <= start:
             return PipeInput(fd, label)
+        if self.is_device or (isinstance(location, str) and is_mount_point(location)):
+            mark_as_being_read(fd)
         store = OpenFile(fd, label, watch)
         if self._shared_path:
             store.shared = SharedName(self._shared_path, identity)
@@ -149,7 +151,7 @@ class File(Storage):
         if os.path.getsize(self.label) and not self.force:
             raise CounterchainError(
                 f"{self.label} is a mount point, so it cannot be replaced in one step",
-                "mount its folder instead, or add --force to overwrite it in place",
+                "mount its folder instead; --force overwrites it, even if the job then fails",
             )
         fd = os.open(self.label, os.O_WRONLY)
         return MountedFile(PipeOutput(fd, self.label), fd, self.label, self.sync)

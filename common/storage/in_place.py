@@ -1,5 +1,7 @@
 """Files and block devices that must be written where they are, in order, as a stream is."""
 
+import errno
+import fcntl
 import os
 import stat
 from contextlib import suppress
@@ -7,6 +9,8 @@ from contextlib import suppress
 from ..errors import CounterchainError, trying_to
 from ..platform.syncing import WriteBack, release, sync_name
 from .base import Output, Relay, StreamOutput
+
+_LOCKED_BYTE = 1, 1 << 62  # A length and an offset. Other programs lock bytes that exist.
 
 
 def in_place(stream: StreamOutput, fd: int, label: str, sync: bool) -> Output:
@@ -31,6 +35,25 @@ def is_mount_point(path: str) -> bool:
     with suppress(OSError, AttributeError):
         return mount_of(path) != mount_of(os.path.dirname(os.path.realpath(path)))
     return False
+
+
+def mark_as_being_read(fd: int) -> None:
+    """Keep other commands from writing this in place, for as long as it is open."""
+    with suppress(OSError):
+        fcntl.lockf(fd, fcntl.LOCK_SH | fcntl.LOCK_NB, *_LOCKED_BYTE)
+
+
+def _refuse_if_being_read(fd: int, label: str) -> None:
+    """As in `decrypt DEVICE | encrypt -o DEVICE`, which would overtake its own input."""
+    try:
+        fcntl.lockf(fd, fcntl.LOCK_EX | fcntl.LOCK_NB, *_LOCKED_BYTE)
+        fcntl.lockf(fd, fcntl.LOCK_UN, *_LOCKED_BYTE)
+    except OSError as error:
+        if error.errno in (errno.EAGAIN, errno.EACCES):
+            raise CounterchainError(
+                f"{label} is being read by another command, and would be overwritten under it",
+                "nothing was written; write to a new file, and copy that afterwards",
+            ) from None
 
 
 class _Synced(Relay):
@@ -81,12 +104,13 @@ class _Device(_Synced):
 
     @property
     def damage(self) -> str:
-        return f"{self._label} is partly overwritten" if self._begun else ""
+        return f"{self._label} may be partly overwritten" if self._begun else ""
 
     def reserve(self, size: int) -> None:
         self._size = size
 
     def _begin(self) -> None:
+        _refuse_if_being_read(self._fd, self._label)
         start = os.lseek(self._fd, 0, os.SEEK_CUR)
         room = os.lseek(self._fd, 0, os.SEEK_END) - start
         os.lseek(self._fd, start, os.SEEK_SET)
@@ -111,4 +135,5 @@ class MountedFile(_Synced):
         super().close()
 
     def _begin(self) -> None:
+        _refuse_if_being_read(self._fd, self._label)
         os.ftruncate(self._fd, 0)

@@ -6,28 +6,24 @@ import re
 from ..errors import CounterchainError
 from .base import Output, Relay
 
-_COLOUR = r"\x1b\[[0-9;:]*[mK]"
-_CUT_COLOUR = r"\x1b(\[[0-9;:]{0,64})?\Z"
-_CONTROL = r"[\x00-\x07\x0e-\x1f\x7f-\x9f]"
-_NOT_UTF_8 = "\N{REPLACEMENT CHARACTER}"
+_COLOUR = r"\x1b(\[[0-9;:]*[mK]|\(B)"
+_CUT_COLOUR = r"\x1b(\[[0-9;:]{0,64}|\()?\Z"
+_CONTROL = r"[\x00-\x06\x0e-\x1f\x7f-\x9f]"
 
 
 class TextOnly(Relay):
-    """Text may have colours, and may be in an 8-bit encoding if it is mostly ASCII."""
+    """Text may have colours, and may be in any encoding that keeps ASCII's control codes."""
 
     def __init__(self, terminal: Output) -> None:
         super().__init__(terminal)
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
         self._undecided = ""
-        self._characters = self._not_utf_8 = 0
 
     def write_some(self, data: memoryview) -> int:
         text = re.sub(_COLOUR, "", self._undecided + self._decoder.decode(data))
         end = cut.start() if (cut := re.search(_CUT_COLOUR, text)) else len(text)
         text, self._undecided = text[:end], text[end:]
-        self._characters += len(text)
-        self._not_utf_8 += text.count(_NOT_UTF_8)
-        if re.search(_CONTROL, text) or 3 * self._not_utf_8 > self._characters:
+        if re.search(_CONTROL, text):
             raise CounterchainError(
                 "the plaintext is binary, and would garble the terminal",
                 "name a file with -o, use a pipe, or add --force",

@@ -36,7 +36,7 @@ def single_option(*names: str, metavar: str, help: str) -> Decorator:
     """An option that refuses a second value, where click would keep the last."""
 
     def only(_: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
-        if len(set(map(os.path.normpath, values))) > 1:
+        if len(set(map(os.path.realpath, values))) > 1:
             raise CounterchainError(
                 f"{names[0]} is given {len(values)} times, and a file has only one secret",
                 "give it once; for several people, encrypt a copy for each",

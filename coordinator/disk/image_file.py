@@ -15,6 +15,7 @@ from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
 from ...common.platform.syncing import WriteBack
 from ...common.ranges import Range, gather
+from ...common.storage.changes import is_replaced
 from ...common.storage.files import OpenFile
 from .volume import Volume
 
@@ -42,7 +43,7 @@ class ImageFile(io.RawIOBase):
         self._volume, self._position = volume, 0
         with trying_to(f"open {self.name}"):
             self._raw = io.FileIO(volume.image.location, mode)
-            found = self._raw.seek(0, os.SEEK_END)
+            self._opened, found = os.fstat(self._raw.fileno()), self._raw.seek(0, os.SEEK_END)
         self._file = OpenFile(self._raw.fileno(), self.name)
         self._write_back = WriteBack(self._file.fd, volume.image.sync)
         volume.check_size(found)
@@ -118,6 +119,13 @@ class ImageFile(io.RawIOBase):
             finally:
                 with suppress(OSError):
                     raw.close()
+
+    def check_still_named(self) -> None:
+        if is_replaced(self._volume.image.location, self._opened):
+            raise CounterchainError(
+                f"{self.name} was replaced meanwhile, so the new one lacks what was written",
+                "run it again",
+            )
 
     def check_fits(self, size: int) -> None:
         if self._position + size > self._volume.size:

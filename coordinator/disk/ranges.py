@@ -42,6 +42,7 @@ def write_range(volume: Volume, offset: int, source: Storage) -> None:
         image.seek(offset)
         with _known_to_fit(opened, image) as read:
             _Rewrite(image).run(read)
+        image.check_still_named()
 
 
 class _Rewrite:
@@ -68,7 +69,7 @@ class _Rewrite:
             if isinstance(error, CounterchainError):
                 cause, hint = error.message, error.hint
             raise CounterchainError(
-                f"{cause}, with {self._image.name} partly written",
+                f"{cause}, with {self._image.name} perhaps partly written",
                 f"only the {self._end - self._start:,} bytes from offset {self._start:,} "
                 f"may have changed; {hint}",
             ) from error

@@ -1,5 +1,7 @@
 """Outputs that are almost surely a mistake. An output that is to be forced skips these checks."""
 
+import os
+
 from ...common.errors import CounterchainError
 from ...common.formats import frames, key_files
 from ...common.storage.base import Input, Output, Relay, Storage
@@ -31,14 +33,23 @@ def open_output(storage: Storage, ciphertext: bool) -> Output:
 
 
 def check_upstream(source: Storage, reading: Input, output: Storage) -> None:
-    """A command that fails at once leaves its pipe empty. That must not replace an archive."""
-    if output.force or not source.is_pipe:
+    """A command that fails at once leaves its pipe empty. That must not replace an archive.
+
+    This waits for the first byte even if forced: the command may have yet to open that archive.
+    """
+    if not (source.is_pipe and (old := output.old_contents(frames.START_BYTES))):
         return
-    if frames.holds_plaintext(output.old_contents(frames.START_BYTES)) and reading.is_empty():
+    if reading.is_empty() and not output.force and _is_archive(old, output.label):
         raise CounterchainError(
             f"nothing came from {source.label}, so {output.label} was left as it was",
             "see whether the command before this one failed; if it did not, add --force",
         )
+
+
+def _is_archive(start: bytes, path: str) -> bool:
+    from ...common.formats.side_file import path_beside
+
+    return frames.holds_plaintext(start) or os.path.exists(path_beside(path))
 
 
 class _OnlyTheSame(Relay):

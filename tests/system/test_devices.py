@@ -126,6 +126,19 @@ def test_a_mounted_file_is_written_in_place_if_it_is_empty_or_by_force():
         assert Path("outside").read_bytes() == b""
 
 
+@pytest.mark.parametrize("kind", ["device", "mount point"])
+def test_a_pipeline_does_not_overwrite_what_it_is_reading(device, kind):
+    Path("outside").touch()
+    Path("inside").touch()
+    with mounted("--bind", "outside", "inside"):
+        place = device(64 * MIB) if kind == "device" else "inside"
+        run("encrypt", *KEY, "-o", place, input=PLAIN * 10)
+        with subprocess.Popen(command("decrypt", *KEY, place), stdout=subprocess.PIPE) as reader:
+            said = fail("encrypt", *KEY, "-o", place, "--force", input=None, stdin=reader.stdout)
+        assert "is being read by another command" in said
+        assert run("decrypt", *KEY, place).stdout == PLAIN * 10
+
+
 def test_a_folder_that_cannot_be_read_will_do():
     os.mkdir("box", 0o300)
     without_privileges = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"]

@@ -2,11 +2,13 @@
 
 import io
 import os
+import shutil
 from pathlib import Path
 
 import pytest
 from counterchain import CounterchainError, open_disk
 from counterchain.common.formats.secret import Secret
+from counterchain.common.storage.file_objects import FileObject
 from counterchain.common.storage.files import File
 from counterchain.coordinator.disk import ranges
 from counterchain.coordinator.disk.image_file import CHUNK_BYTES, ImageFile
@@ -52,6 +54,11 @@ def save_anew():
     os.replace("new", "plain")
 
 
+def save_with_a_backup():
+    os.rename("plain", "plain~")
+    Path("plain").write_bytes(b"a later draft")
+
+
 def encrypt_while(coordinator, event, source="plain"):
     class Meddling(io.BytesIO):
         def write(self, data):
@@ -77,7 +84,9 @@ def test_what_leaves_the_contents_alone_is_no_change(one_thread, event):
     assert encrypt_while(one_thread, event) == PLAIN
 
 
-@pytest.mark.parametrize("event", [rewrite, rewrite_and_restore_the_time, save_anew])
+@pytest.mark.parametrize(
+    "event", [rewrite, rewrite_and_restore_the_time, save_anew, save_with_a_backup]
+)
 def test_a_change_is_caught(one_thread, event):
     with pytest.raises(CounterchainError, match="plain changed while"):
         encrypt_while(one_thread, event)
@@ -124,8 +133,29 @@ def test_disk_write_stores_nothing_of_a_changed_input(one_thread, monkeypatch, e
     if not undone:
         monkeypatch.setattr(ranges, "UNDO_BYTES", 1000)
         wanted = old[:7] + PLAIN[: CHUNK_BYTES - 7] + old[CHUNK_BYTES:]
-        said = "plain changed while .* image partly written .* 1,048,569 bytes from offset 7 "
+        said = "plain changed while .* image perhaps partly written .* 1,048,569 bytes from offset 7 "
     with pytest.raises(CounterchainError, match=said):
         write_range(Volume.unlock(File("image"), Secret.of(KEY, None)), 7, File("plain"))
     with open_disk("image", key=KEY) as disk:
         assert disk.read() == wanted
+
+
+def test_a_new_file_under_the_name_is_caught_long_after_the_old_one_left():
+    with File("plain").open_input() as source:
+        os.unlink("plain")
+        source.check_unchanged()
+        Path("plain").write_bytes(b"a later draft")
+        with pytest.raises(CounterchainError, match="changed while"):
+            source.check_unchanged()
+
+
+def test_disk_write_notices_that_its_image_was_replaced(one_thread):
+    class Meddling(io.BytesIO):
+        def read(self, size):
+            os.replace(shutil.copy("image", "copy"), "image")
+            return super().read(size)
+
+    one_thread.encrypt_disk("plain", "image", key=KEY)
+    volume = Volume.unlock(File("image"), Secret.of(KEY, None))
+    with pytest.raises(CounterchainError, match="image was replaced meanwhile"):
+        ranges.write_range(volume, 0, FileObject(Meddling(b"new")))

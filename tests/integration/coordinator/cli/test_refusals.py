@@ -96,6 +96,12 @@ def test_an_empty_pipe_replaces_an_archive_only_by_force(line):
     assert os.path.getsize("sealed") < 200
 
 
+def test_an_empty_pipe_does_not_replace_an_image():
+    before = contents()
+    assert "nothing came" in fail("encrypt", "-k", "my.key", "-o", "image")
+    assert contents() == before
+
+
 def test_an_empty_input_is_fine_where_nothing_is_lost_or_no_command_fed_it():
     encrypt = "encrypt", "-k", "my.key"
     Path("out").write_text("yesterday's scratch file")
@@ -152,14 +158,19 @@ def shown(data, cut):
 
 @pytest.mark.parametrize(
     "text",
-    ["\ufeff日本語\tand\r\n".encode(), b"a \x1b[1;31mred\x1b[0m word", "a café".encode("latin-1")],
+    [
+        "\ufeff日本語\tand\r\n".encode(),
+        b"a \x1b[1;31mred\x1b[0m word",
+        "привет".encode("cp1251"),
+        b"bell\a plain\x1b(B\x1b[m",
+    ],
 )
 def test_text_may_be_cut_anywhere(text):
     assert all(shown(text, cut) == text for cut in range(len(text)))
 
 
 @pytest.mark.parametrize(
-    "data", [b"text\0", b"text \x1b]0;title", b"text \x1b[2J", "text \x9b2J".encode(), b"\xff" * 9]
+    "data", [b"text\0", b"text \x1b]0;title", b"text \x1b[2J", "text \x9b2J".encode()]
 )
 def test_binary_is_found_wherever_it_is_cut(data):
     for cut in range(len(data)):
