@@ -7,7 +7,7 @@ second worker, and the coordinator steps in only if there is none, or if the two
 import os
 from collections import Counter
 from collections.abc import Sequence
-from secrets import randbelow
+from random import SystemRandom
 from typing import NamedTuple, Protocol
 
 from ...common import _native
@@ -21,6 +21,7 @@ from .steps import stoppable
 _FIRST_CHECKED = 2
 """A sample has this many of each worker's first results, and one in `_ONE_IN` of the rest."""
 _ONE_IN = 16
+_random = SystemRandom()
 
 
 class Workers(Protocol):
@@ -110,7 +111,7 @@ class CheckedSession(Session):
         worker = result.worker_index
         if not self._sample or self._workers.is_faulty(worker) or result.attempts > 1:
             return False
-        return self._passed[worker] >= _FIRST_CHECKED and randbelow(_ONE_IN) > 0
+        return self._passed[worker] >= _FIRST_CHECKED and _random.randrange(_ONE_IN) > 0
 
     def _compare(self, task: Task, first: Result, second: Result) -> Result:
         if first.worker_index != second.worker_index and _summary(first) == _summary(second):

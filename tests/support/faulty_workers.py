@@ -131,7 +131,7 @@ class Lan(Transport):
 def on_its_clock(lan, seed=0):
     with (
         patch.object(dispatcher, "perf_counter", lambda: lan.now),
-        patch.object(checking, "randbelow", random.Random(seed).randrange),
+        patch.object(checking, "_random", random.Random(seed)),
         patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
     ):
         yield
