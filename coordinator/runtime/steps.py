@@ -12,7 +12,7 @@ from ...common.tasks import Task
 _LEAST_STEP = 4096
 _STEPS = {
     "masked-bytewise": _LEAST_STEP,
-    "masked": 256 << 10,
+    "masked": 2 << 20,
     "textbook": 256 << 10,
     "portable": 1 << 20,
 }
@@ -29,10 +29,10 @@ def stoppable(task: Task, between_steps: Callable[[], None] = lambda: None) -> T
 
 
 def _step_bytes(kernel: Kernel) -> int:
-    """Whole blocks and sectors. In hardware AES it is more than any task of a file."""
+    """Whole blocks and sectors. Steps are long, since threads meet at the GIL between them."""
     if kernel.cipher == "ecsc" and kernel.backend == "textbook":
         return _LEAST_STEP
-    return _STEPS.get(kernel.backend or "", 8 << 20 if kernel.cipher == "aes" else 1 << 20)
+    return _STEPS.get(kernel.backend or "", 8 << 20 if kernel.cipher == "aes" else 2 << 20)
 
 
 class _InSteps(Kernel):

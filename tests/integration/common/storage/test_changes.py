@@ -133,7 +133,7 @@ def test_disk_write_stores_nothing_of_a_changed_input(one_thread, monkeypatch, e
     if not undone:
         monkeypatch.setattr(ranges, "UNDO_BYTES", 1000)
         wanted = old[:7] + PLAIN[: CHUNK_BYTES - 7] + old[CHUNK_BYTES:]
-        said = "plain changed while .* image perhaps partly written .* 1,048,569 bytes from offset 7 "
+        said = "plain changed while .* perhaps partly written .* 1,048,569 bytes from offset 7 "
     with pytest.raises(CounterchainError, match=said):
         write_range(Volume.unlock(File("image"), Secret.of(KEY, None)), 7, File("plain"))
     with open_disk("image", key=KEY) as disk:
