@@ -44,6 +44,7 @@ def desk(monkeypatch):
     monkeypatch.setattr(exchange, "answer", desk.answer)
     yield desk
     desk.go.set()
+    desk.service._pool.shutdown()  # Or its queued tasks would turn up at the next desk.
 
 
 def test_a_pong_lists_a_clients_own_tasks_until_their_replies_leave(desk):
