@@ -38,10 +38,9 @@ class Task:
         self.keep_output = keep_output
         """If false, only states and tags are wanted."""
 
-    def copy(self, *, stores: bool = True) -> "Task":
-        """The same work. Unless it `stores` its output, that is returned."""
+    def copy(self) -> "Task":
         work = self.kernel, self.states, self.data, self.stride, self.lanes
-        return Task(*work, self.target, self.keep_output) if stores else Task(*work)
+        return Task(*work, self.target, self.keep_output)
 
     def __repr__(self) -> str:
         return f"<task {self.kernel.name}, {self.size} bytes>"

@@ -16,7 +16,6 @@ from ..common.modes.base import DirectCall, Plan, Request
 from ..common.modes.registry import check_processes, prepare
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from ..common.storage.base import Storage
-from ..common.storage.comparison import Comparison
 from ..common.storage.files import File
 from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
@@ -121,6 +120,8 @@ class Coordinator:
         storage, keep = storage_at(source, "source"), against is not None
         inputs, output = {"input": storage}, Nowhere()
         if against is not None:
+            from ..common.storage.comparison import Comparison
+
             inputs["plaintext"] = storage_at(against, "against")
             output = Comparison(inputs["plaintext"], storage)
         secret = _secret_for(key, passphrase, output, **inputs)

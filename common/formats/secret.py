@@ -61,8 +61,6 @@ class Argon2Parameters(NamedTuple):
 class Secret(NamedTuple):
     material: bytes
     is_passphrase: bool
-    path: Path | None = None
-    """The key file that it came from, which no output may replace."""
 
     def __repr__(self) -> str:
         return f"<{self.kind}>"
@@ -79,7 +77,7 @@ class Secret(NamedTuple):
         if key is None or passphrase is not None:
             raise CounterchainError("exactly one secret is needed", "pass `key` or `passphrase`")
         if isinstance(key, str | os.PathLike):
-            secret = cls(keys.read_key(checked_path(key, "key")), False, key)
+            secret = cls(keys.read_key(checked_path(key, "key")), False)
         else:
             secret = cls(checked_bytes(key, "key"), False)
         if len(secret.material) != keys.KEY_BYTES:

@@ -23,7 +23,6 @@ class Volume(NamedTuple):
     is_device: bool
     encrypt: Kernel
     decrypt: Kernel
-    secret: Secret
 
     @classmethod
     def unlock(cls, image: File, secret: Secret, side_file: Path | None = None) -> Self:
@@ -31,7 +30,7 @@ class Volume(NamedTuple):
         key = side.unlock(secret, image.label)
         encrypt, decrypt = (kernel_for(name, key, side.sector_size) for name in (ENCRYPT, DECRYPT))
         shape = side.size, side.sector_size, stat.S_ISBLK(_kind(image))
-        return cls(image, side_path, *shape, encrypt, decrypt, secret)
+        return cls(image, side_path, *shape, encrypt, decrypt)
 
     @property
     def label(self) -> str:
@@ -47,11 +46,9 @@ class Volume(NamedTuple):
             )
 
     def guard_against(self, output: Storage) -> None:
-        """Raise if writing `output` would destroy the image, or anything that opens it."""
+        """Raise if writing `output` would destroy the image or its side file."""
         output.refuse_to_replace(self.image, "image")
         output.refuse_to_replace(File(self.side_path), "side file")
-        if self.secret.path is not None:
-            output.refuse_to_replace(File(self.secret.path), "key")
 
 
 def find_side_file(image: File, named: Path | None) -> tuple[SideFile, str]:

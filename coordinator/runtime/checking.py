@@ -96,8 +96,7 @@ class CheckedSession(Session):
             self._unchecked[result.worker_index] = result.worker
             return result
         if _stays_on_storage(task) and result.digest and self._workers.up > 1:
-            repeat = task.copy(stores=False)
-            repeat.keep_output = False
+            repeat = _without_target(task, keep_output=False)
             self._repeats[repeat] = _Repeated(task, result)
             wishes = Placement(avoid=result.worker_index, digest_key=self._digest_key)
             self._session.submit([repeat], wishes)
@@ -150,12 +149,15 @@ class CheckedSession(Session):
                 )
 
     def _run_here(self, task: Task) -> Result:
-        copy, stays = task.copy(stores=False), bool(_stays_on_storage(task))
-        copy.keep_output = task.keep_output or stays
-        ours = execute(stoppable(copy))
+        stays = _stays_on_storage(task)
+        ours = execute(stoppable(_without_target(task, keep_output=task.keep_output or stays)))
         if stays and ours.output is not None:
             ours.digest = digest_of(ours.output, self._digest_key)
         return ours
+
+
+def _without_target(task: Task, keep_output: bool) -> Task:
+    return Task(task.kernel, task.states, task.data, task.stride, task.lanes, (), keep_output)
 
 
 def _stays_on_storage(task: Task) -> bool:
