@@ -24,7 +24,7 @@ from counterchain.common.platform.console import errors_for_people, say
 from counterchain.common.platform.text_files import create_private
 from counterchain.common.protocol.identity import DEFAULT_PORT
 from counterchain.coordinator import cli
-from counterchain.experiments.profiles import load_profile, parse_rate, rate_text
+from counterchain.experiments.profiles import link_rate, load_profile, rate_text
 from shaping import ShapingError, shape
 
 KEYS = Path("/keys")
@@ -129,9 +129,11 @@ def shape_link() -> int | None:
     if asked.lower() == "unshaped":
         return None
     try:
-        rate = parse_rate(asked) if asked else load_profile(profile()).link
+        rate = link_rate(asked) if asked else load_profile(profile()).link
     except ValueError as error:
         raise CounterchainError(f"LINK: {error}", "set a rate, or LINK=unshaped") from None
+    if rate is None:
+        return None
     try:
         shape(rate)
     except ShapingError as error:

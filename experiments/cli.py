@@ -10,7 +10,7 @@ from ..coordinator.cli.options import executor_options
 from ..coordinator.hooks import ExecutorConfig
 from .lab.campaign import run_experiments
 from .lab.results import locked
-from .profiles import load_profile, shipped
+from .profiles import Profile, load_profile, shipped
 from .registry import EXPERIMENTS, named
 from .report.page import write_report
 
@@ -44,10 +44,9 @@ def list_experiments() -> None:
 @click.option("--quick", is_flag=True, help="Take fewer sizes and repeats.")
 @click.option(
     "--profile",
-    default="paper",
-    show_default=True,
     metavar="NAME|FILE",
-    help=f"The machines to emulate: {', '.join(shipped())}, or a file.",
+    help=f"The machines to emulate: {', '.join(shipped())}, or a file. By default paper, which "
+    "then leaves a --cluster at its own speed.",
 )
 @click.option(
     "--set",
@@ -67,7 +66,7 @@ def list_experiments() -> None:
 def run(
     names: tuple[str, ...],
     quick: bool,
-    profile: str,
+    profile: str | None,
     settings: tuple[str, ...],
     out: Path,
     config: ExecutorConfig,
@@ -83,7 +82,7 @@ def run(
       counterchain experiment run all --profile today --workers 4 --out results
       counterchain experiment run scaling --cluster cluster.toml --set mode=ctr --out results
     """
-    experiments, machines = named(names), load_profile(profile)
+    experiments, machines = named(names), chosen_profile(profile, config)
     chosen = dict(map(_setting, settings))
     config = config if config.chosen else config._replace(workers=_DEFAULT_WORKERS)
     with locked(out):
@@ -110,6 +109,14 @@ def report(folder: Path) -> None:
       counterchain experiment report results
     """
     _report(folder)
+
+
+def chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
+    """Separate hosts need no emulation, so they get none unless the user names a profile."""
+    if name is not None:
+        return load_profile(name)
+    paper = load_profile("paper")
+    return paper.at_full_speed().unshaped() if config.cluster else paper
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -14,7 +14,7 @@ from ..common.self_test import self_test
 from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
 from . import short_tasks
-from .governor import holding
+from .governor import Governor
 
 CLIENTS_AT_FULL_QUOTA = 4
 
@@ -42,6 +42,7 @@ class Service:
         self.quota = 2 * cores + 2
         """The most tasks held for one client, which bounds the memory that it can take."""
         self._cores, self._share, self._finished = cores, share, finished
+        self._governor = Governor(share)
         self._pool = ThreadPoolExecutor(cores)
         self._pool.submit(int)  # Start one thread now, since later there may be none to be had.
         self._held: dict[bytes, set[int]] = {}
@@ -77,7 +78,8 @@ class Service:
             return Reply(client, wire.Refusal(0, f"the client {error}", ""))
         if isinstance(message, wire.Run):
             self._received += 1
-            long = message.hold or message.source or len(payload or b"") > short_tasks.MAX_BYTES
+            slowed = message.hold or message.share < 1
+            long = slowed or message.source or len(payload or b"") > short_tasks.MAX_BYTES
             if self._held or long:
                 return self._queue(_Request(client, message, payload, time.perf_counter()))
             return Reply(client, *exchange.answer(message, payload, self._share))
@@ -120,11 +122,7 @@ class Service:
 
     def _perform(self, request: _Request) -> Reply:
         client, run, payload, arrived = request
-        with holding(run.hold, arrived) as started:
-            message, output = exchange.answer(run, payload, self._share)
-        if isinstance(message, wire.Result):
-            message = message._replace(busy=time.perf_counter() - started, queued=started - arrived)
-        return Reply(client, message, output)
+        return Reply(client, *self._governor.answer(run, payload, arrived))
 
     def _pong(self, client: bytes, serial: int) -> wire.Pong:
         return wire.Pong(

@@ -1,6 +1,6 @@
 """A task as a message and back: what both ends do, whichever transport lies between them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from time import perf_counter
 
 from ..errors import CounterchainError
@@ -10,14 +10,14 @@ from ..storage import shared
 from ..tasks import Result, Task, digest_of, execute
 from . import wire
 
+_Runner = Callable[[Task], Result]
 
-def encode_task(
-    task: Task, id: int, hold: float = 0.0, digest_key: bytes = b""
-) -> tuple[wire.Run, memoryview | None]:
+
+def encode_task(task: Task, id: int, digest_key: bytes = b"") -> tuple[wire.Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
     name, cipher, key, backend, tagging, _, _ = task.kernel
     lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
-    fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, float(hold)
+    fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, 0.0
     run = wire.Run(*fields, *(tagging or ()))
     if digest_key:
         run = run._replace(digest_key=digest_key)
@@ -30,12 +30,16 @@ def encode_task(
     return run, gather(task.data)
 
 
+def _run_once(task: Task) -> Result:
+    return execute(task, may_overwrite=True)
+
+
 def answer(
-    run: wire.Run, payload: memoryview | None, folder: str | None
+    run: wire.Run, payload: memoryview | None, folder: str | None, runner: _Runner = _run_once
 ) -> tuple[wire.Result | wire.Refusal, memoryview | None]:
     """Do what a message asks, with the shared `folder` if any. This may overwrite the payload."""
     try:
-        return _perform(run, payload, folder)
+        return _perform(run, payload, folder, runner)
     except CounterchainError as error:
         return wire.Refusal(run.id, error.message[:1000], error.hint), None
     except (KeyboardInterrupt, SystemExit):
@@ -45,12 +49,12 @@ def answer(
 
 
 def _perform(
-    run: wire.Run, payload: memoryview | None, folder: str | None
+    run: wire.Run, payload: memoryview | None, folder: str | None, runner: _Runner
 ) -> tuple[wire.Result, memoryview | None]:
     begun = perf_counter()
     if run.source:
         payload = shared.read(folder, run.source, run.source_identity, run.source_spans)
-    result = execute(_decode_task(run, payload), may_overwrite=True)
+    result = runner(_decode_task(run, payload))
     output, digest = result.output, b""
     if run.target and run.keep_output and output is not None:
         shared.write(folder, run.target, run.target_spans, output)

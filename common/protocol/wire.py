@@ -17,7 +17,8 @@ MAX_FRAME_BYTES = MAX_TASK_BYTES + 1024  # CURVE adds to a frame.
 MAX_LANES = 256
 MAX_CORES = 4096
 MAX_HOLD = 600.0
-FEATURES = ("digest",)
+MIN_SHARE = 0.001
+FEATURES = ("digest", "share")
 """What this release's workers can do that the first one's cannot."""
 
 _ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.
@@ -89,6 +90,8 @@ class Run(NamedTuple):
     target_spans: tuple[int, ...] = ()
     digest_key: bytes = b""
     """Asks for a digest of the output, of a worker that has the feature `digest`."""
+    share: float = 1.0
+    """The part of a core's speed that a worker with the feature `share` is to appear to have."""
 
     def __repr__(self) -> str:
         return f"<run {self.id}>"
@@ -149,7 +152,7 @@ _NAMED: dict[str, type[Message]] = {
     "named-run": Run,
     "named-result": Result,
 }
-_LATER_FIELDS = {"digest_key", "digest"}
+_LATER_FIELDS = {"digest_key", "digest", "share"}
 
 _POSITIONAL_NAMES = {kind: name for name, kind in _POSITIONAL.items()}
 _NAMED_NAMES = {kind: name for name, kind in _NAMED.items()}
@@ -207,7 +210,7 @@ def decode(frame: bytes | memoryview) -> Message:
     if kind := _POSITIONAL.get(name):
         fields += _UNSET[kind]
     elif (kind := _NAMED.get(name)) and tuple(map(type, fields)) == (dict,):
-        fields = tuple(map(fields[0].get, kind._fields))
+        fields = tuple(map((kind._field_defaults | fields[0]).get, kind._fields))
     else:
         kind = None
     if kind is None or tuple(map(type, fields)) != _TYPES[kind]:
@@ -228,6 +231,7 @@ def _within_limits(message: Message) -> bool:
             and (not tag_key or (len(tag_key) == 32 and stride > 0))
             and tag_segment >= 0
             and len(message.digest_key) in (0, 32)
+            and MIN_SHARE <= message.share <= 1
             and (not message.source_spans or _are_spans(message.source_spans))
             and (not message.target_spans or _are_spans(message.target_spans))
         )

@@ -51,7 +51,11 @@ class Cluster:
     @classmethod
     def dial(cls, addresses: Sequence[Address], watcher: Watcher | None = None) -> Self:
         """Begin to connect. `executor.ready` and `wait_for` wait for that."""
-        return cls(Remote(ZeroMQ(addresses), watcher or Watcher()))
+        return cls.over(ZeroMQ(addresses), watcher)
+
+    @classmethod
+    def over(cls, transport: ZeroMQ, watcher: Watcher | None = None) -> Self:
+        return cls(Remote(transport, watcher or Watcher()))
 
     @classmethod
     def behind(cls, executor: Executor) -> Self | None:
@@ -70,6 +74,13 @@ class Cluster:
         remote.transport.next_tick = 0.0  # One that counts as up may just have gone.
         remote.receive(None)
         return remote.wait_until(lambda: remote.up >= count, seconds)
+
+    def settle(self) -> None:
+        """Wait out the repeated tasks that a job left running, so that the next starts afresh."""
+        peers = self.executor.peers
+        self.executor.wait_until(
+            lambda: all(it.down or not it.attempts for it in peers), wire.MAX_HOLD
+        )
 
     def members(self, seconds: float = 2.0) -> list[Member]:
         """Every listed worker. Those that are up get `seconds` to give a fresh status."""

@@ -172,7 +172,7 @@ class Dispatcher:
             if digest_key and not self.roster.has_feature(worker, "digest"):
                 digest_key = b""
             try:
-                run, payload = exchange.encode_task(task, attempt, placement.hold, digest_key)
+                run, payload = exchange.encode_task(task, attempt, digest_key)
             except Exception as error:  # Its input failed, which concerns no other job.
                 mailbox.error = error
             else:

@@ -14,8 +14,6 @@ class Placement(NamedTuple):
     """A job's tasks with one affinity keep to one worker, which others avoid if they can."""
     pin: int | None = None
     """The index of the worker that must run it."""
-    hold: float = 0.0
-    """The seconds for which a worker must appear busy with it, to emulate a slower machine."""
     avoid: int | None = None
     """The index of a worker that should run it only if no other can."""
     digest_key: bytes = b""

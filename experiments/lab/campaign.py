@@ -11,6 +11,7 @@ from ...coordinator.hooks import ExecutorConfig
 from ...coordinator.hooks.clusters import Cluster
 from ..links import measure_links
 from ..profiles import Profile
+from .cautions import cautions
 from .conditions import Conditions, Machine, Network, Run, now
 from .experiment import Experiment
 from .progress import Progress
@@ -46,14 +47,14 @@ def run_experiments(
         else profile
         for each in experiments
     }
-    network, machine = Network.current(real_hosts=bool(config.cluster)), Machine.this()
+    network, machine = Network.current(bool(config.cluster), profile), Machine.this()
     say = Progress("laboratory").say
     with ExitStack() as stack:
         executor = stack.enter_context(closing(config.open(_Warnings())))
         pool = WorkerPool(Cluster.behind(executor))
         pool.wait_for_all(say)
         hosts = tuple(pool.names) if config.cluster else ()
-        links = measure_links(pool.cluster) if pool.cluster else None
+        links = measure_links(pool.cluster) if pool.cluster and not network.emulated else None
         workers, started = pool.describe(), now()
 
         def planned(experiment: Experiment) -> tuple[Store, Run]:
@@ -65,6 +66,8 @@ def run_experiments(
 
         plan = [planned(experiment) for experiment in experiments]
         say(str(plan[0][1].conditions))
+        for caution in dict.fromkeys(it for _, run in plan for it in cautions(run)):
+            _Warnings().warn(caution)
         prepare(plan, say)
         finished = [Runner(store, config, pool).finish() for store, _ in plan]
     return all(finished)

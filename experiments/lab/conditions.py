@@ -17,33 +17,39 @@ from ...common.platform.machine import core_count
 from ..links import Links
 from ..profiles import Profile, rate_text
 
-FORMAT = 1
+FORMAT = 2
 LINK_VARIABLE = "COUNTERCHAIN_LINK"
 
 
 @dataclass(frozen=True)
 class Network:
     kind: str
-    """`shaped`, `unshaped` (one machine's own memory) or `real`."""
+    """`real`, `shaped` (by the system), `emulated` (by the coordinator) or `unshaped` (memory)."""
     rate: int | None = None
     """Bits a second, if shaped."""
+    emulated: str = ""
+    """The profile's links in words, if they are emulated."""
 
     @classmethod
-    def current(cls, real_hosts: bool) -> "Network":
-        """Only a container's entry point can shape a link, and it says so in the environment."""
-        setting = os.environ.get(LINK_VARIABLE, "").strip().lower()
-        if not real_hosts or setting == "unshaped":
+    def current(cls, real_hosts: bool, profile: Profile) -> "Network":
+        """Hosts keep their own links, unless the environment says what became of those."""
+        setting = os.environ.get(LINK_VARIABLE, "").strip().lower() if real_hosts else "emulated"
+        if setting == "emulated" and profile.shapes_links:
+            return cls("emulated", emulated=profile.links_text)
+        if setting in ("emulated", "unshaped"):
             return cls("unshaped")
         if not setting:
             return cls("real")
         if not setting.isdecimal() or not int(setting):
             raise CounterchainError(
                 f"{LINK_VARIABLE} is {setting!r}",
-                "set it to bits a second or to unshaped, or unset it",
+                "set it to bits a second, to unshaped or to emulated, or unset it",
             )
         return cls("shaped", int(setting))
 
     def __str__(self) -> str:
+        if self.emulated:
+            return f"emulated links ({self.emulated})"
         return f"links shaped to {rate_text(self.rate)}" if self.rate else f"{self.kind} links"
 
 

@@ -4,6 +4,7 @@ import random
 import time
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from functools import cached_property, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,14 +17,17 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
-from ..profiles import TUNED
-from .calibration import Calibration
+from ...coordinator.hooks.clusters import Cluster
+from ..profiles import TUNED, Profile
 from .conditions import Run
-from .instrument import Instrument
+from .cores import on_cores
+from .pinning import Pinned
+from .recorder import Recorder
 from .samples import Case, Timing
-from .worker_pool import WorkerPool
+from .worker_pool import WorkerPool, worker_down
 
-_LATE_CALIBRATION_SECONDS = 0.5
+DISTURBED = "another client was using the workers"
+
 _MIN_PARALLELISM = 1.2
 _OVERHEAD_BYTES = 64
 """Space for any mode's padding, counter and tag."""
@@ -46,7 +50,6 @@ class Lab:
         run: Run,
         config: ExecutorConfig,
         pool: WorkerPool,
-        calibration: Calibration,
         cleanup: ExitStack,
     ) -> None:
         conditions = run.conditions
@@ -64,9 +67,7 @@ class Lab:
         """Its `cluster` has `members()`, and `up` lists the workers that jobs use, in order."""
         self.cleanup = cleanup
         """Unwound when the experiment ends."""
-        self.warming_up = False
-        """While set, timings are thrown away."""
-        self._calibration = calibration
+        self._emulates_links = conditions.network.kind == "emulated"
         self._local_coordinators: dict[int, CustomCoordinator] = {}
         self._message = b""
         self._outputs = np.empty((2, 0), np.uint8)
@@ -75,6 +76,20 @@ class Lab:
     def scratch(self) -> Path:
         """A folder for working files, removed when the experiment ends."""
         return Path(self.cleanup.enter_context(TemporaryDirectory(prefix="counterchain-")))
+
+    @cached_property
+    def one_to_a_core(self) -> WorkerPool:
+        """Two further worker processes on this machine, each kept to a core of its own."""
+        addresses = []
+        for core in range(2):
+            with on_cores(1, first=core):
+                executor = self.cleanup.enter_context(closing(ExecutorConfig(workers=1).open()))
+            own = Cluster.behind(executor)
+            assert own
+            addresses += own.addresses
+        pool = WorkerPool(self.cleanup.enter_context(closing(Cluster.dial(addresses))))
+        self.cleanup.callback(pool.hang_up)
+        return pool
 
     def random(self, purpose: str) -> random.Random:
         """A generator that depends only on the run's seed and on `purpose`."""
@@ -127,28 +142,35 @@ class Lab:
         job: Callable[[CustomCoordinator], object],
         workers: int,
         *,
-        cpu_share: float | None = None,
+        profile: Profile | None = None,
+        pinned: bool = True,
+        shared: bool = False,
+        pool: WorkerPool | None = None,
     ) -> Timing:
-        """Time a job on exactly `workers` workers, each running one task at a time.
+        """Time a job on the first `workers` workers. The caller checks its output.
 
-        They are slowed to `cpu_share`, which is the profile's unless given; 1 leaves them as they
-        are. The job may be called more than once. The caller checks its output.
+        They emulate the run's profile, or this `profile`. Unless the job is `pinned`, with one task
+        at a time on each worker, the scheduler places its tasks as it does for any user.
         """
-        share = self.profile.cpu_share if cpu_share is None else cpu_share
-        cluster, chosen = self.pool.cluster, self.pool.up[:workers]
-        assert cluster and workers <= len(self.pool.up), "a trial must declare its workers"
-        while True:
-            instrument = Instrument(cluster.executor, chosen, self._calibration, share)
-            coordinator = CustomCoordinator(instrument, shared=self.config.shared)
-            started = time.perf_counter()
-            job(coordinator)
-            timing = instrument.timing(started, time.perf_counter())
-            if self.warming_up or not self._calibration.pending:
-                break
-            self._calibration.measure(self.message, _LATE_CALIBRATION_SECONDS)
-        if instrument.retried:
+        profile = profile or self.profile
+        profile = profile if self._emulates_links else profile.unshaped()
+        cluster, recorder = (pool or self.pool).first(workers, profile), Recorder(profile)
+        executor = Pinned(cluster.executor, workers) if pinned else cluster.executor
+        coordinator = CustomCoordinator(executor, recorder, self.config.shared if shared else None)
+        before = cluster.members()
+        started = time.perf_counter()
+        job(coordinator)
+        ended = time.perf_counter()
+        cluster.settle()
+        after = cluster.members()
+        if not all(member.up for member in (*before, *after)):
+            raise worker_down()
+        if pinned and recorder.retried:
             raise ClusterError("a task had to be sent twice", "run `counterchain cluster check`")
-        return timing
+        cores = [1 if pinned else peer.cores for peer in cluster.executor.peers]
+        timing = recorder.timing(started, ended, cores)
+        disturbed = any(new.others > old.others for old, new in zip(before, after, strict=True))
+        return replace(timing, flag=DISTURBED) if disturbed else timing
 
     def time_raw(
         self,
@@ -156,11 +178,14 @@ class Lab:
         *,
         workers: int = 0,
         threads: int = 1,
-        cpu_share: float | None = None,
+        profile: Profile | None = None,
+        pinned: bool = True,
+        pool: WorkerPool | None = None,
         **options: Any,
     ) -> Timing:
         """Time `case` through the raw API, on `workers` or else on `threads`, and check its output.
 
+        See `time_on_workers` for the other keywords.
         `options` go to the API, over those of `raw_options`: `backend=None` asks for the tuned one.
         The output must be what one thread of the tuned back end gives.
         """
@@ -181,8 +206,7 @@ class Lab:
 
         call = f"{case.direction}_raw"
         if workers:
-            share = cpu_share or self.profile.share(case.cipher)
-            timing = self.time_on_workers(job, workers, cpu_share=share)
+            timing = self.time_on_workers(job, workers, profile=profile, pinned=pinned, pool=pool)
         else:
             backend = _native.resolve(case.cipher, options["backend"])
             timing = self.time_locally(partial(job, self.local(threads)), backend)

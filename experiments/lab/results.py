@@ -47,7 +47,7 @@ def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) ->
     Any other measures afresh, and archives what it finds.
     """
     found = {store: store.load(RUN, Run) for store, _ in planned if store.has(RUN)}
-    matching = {s for s, new in planned if s in found and found[s].conditions == new.conditions}
+    matching = {s for s, new in planned if s in found and _continues(found[s], new)}
     resuming = any(not found[store].finished for store in matching)
     for store, new in planned:
         if resuming and store in matching:
@@ -56,6 +56,10 @@ def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) ->
             kept = _archive(store, found[store])
             say(f"{store.experiment.name}: the earlier run is kept in {kept}")
         store.begin(new)
+
+
+def _continues(old: Run, new: Run) -> bool:
+    return (old.format, old.conditions) == (new.format, new.conditions)
 
 
 def _archive(store: Store, run: Run) -> Path:

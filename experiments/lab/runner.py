@@ -13,20 +13,19 @@ from typing import Any, TypeVar
 from ...common.errors import ClusterError
 from ...common.platform.status_line import in_time
 from ...coordinator.hooks import ExecutorConfig
-from .calibration import Calibration
 from .conditions import Run, now
 from .experiment import Observation, Trial
 from .harness import Lab
 from .progress import Progress
 from .samples import Case, Sample
 from .store import RUN, Store
+from .suspension import suspensions
 from .worker_pool import WorkerPool
 
 T = TypeVar("T")
 Repetition = tuple[Trial, int]
 """A trial and the number of its repeat."""
 
-_CALIBRATION = "calibration"
 _ATTEMPTS = 5
 
 
@@ -44,8 +43,7 @@ class Runner:
         self._pool = pool
         self._run = store.load(RUN, Run)
         self._progress = Progress(store.experiment.name)
-        saved = store.load(_CALIBRATION, dict[str, float]) if store.has(_CALIBRATION) else {}
-        self._calibration = Calibration(saved)
+        self._suspensions: Callable[[], int] = lambda: 0
         self._durations: dict[Case, float] = {}
 
     def finish(self) -> bool:
@@ -55,12 +53,14 @@ class Runner:
             return True
         with ExitStack() as cleanup:
             cleanup.callback(self._progress.clear)
-            lab = Lab(self._run, self._config, self._pool, self._calibration, cleanup)
+            lab = Lab(self._run, self._config, self._pool, cleanup)
+            cleanup.callback(self._pool.hang_up)
+            self._suspensions = cleanup.enter_context(suspensions())
             started = time.monotonic()
             self._pool.refresh(self._log_event)
             trials, repetitions = self._plan(lab)
             cleanup.callback(self._store.sync)
-            self._warm_up(lab, trials)
+            self._warm_up(trials)
             # A worker that comes back late still has its samples taken.
             while len(left := self._sample(repetitions)) not in (0, len(repetitions)):
                 repetitions = left
@@ -88,21 +88,17 @@ class Runner:
             self._log_event(f"left out {count} cases that need more than {lab.workers} workers")
         return trials, [each for each in repetitions if (each[0].case, each[1]) not in taken]
 
-    def _warm_up(self, lab: Lab, trials: list[Trial]) -> None:
-        """Run each case once, which also shows the tasks that need calibrating."""
-        lab.warming_up = True
+    def _warm_up(self, trials: list[Trial]) -> None:
         for trial in trials:
             self._progress.show(lambda: "warming up")
             if trial.warm_up:
                 self._attempt(trial.measure, trial.workers)
-        lab.warming_up = False
-        self._calibration.measure(lab.message, budget=3 if lab.quick else 20)
 
     def _sample(self, repetitions: list[Repetition]) -> list[Repetition]:
         """Take each sample that there are workers for, and return the others."""
         self._pool.refresh(self._log_event)
         remaining = Counter(trial.case for trial, _ in repetitions)
-        left, calibrated = [], 0
+        left = []
         for done, (trial, repeat) in enumerate(repetitions):
             started = time.monotonic()
             timing = self._attempt(trial.measure, trial.workers)
@@ -110,9 +106,6 @@ class Runner:
             if timing is None:
                 left.append((trial, repeat))
                 continue
-            if calibrated < len(self._calibration.seconds):
-                calibrated = len(self._calibration.seconds)
-                self._store.save(_CALIBRATION, self._calibration.seconds)
             self._store.add(Sample(trial.case, repeat, timing))
             duration = time.monotonic() - started
             self._durations[trial.case] = min(duration, self._durations.get(trial.case, duration))
@@ -135,15 +128,20 @@ class Runner:
         return found is not None
 
     def _attempt(self, job: Callable[[], T], workers: int) -> T | None:
-        """Run a job from its start until no worker fails it, or too few are left."""
+        """Run a job from its start until nothing interrupts it, or too few workers are left."""
         failures = 0
         while workers <= len(self._pool.up):
+            before = self._suspensions()
             try:
-                return job()
+                found = job()
             except ClusterError as error:
                 if (failures := failures + 1) == _ATTEMPTS or not self._pool.cluster:
                     raise
                 self._pool.recover(error, self._log_event)
+                continue
+            if self._suspensions() == before:
+                return found
+            self._log_event("the run was suspended during a sample, which is taken again")
         return None
 
     def _log_event(self, event: str) -> None:

@@ -16,6 +16,7 @@ from ...common.storage.files import File
 from .conditions import FORMAT, Run
 from .experiment import Experiment
 from .findings import Data
+from .migration import migrated
 from .records import decode, encode
 from .samples import Basis, Sample, Samples, Timing
 
@@ -56,7 +57,7 @@ class Store:
                     f"{path} has format {fields['format']}, and this version reads up to {FORMAT}",
                     "upgrade counterchain, or use another folder",
                 )
-            return cast(T, decode(kind, fields))
+            return cast(T, decode(kind, migrated(fields) if name == RUN else fields))
 
     def begin(self, run: Run) -> None:
         if (self.folder / _SAMPLES).exists():

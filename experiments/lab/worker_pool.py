@@ -4,10 +4,17 @@ from collections.abc import Callable
 
 from ...common.errors import ClusterError
 from ...coordinator.hooks.clusters import Cluster
+from ..emulation.transport import EmulatedTransport
+from ..profiles import Profile
 from .conditions import Worker
 
 WAIT_SECONDS = 20.0
 """The seconds for which a run waits for a worker, at its start and after each loss."""
+_RECONNECT_SECONDS = 3.0
+
+
+def worker_down() -> ClusterError:
+    return ClusterError("a worker was down", "run `counterchain cluster check`")
 
 
 class WorkerPool:
@@ -17,6 +24,31 @@ class WorkerPool:
         self.names = [member.name for member in cluster.members()] if cluster else []
         self.up = list(range(len(self.names)))
         """The indexes of the workers that answered when last asked."""
+        self._parts: dict[tuple[Profile, tuple[int, ...]], Cluster] = {}
+
+    def first(self, count: int, profile: Profile) -> Cluster:
+        """The first workers that are up, idle, as a cluster that emulates all of `profile`."""
+        assert self.cluster and count <= len(self.up), "a trial must declare its workers"
+        if (key := (profile, tuple(self.up[:count]))) not in self._parts:
+            addresses = [self.cluster.addresses[index] for index in key[1]]
+            emulates = profile.shapes_links or profile.slows("aes") or profile.slows("des")
+            part = (
+                Cluster.over(EmulatedTransport(addresses, profile))
+                if emulates
+                else Cluster.dial(addresses)
+            )
+            part.executor.ready(grace=self.wait_seconds)
+            self._parts[key] = part
+        part = self._parts[key]
+        part.settle()
+        if not part.wait_for(count, _RECONNECT_SECONDS):
+            raise worker_down()
+        return part
+
+    def hang_up(self) -> None:
+        """Close the connections that `first` made."""
+        while self._parts:
+            self._parts.popitem()[1].close()
 
     def describe(self) -> tuple[Worker, ...]:
         members = self.cluster.members() if self.cluster else []

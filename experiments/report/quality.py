@@ -15,7 +15,7 @@ def warnings(data: Data) -> list[str]:
     samples, found = data.samples, []
     if not data.run.finished:
         found.append("This run is unfinished. Repeat its command to take the missing samples.")
-    if data.run.conditions.profile.cpu_share == 1 and _on_shared_cores(data):
+    if not data.run.conditions.profile.slows("aes") and _on_shared_cores(data):
         found.append(
             "These workers share a machine and are not slowed, so times on several of them show "
             "that machine's cores rather than a cluster."

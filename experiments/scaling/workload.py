@@ -9,7 +9,7 @@ from ...common.modes.base import BLOCK_BYTES
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import ExecutorConfig
 from ..lab import Lab, Option
-from ..profiles import TUNED, Profile, load_profile
+from ..profiles import TUNED, Profile
 
 MB = 10**6
 LARGEST = 1000 * MB
@@ -41,8 +41,8 @@ def resolve_profile(
     """The machines that the job really gets, which are the ones that the report must name."""
     cipher, backend, speed = _cipher(options), options["backend"], options["speed"]
     if speed == "real" or (speed == _AUTO and config.cluster is not None):
-        profile = replace(load_profile("today"), link=profile.link)
-    if config.shared is not None and profile.share(cipher) < 1:
+        profile = replace(profile.at_full_speed(), name="today", backend=TUNED)
+    if config.shared is not None and profile.slows(cipher):
         raise CounterchainError(
             "shared storage is timed only at real speed", "use --set speed=real"
         )
@@ -75,7 +75,7 @@ class Workload:
     @classmethod
     def of(cls, lab: Lab) -> "Workload":
         cipher = _cipher(lab.options)
-        share = lab.profile.share(cipher)
+        share = min(lab.profile.shares(cipher))
         usual = (4 if lab.quick else 16) * MB if share == 1 else (MB // 2 if lab.quick else 2 * MB)
         size = _SIZES.get(lab.options["size"], usual)
         return cls(lab.options["mode"], cipher, lab.backend, size, share)

@@ -126,7 +126,7 @@ def check(data):
             scatter(result.output, [memoryview(bytearray(256))])
         if isinstance(message, wire.Run):  # Skip the wait, and get past the identity.
             identity = IDENTITY if message.source_identity == "=" else ""
-            header = wire.encode(message._replace(hold=0.0, source_identity=identity))
+            header = wire.encode(message._replace(hold=0.0, share=1.0, source_identity=identity))
 
     direct = SERVICE.answer_directly(header, payload)
     if not (reply := SERVICE.handle(b"client", header, payload)):

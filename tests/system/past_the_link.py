@@ -15,7 +15,7 @@ from counterchain.experiments import scaling
 from counterchain.experiments.lab import Verdict
 from counterchain.experiments.lab.conditions import LINK_VARIABLE
 from counterchain.experiments.lab.store import Store
-from counterchain.experiments.profiles import parse_rate
+from counterchain.experiments.profiles import link_rate
 
 SCRIPTS = Path(sys.executable).parent
 
@@ -33,7 +33,7 @@ def measure(out, options):
 
     run = [SCRIPTS / "counterchain", "experiment", "run", "scaling", "--out", out, *options]
     run += ["--cluster", lan / "cluster/cluster.toml", "--shared", lan / "share"]
-    rate = str(parse_rate(os.environ["LINK"]))
+    rate = str(link_rate(os.environ["LINK"]))
     subprocess.run(run, env=os.environ | {LINK_VARIABLE: rate}, check=True)
 
 

@@ -60,8 +60,8 @@ def status(cluster):
 
 
 def order(id, size=16, hold=0.0):
-    run, payload = exchange.encode_task(small_task(size), id, hold)
-    return [wire.encode(run), payload]
+    run, payload = exchange.encode_task(small_task(size), id)
+    return [wire.encode(run._replace(hold=float(hold))), payload]
 
 
 def first_event(monitor):

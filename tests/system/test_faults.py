@@ -13,7 +13,8 @@ from contextlib import ExitStack, suppress
 from functools import partial
 
 import pytest
-from counterchain.coordinator.hooks import CustomCoordinator, Placement
+from counterchain.common.protocol import wire
+from counterchain.coordinator.hooks import CustomCoordinator
 from counterchain.coordinator.runtime.cluster import Cluster
 from counterchain.coordinator.runtime.scheduling import scheduler
 from counterchain.coordinator.runtime.transports import connection
@@ -189,10 +190,21 @@ def slow_link(folder):
         assert {result.attempts for result in results} == {1}
 
 
+def hold_tasks(cluster, seconds):
+    send = cluster.executor.transport.send
+
+    def send_held(worker, message, payload):
+        held = message._replace(hold=seconds) if isinstance(message, wire.Run) else message
+        send(worker, held, payload)
+
+    cluster.executor.transport.send = send_held
+
+
 def slow_task(folder):
     """Pinned, so that a moment of being taken for dead would fail it."""
     with Hosts(folder, 1, *ONE_CORE) as hosts, connect(hosts.cluster_file) as cluster:
-        assert finish(cluster, small_task(), hold=32, pin=0).attempts == 1
+        hold_tasks(cluster, 32.0)
+        assert finish(cluster, small_task(), pin=0).attempts == 1
 
 
 def suspend(*processes):
@@ -280,7 +292,8 @@ def test_a_host_that_comes_up_late_joins_the_job(tmp_path):
         stack.callback(cluster.close)
         session, results = cluster.executor.ready(30, grace=0).session(), []
         assert "does not answer; going on without it" in record.warnings[0]
-        session.submit([small_task() for _ in range(60)], Placement(hold=1))
+        hold_tasks(cluster, 1.0)
+        session.submit([small_task() for _ in range(60)])
         hosts.start(1)
         while len({result.worker for _, result in results}) < 2:
             assert len(results) < 60

@@ -66,12 +66,15 @@ class ZeroMQ(Transport):
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         self.connections[worker].send(message, payload)
 
-    def receive(self, wait: bool) -> Iterator[Envelope | events.Event]:
-        """One reply from each worker that has any, so that a flood gets no more than its turn."""
+    def receive(self, wait: bool, longest: float = 1.0) -> Iterator[Envelope | events.Event]:
+        """One reply from each worker that has any, so that a flood gets no more than its turn.
+
+        It waits for no more than `longest` seconds.
+        """
         # Each socket costs a poll two system calls, so only a tick asks those that owe nothing.
         ticks = time.perf_counter() >= self.next_tick
         asked = [(it.socket, _READABLE) for it in self.connections if it.owed or ticks]
-        timeout = self._tick_ms if wait and not ticks else 0
+        timeout = min(self._tick_ms, int(1000 * longest)) if wait and not ticks else 0
         ready: list[tuple[Any, int]] = zmq.zmq_poll(
             [(self._woken.fileno(), _READABLE), *asked], timeout
         )

@@ -98,7 +98,7 @@ def absolute_times(data: Data) -> Table:
             )
     profile = data.run.conditions.profile
     caption = "Medians, from the call to its result. “Every case”, below, has intervals."
-    if profile.des_cpu_share != profile.cpu_share:
+    if profile.shares("des") != profile.shares("aes"):
         caption += " This profile slows the two ciphers unequally, so compare times within each."
     header = ["", "CBC", *(f"{mode.upper()} on {n}" for mode, n in jobs[1:])]
     return Table("The same times in milliseconds", caption, samples.basis, header, rows)

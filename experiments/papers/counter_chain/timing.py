@@ -114,7 +114,8 @@ def _today(lab: Lab) -> Iterator[Trial]:
     places = {TODAY_THREAD: 0, TODAY_WORKERS: min(lab.workers, WORKERS) or 1}
     for cipher, size, (series, workers) in product(CIPHERS, TODAY_BYTES, places.items()):
         case = Case(series=series, cipher=cipher, mode="cc", processes=16, size_bytes=size)
-        measure = partial(lab.time_raw, case, workers=workers, cpu_share=1, backend=None)
+        fast = lab.profile.at_full_speed()
+        measure = partial(lab.time_raw, case, workers=workers, profile=fast, backend=None)
         yield Trial(case, 6 if lab.quick else 30, measure, workers)
 
 

@@ -52,7 +52,7 @@ def _sequential(data: Data) -> Finding:
 def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
     series: str = scheme
     cluster_cores = sum({worker.host: worker.cores for worker in data.run.workers}.values())
-    emulated = data.run.conditions.profile.cpu_share < 1 and data.run.conditions.workers >= threads
+    emulated = data.run.conditions.profile.slows("aes") and data.run.conditions.workers >= threads
     if scheme == "data" and data.cores < threads and (emulated or cluster_cores >= threads):
         series = CLUSTER
     else:

@@ -59,7 +59,7 @@ def trials(lab: Lab) -> Iterator[Trial]:
             yield _through_the_api(lab, case(series=TUNED, form="masked", size_bytes=size), many)
 
     # Whole blocks for every count of workers, and about as long under every profile.
-    size = 16 * 24 * ceil(320 * lab.profile.cpu_share)
+    size = 16 * 24 * ceil(320 * min(lab.profile.cpu_share))
     for workers in THREADS:
         yield _through_the_api(
             lab, Threaded(series=CLUSTER, threads=workers, size_bytes=size), many

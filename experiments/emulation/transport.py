@@ -1,0 +1,71 @@
+"""Real workers, seen as the machines and through the links of a profile."""
+
+from collections.abc import Iterator, Sequence
+from time import perf_counter, sleep
+
+from ...common.protocol import wire
+from ...common.protocol.identity import Address
+from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
+from ..profiles import Profile
+from .stand_in import StandIn
+from .star import Direction
+
+_NAP = 1e-4
+"""ZeroMQ waits in whole milliseconds, so the last one before an arrival passes in naps."""
+
+
+class EmulatedTransport(ZeroMQ):
+    """A message is passed on when it would have arrived. Each worker is a machine of one core."""
+
+    def __init__(self, addresses: Sequence[Address], profile: Profile) -> None:
+        super().__init__(addresses)
+        self._profile = profile
+        self._up: Direction[tuple[wire.Message, memoryview | None]] = Direction(profile)
+        self._down: Direction[Envelope] = Direction(profile)
+        self._governed: set[int] = set()
+        """The workers that can slow themselves."""
+        self._stand_in = StandIn()
+
+    def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
+        if isinstance(message, wire.Run):
+            share = self._profile.share_of(worker, message.cipher)
+            if worker in self._governed:
+                message = message._replace(share=share)
+            elif share < 1:
+                self._stand_in.shares[worker, message.id] = share
+        self._up.send(perf_counter(), worker, _size(message, payload), (message, payload))
+        self._deliver()
+
+    def receive(self, wait: bool, longest: float = 1.0) -> Iterator[Envelope | Event]:
+        self._deliver()
+        due = min(self._up.next_arrival, self._down.next_arrival, self._stand_in.next_release)
+        left = min(due - perf_counter(), longest)
+        if wait and 0 < left < 1e-3:
+            sleep(min(left, _NAP))
+        for news in super().receive(wait, max(left, 0.0)):
+            if not isinstance(news, Envelope):
+                yield news
+            elif not self._stand_in.holds_back(news):
+                self._send_back(news)
+        for envelope in self._stand_in.released():
+            self._send_back(envelope)
+        self._deliver()
+        for _, envelope in self._down.arrivals(perf_counter()):
+            yield envelope
+
+    def _deliver(self) -> None:
+        for worker, (message, payload) in self._up.arrivals(perf_counter()):
+            super().send(worker, message, payload)
+
+    def _send_back(self, envelope: Envelope) -> None:
+        worker, message, payload = envelope
+        if isinstance(message, wire.Pong):
+            held = (*message.held, *self._stand_in.held_for(worker))
+            envelope = envelope._replace(message=message._replace(cores=1, held=held))
+        elif isinstance(message, wire.Description) and "share" in message.features:
+            self._governed.add(worker)
+        self._down.send(perf_counter(), worker, _size(message, payload), envelope)
+
+
+def _size(message: wire.Message, payload: memoryview | None) -> int:
+    return len(wire.encode(message)) + (0 if payload is None else payload.nbytes)
