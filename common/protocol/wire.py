@@ -152,11 +152,12 @@ _NAMED: dict[str, type[Message]] = {
     "named-run": Run,
     "named-result": Result,
 }
-_LATER_FIELDS = {"digest_key", "digest", "share"}
+_LATER_FIELDS = {"digest_key": b"", "digest": b"", "share": 1.0}
+"""Each with its value where it is absent."""
 
 _POSITIONAL_NAMES = {kind: name for name, kind in _POSITIONAL.items()}
 _NAMED_NAMES = {kind: name for name, kind in _NAMED.items()}
-_COUNTS = {kind: len(set(kind._fields) - _LATER_FIELDS) for kind in _POSITIONAL_NAMES}
+_COUNTS = {kind: len(kind._fields - _LATER_FIELDS.keys()) for kind in _POSITIONAL_NAMES}
 _UNSET = {
     kind: tuple(map(kind._field_defaults.get, kind._fields[n:])) for kind, n in _COUNTS.items()
 }
@@ -210,7 +211,7 @@ def decode(frame: bytes | memoryview) -> Message:
     if kind := _POSITIONAL.get(name):
         fields += _UNSET[kind]
     elif (kind := _NAMED.get(name)) and tuple(map(type, fields)) == (dict,):
-        fields = tuple(map((kind._field_defaults | fields[0]).get, kind._fields))
+        fields = tuple(map((_LATER_FIELDS | fields[0]).get, kind._fields))
     else:
         kind = None
     if kind is None or tuple(map(type, fields)) != _TYPES[kind]:
