@@ -1,0 +1,108 @@
+"""Options that take a list with commas, as in `--size 200kB,1MB` or `--mode cc,cbc`.
+
+Each gives a tuple without repeats, whatever the letter case and spaces. Numbers come sorted, and
+names as they were typed.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import Any
+
+import click
+
+from ..common.modes.base import BLOCK_BYTES
+from ..common.modes.registry import MODES
+from ..common.platform.status_line import in_bytes
+from ..coordinator.cli.sizes import parse_size
+
+MAX_ITEMS = 64
+
+
+def size_text(size: int) -> str:
+    """A size as it was probably typed, and never rounded: 1.5 MB, 1 GiB or 1234 B."""
+    if size >= 1000 and parse_size(in_bytes(size), fractions=True) == size:
+        return in_bytes(size)
+    for power, unit in (40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB"):
+        if size >> power and not 2 * size % (1 << power):
+            return f"{size / (1 << power):.12g} {unit}"
+    return f"{size // 1000} kB" if size and not size % 1000 else f"{size} B"
+
+
+def listed(items: Iterable[object], last_joint: str = "and") -> str:
+    """As in "1, 2 and 4"."""
+    *others, last = map(str, items)
+    return f"{', '.join(others)} {last_joint} {last}" if others else last
+
+
+class _List(click.ParamType, ABC):  # type: ignore[type-arg, unused-ignore]
+    name = "list"
+    sorts = True
+
+    @abstractmethod
+    def read(self, item: str) -> Any:
+        """Raises `ValueError`, with the words that follow the item in the complaint."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if isinstance(value, tuple):
+            return value
+        items = [" ".join(item.split()) for item in str(value).split(",") if item.strip()]
+        if not items:
+            self.fail("the list is empty.", param, ctx)
+        values: dict[Any, None] = {}
+        for item in items:
+            if self.sorts and re.match(r"0\d\d", item):
+                self.fail(f"{value!r} is a list, so no number can hold a comma.", param, ctx)
+            try:
+                values[self.read(item)] = None
+            except ValueError as error:
+                self.fail(f"{item!r} {error}.", param, ctx)
+        if len(values) > MAX_ITEMS:
+            self.fail(f"the list has {len(values)} items; the limit is {MAX_ITEMS}.", param, ctx)
+        return tuple(sorted(values) if self.sorts else values)
+
+
+class Sizes(_List):
+    """Numbers of bytes, from 1 to `limit`."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def read(self, item: str) -> int:
+        try:
+            size = parse_size(item.upper(), fractions=True)
+        except ValueError:
+            raise ValueError("is not a size such as 512, 200kB, 1.5MB or 1GiB") from None
+        if not 1 <= size <= self._limit:
+            raise ValueError(f"is outside 1 B to {size_text(self._limit)}")
+        return size
+
+
+class Counts(_List):
+    """Whole numbers, from 1 to `limit`."""
+
+    def __init__(self, limit: int) -> None:
+        self._limit = limit
+
+    def read(self, item: str) -> int:
+        if not re.fullmatch(r"[-+]?[0-9]{1,30}", item):
+            raise ValueError("is not a whole number; write a list such as 1,2,4,8")
+        if not 1 <= int(item) <= self._limit:
+            raise ValueError(f"is outside 1 to {self._limit}")
+        return int(item)
+
+
+class Names(_List):
+    sorts = False
+
+    def __init__(self, kind: str, names: Iterable[str]) -> None:
+        self._kind, self._names = kind, tuple(names)
+
+    def read(self, item: str) -> str:
+        if item.lower() not in self._names:
+            raise ValueError(f"is not a {self._kind}; choose from {listed(self._names)}")
+        return item.lower()
+
+
+MODE_LIST = Names("mode", MODES)
+CIPHER_LIST = Names("cipher", BLOCK_BYTES)
