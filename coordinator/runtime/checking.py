@@ -83,7 +83,7 @@ class CheckedSession(Session):
     def repair(self) -> None:
         self._refuse_misplaced_trust()  # Another job may have caught a worker.
         for task, accepted in self._overwritten:
-            ours = self._run_here(task)
+            ours = self.run_here(task)
             if _summary(ours) != _summary(accepted):  # Its tags vouched for other input.
                 raise ClusterError(
                     "the input reads differently each time", "check its storage, and try again"
@@ -101,7 +101,7 @@ class CheckedSession(Session):
             wishes = Placement(avoid=result.worker_index, digest_key=self._digest_key)
             self._session.submit([repeat], wishes)
             return None
-        if _decrypts_back(task, result):
+        if self.decrypts_back(task, result):
             self._passed[result.worker_index] += 1
             return result
         return self._settle(task, result)
@@ -120,7 +120,7 @@ class CheckedSession(Session):
 
     def _settle(self, task: Task, first: Result, *others: Result) -> Result:
         """Run the task here, and judge its results by that. Return the first, put right."""
-        ours = self._run_here(task)
+        ours = self.run_here(task)
         wrong = [result for result in (first, *others) if not _agrees(result, ours)]
         for result in wrong:
             self._catch(task, result)
@@ -148,7 +148,11 @@ class CheckedSession(Session):
                     "run it again with --check all",
                 )
 
-    def _run_here(self, task: Task) -> Result:
+    def decrypts_back(self, task: Task, result: Result) -> bool:
+        return _decrypts_back(task, result)
+
+    def run_here(self, task: Task) -> Result:
+        """This and `decrypts_back` are all that runs a kernel, so a simulation replaces them."""
         stays = _stays_on_storage(task)
         ours = execute(stoppable(_without_target(task, keep_output=task.keep_output or stays)))
         if stays and ours.output is not None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
-from time import perf_counter
 
 from ...common.errors import ClusterError
 from ...common.platform.attention import Attention
@@ -99,7 +98,7 @@ class Dispatcher:
     def tell(self, event: events.Event) -> events.Accept | None:
         """Carry out the scheduler's instructions, except `Accept`, which is returned."""
         accept = None
-        for order in self.scheduler.handle(event, perf_counter()):
+        for order in self.scheduler.handle(event, self.transport.clock()):
             if isinstance(order, events.Send):
                 self._send(*order)
             elif isinstance(order, events.Accept):
@@ -230,7 +229,7 @@ class Dispatcher:
             except wire.Malformed as error:
                 self.tell(events.Garbled(worker, reply.id, Failure(str(error), UPGRADE)))
                 return
-        now = perf_counter()
+        now = self.transport.clock()
         if (accept := self.tell(events.Finished(worker, reply.id))) and submitted:
             mailbox, task, _ = submitted
             name, (number, sent, attempts) = self.transport.name(worker), accept

@@ -17,7 +17,7 @@ from counterchain.common.storage.comparison import Comparison
 from counterchain.common.storage.files import File
 from counterchain.common.storage.memory import Nowhere
 from counterchain.common.tasks import execute
-from counterchain.coordinator.runtime import checking, dispatcher, remote
+from counterchain.coordinator.runtime import checking, remote
 from counterchain.coordinator.runtime.runner import Runner
 from counterchain.coordinator.runtime.scheduling import events
 from counterchain.coordinator.runtime.threads import Threads
@@ -130,7 +130,7 @@ class Lan(Transport):
 @contextmanager
 def on_its_clock(lan, seed=0):
     with (
-        patch.object(dispatcher, "perf_counter", lambda: lan.now),
+        patch.object(lan, "clock", lambda: lan.now),
         patch.object(checking, "_random", random.Random(seed)),
         patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
     ):

@@ -10,7 +10,7 @@ from pathlib import Path
 import counterchain
 import pytest
 from counterchain.coordinator import hooks
-from counterchain.coordinator.hooks import clusters, disks
+from counterchain.coordinator.hooks import clusters, disks, simulation
 
 ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
@@ -109,7 +109,8 @@ def test_a_way_around_the_api_is_found(source):
 
 
 def test_every_hook_is_documented():
-    offered = {f"{it.__name__}.{name}" for it in (hooks, clusters, disks) for name in it.__all__}
+    modules = hooks, clusters, disks, simulation
+    offered = {f"{it.__name__}.{name}" for it in modules for name in it.__all__}
     assert offered == {name for name in documented_hooks() if ".hooks." in name}
 
 

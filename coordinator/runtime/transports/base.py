@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from time import perf_counter
 from typing import NamedTuple
 
 from ....common.errors import ClusterError
@@ -28,6 +29,10 @@ class Transport(ABC):
 
     task_bytes = min_task_bytes = Executor.task_bytes
     """As for an executor."""
+
+    def clock(self) -> float:
+        """The time that the scheduler is told. A simulation has its own."""
+        return perf_counter()
 
     @abstractmethod
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:

@@ -73,7 +73,7 @@ def test_a_lone_worker_never_vouches_for_itself(tmp_path, shared, names):
 
 
 def test_sound_workers_check_each_other_on_shared_storage(tmp_path, monkeypatch):
-    monkeypatch.delattr(CheckedSession, "_run_here")
+    monkeypatch.delattr(CheckedSession, "run_here")
     hosts = [Worker(), Worker()]
     assert run_job("encrypt", hosts, tmp_path, shared=True) == []
     for writer, checker in hosts, hosts[::-1]:
