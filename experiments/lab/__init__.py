@@ -1,23 +1,28 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
+from .exhibits import Exhibits, Plot, Table
 from .experiment import Experiment, Observation, Option, Trial, published
 from .findings import (
+    Answer,
     Claim,
     Data,
-    Exhibits,
     Finding,
-    Plot,
-    Table,
     Verdict,
+    above,
+    all_of,
+    any_of,
+    below,
     near,
-    significant_speedup,
+    resting_on,
     untestable,
+    within,
 )
 from .harness import Lab, wrong_bytes
-from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, speedup
+from .samples import Basis, Case, Missing, Sample, Samples, Span, Timing, estimate, speedup
 from .statistics import Estimate
 
 __all__ = [
+    "Answer",
     "Basis",
     "Case",
     "Claim",
@@ -38,10 +43,16 @@ __all__ = [
     "Timing",
     "Trial",
     "Verdict",
+    "above",
+    "all_of",
+    "any_of",
+    "below",
+    "estimate",
     "near",
     "published",
-    "significant_speedup",
+    "resting_on",
     "speedup",
     "untestable",
+    "within",
     "wrong_bytes",
 ]

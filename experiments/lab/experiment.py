@@ -15,7 +15,7 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
     def judge(data: Data) -> Finding:
         small, large = (data.samples.where(buffer_bytes=size) for size in (8000, 64000))
         gain = speedup(small, large)
-        return Finding.of(gain.low > 1, f"{gain:.2f} times as fast")
+        return Finding.of(above(gain, 1), f"{gain:.2f} times as fast")
 
     def plot(data: Data) -> Plot:
         figure, (axes,) = plots.panels(1)      # from ..report import plots
@@ -25,7 +25,8 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
     EXPERIMENT = Experiment(
         name="buffers", title="Buffers", paper="Author, “Title”", summary="What it asks.",
         case=Buffered, trials=trials, exhibits=[plot],
-        claims=[Claim("Large buffers win", "Table 1", "twice", "Its interval is over 1.", judge)],
+        claims=[Claim("Large buffers win", "Table 1", "twice", "The gain is over 1.", judge,
+                      evidence="buffers")],
     )
 """
 
@@ -41,7 +42,8 @@ from .samples import Case, Timing
 if TYPE_CHECKING:
     from ...coordinator.hooks import ExecutorConfig
     from ..profiles import Profile
-    from .findings import Claim, Exhibits
+    from .exhibits import Exhibits
+    from .findings import Claim, Data
     from .harness import Lab
 
 T = TypeVar("T")
@@ -103,6 +105,8 @@ class Experiment:
     resolve_profile: "Callable[[Mapping[str, str], Profile, ExecutorConfig], Profile] | None" = None
     """Before any work: refuses options that do not go together, and gives the profile that they
     make of the user's."""
+    headline: "Callable[[Data], str] | None" = None
+    """A sentence or two for the report to open with, beside the first plot. May raise `Missing`."""
     claims: "Sequence[Claim]" = ()
     exhibits: "Exhibits" = ()
     """In the report's order. One that raises `Missing` is left out, and the report says why."""

@@ -1,17 +1,22 @@
-"""What an experiment makes of its saved data: verdicts, plots and tables."""
+"""Claims, and the one rule that gives each its verdict.
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from enum import StrEnum
-from typing import TYPE_CHECKING, NamedTuple, TypeVar, cast
+A judge states an estimate and the range in which the claim holds, as in `within(gain, 1.8, 2.2)`.
+An interval inside the range says yes, one outside it says no, and one across its edge cannot tell.
+`all_of` and `any_of` join such answers. An exact observation, such as a count, is a plain bool.
+Whatever the answer, a claim is inconclusive if a check that it rests on failed.
+"""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum
+from math import inf, nextafter
+from typing import NamedTuple, NoReturn, TypeVar, cast
 
 from .conditions import Run
 from .experiment import Observation
+from .recorder import OVERRAN
 from .samples import Basis, Missing, Samples
 from .statistics import Estimate
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 T = TypeVar("T")
 
@@ -23,6 +28,10 @@ class Data:
     run: Run
     samples: Samples
     observations: Mapping[str, object]
+    _findings: "dict[int, tuple[Claim, Finding]]" = field(
+        default_factory=dict, init=False, repr=False, compare=False
+    )
+    """Many claims rest on one check, which may be slow to judge."""
 
     @property
     def cores(self) -> int:
@@ -36,10 +45,62 @@ class Data:
         return cast(T, self.observations[observation.name])
 
 
+class Answer(Enum):
+    """Whether a condition holds, from the least true to the most."""
+
+    NO = 0
+    SPANS = 1
+    ONE_SAMPLE = 2
+    YES = 3
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("an answer may be neither yes nor no: join answers with all_of or any_of")
+
+
+def within(estimate: Estimate, least: float = -inf, most: float = inf) -> Answer:
+    """The rule. Both ends belong to the range."""
+    if estimate.lone:
+        return Answer.ONE_SAMPLE
+    if least <= estimate.low and estimate.high <= most:
+        return Answer.YES
+    return Answer.NO if estimate.high < least or most < estimate.low else Answer.SPANS
+
+
+def above(estimate: Estimate, threshold: float) -> Answer:
+    return within(estimate, least=nextafter(threshold, inf))
+
+
+def below(estimate: Estimate, threshold: float) -> Answer:
+    return within(estimate, most=nextafter(threshold, -inf))
+
+
+def near(estimate: Estimate, expected: float, tolerance: float) -> Answer:
+    """Within a share `tolerance` of `expected`."""
+    margin = tolerance * abs(expected)
+    return within(estimate, expected - margin, expected + margin)
+
+
+def all_of(answers: Iterable[Answer]) -> Answer:
+    return min(answers, key=lambda answer: answer.value)
+
+
+def any_of(answers: Iterable[Answer]) -> Answer:
+    return max(answers, key=lambda answer: answer.value)
+
+
 class Verdict(StrEnum):
     REPRODUCED = "reproduced"
     NOT_REPRODUCED = "not reproduced"
+    INCONCLUSIVE = "inconclusive"
     NOT_TESTABLE = "not testable"
+
+
+_VERDICTS = {
+    Answer.YES: (Verdict.REPRODUCED, ""),
+    Answer.NO: (Verdict.NOT_REPRODUCED, ""),
+    Answer.SPANS: (Verdict.INCONCLUSIVE, "the interval spans the threshold"),
+    Answer.ONE_SAMPLE: (Verdict.INCONCLUSIVE, "one sample gives no interval"),
+}
 
 
 class Finding(NamedTuple):
@@ -47,10 +108,17 @@ class Finding(NamedTuple):
     ours: str
     """Our figure, short enough to stand beside the paper's in a table."""
     basis: tuple[Basis, ...] = ()
+    doubt: str = ""
+    """Why it is inconclusive."""
 
     @classmethod
-    def of(cls, holds: bool, ours: str, basis: tuple[Basis, ...] = (Basis.MEASURED,)) -> "Finding":
-        return cls(Verdict.REPRODUCED if holds else Verdict.NOT_REPRODUCED, ours, basis)
+    def of(
+        cls, holds: Answer | bool, ours: str, basis: tuple[Basis, ...] = (Basis.MEASURED,)
+    ) -> "Finding":
+        if not isinstance(holds, Answer):
+            holds = Answer.YES if holds else Answer.NO
+        verdict, doubt = _VERDICTS[holds]
+        return cls(verdict, ours, basis, doubt)
 
 
 class Claim(NamedTuple):
@@ -60,41 +128,43 @@ class Claim(NamedTuple):
     paper: str
     """The paper's figure."""
     rule: str
-    """When it counts as reproduced, in a sentence that `judge` follows."""
+    """When it holds, in a sentence that `judge` follows."""
     judge: Callable[[Data], Finding]
     """May raise `Missing`, which makes the claim not testable and gives the reason."""
     own: bool = False
     """Marks a check of ours, such as a model's fit. It passes or fails, apart from the paper's."""
+    evidence: str = ""
+    """The `name` of the plot or table that shows it. By default, the table of every case."""
+    rests_on: "Sequence[Claim]" = ()
+    """Checks that must not fail. Whatever is emulated also rests on `HOST_KEPT_UP`."""
+    alarm: str = ""
+    """For a claim whose failure is a danger: the words with which the report then opens."""
 
     def finding(self, data: Data) -> Finding:
+        if id(self) not in data._findings:
+            data._findings[id(self)] = self, self._judged(data)
+        return data._findings[id(self)][1]
+
+    def _judged(self, data: Data) -> Finding:
         try:
-            return self.judge(data)
+            found = self.judge(data)
         except Missing as reason:
             return Finding(Verdict.NOT_TESTABLE, str(reason))
+        checks = list(self.rests_on)
+        if Basis.EMULATED in found.basis and self is not HOST_KEPT_UP:
+            checks.append(HOST_KEPT_UP)
+        doubts = [
+            f"the check “{check.statement}” failed"
+            for check in checks
+            if check.finding(data).verdict is Verdict.NOT_REPRODUCED
+        ]
+        if not doubts or found.verdict is Verdict.NOT_TESTABLE:
+            return found
+        return found._replace(verdict=Verdict.INCONCLUSIVE, doubt="; ".join(doubts))
 
 
-class Plot(NamedTuple):
-    name: str
-    """The stem of its SVG and PDF files."""
-    title: str
-    caption: str
-    basis: tuple[Basis, ...]
-    figure: "Figure"
-    """From `report.plots.panels`. The report prints the basis in its footer."""
-
-
-class Table(NamedTuple):
-    title: str
-    caption: str
-    basis: tuple[Basis, ...]
-    header: Sequence[str]
-    rows: Sequence[Sequence[str]]
-    """Plain text. A row's first cell is its heading, and a cell's second line is small print."""
-    marked: frozenset[tuple[int, int]] = frozenset()
-    """The (row, column) of each cell to highlight, such as those that contradict the paper."""
-
-
-Exhibits = Sequence[Callable[[Data], Plot | Table]]
+def resting_on(checks: Sequence[Claim], claims: Iterable[Claim]) -> list[Claim]:
+    return [claim._replace(rests_on=(*claim.rests_on, *checks)) for claim in claims]
 
 
 def untestable(reason: str) -> Callable[[Data], Finding]:
@@ -102,11 +172,27 @@ def untestable(reason: str) -> Callable[[Data], Finding]:
     return lambda _: Finding(Verdict.NOT_TESTABLE, reason)
 
 
-def significant_speedup(gain: Estimate, least: float) -> bool:
-    """Whether a ratio is `least` or more, with its whole interval above 1."""
-    return gain.value >= least and gain.low > 1
+_MAX_OVERRUNS = 0.05
 
 
-def near(ours: float, expected: float, tolerance: float) -> bool:
-    """Whether `ours` is within a share `tolerance` of `expected`."""
-    return abs(ours - expected) <= tolerance * abs(expected)
+def _host_kept_up(data: Data) -> Finding:
+    emulated = data.samples.where(basis=Basis.EMULATED)
+    cases = [[OVERRAN in it.timing.flag for it in case] for case in emulated.by_case().values()]
+    overran = sum(map(sum, cases))
+    spoiled = sum(2 * sum(case) > len(case) for case in cases)
+    ours = f"{overran} of {len(emulated)} samples overran"
+    if spoiled:
+        ours += f", and most of those in {spoiled} of {len(cases)} cases"
+    holds = overran <= _MAX_OVERRUNS * len(emulated) and not spoiled
+    return Finding.of(holds, ours, emulated.basis)
+
+
+HOST_KEPT_UP = Claim(
+    "The host kept up with its emulated workers",
+    "",
+    "few overruns",
+    f"A worker overran its hold in at most {_MAX_OVERRUNS:.0%} of the emulated samples, and in at "
+    "most half of any one case's.",
+    _host_kept_up,
+    own=True,
+)

@@ -1,11 +1,11 @@
 """What was timed, how long it took, and the questions that a report asks of many such samples."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
-from math import log
-from statistics import linear_regression
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from . import statistics
 from .statistics import Estimate
@@ -144,19 +144,24 @@ class Samples:
         """Bytes a second at the median time, for samples that all have one size."""
         return self.median().map(lambda seconds: self.size / seconds)
 
-    def growth(self) -> float:
+    def growth(self) -> Estimate:
         """The power of the size that fits the median times best: 1, if work is linear."""
-        times = self.medians("size_bytes")
-        if len(times) < 2:
+        sizes = self.by("size_bytes")
+        if len(sizes) < 2:
             raise Missing("only one size was timed")
-        seconds = [log(time.value) for time in times.values()]
-        return linear_regression([log(size) for size in times], seconds).slope
+        logs = np.log(list(sizes))
+        return estimate(lambda *times: np.polyfit(logs, np.log(times), 1)[0], *sizes.values())
 
     @property
     def basis(self) -> tuple[Basis, ...]:
         """The label for a figure made of these. Add `(Basis.MODELLED,)` if it shows a model too."""
         present = {sample.timing.basis for sample in self}
         return tuple(basis for basis in Basis if basis in present)
+
+
+def estimate(formula: Callable[..., Any], *groups: Samples) -> Estimate:
+    """A formula of the groups' median times, with its interval. It must work on arrays too."""
+    return statistics.of_medians(formula, *(group.column() for group in groups))
 
 
 def speedup(baseline: Samples, other: Samples) -> Estimate:

@@ -11,6 +11,7 @@ import jinja2
 from ...common.errors import CounterchainError
 from ...common.platform import signals
 from ..lab import Basis, Claim, Data, Experiment, Finding, Missing, Plot, Table, Verdict
+from ..lab.findings import HOST_KEPT_UP
 from ..lab.results import EARLIER
 from ..lab.store import RUN, Store, replace_file
 from . import plots, quality
@@ -92,7 +93,8 @@ def _section(store: Store) -> Section:
                 exhibits.append(_rendered(made, store, data) if isinstance(made, Plot) else made)
         except Missing as reason:
             omissions.append(str(reason))
-    judged = [(claim, claim.finding(data)) for claim in experiment.claims]
+    general = [HOST_KEPT_UP] if Basis.EMULATED in data.samples.basis else []
+    judged = [(claim, claim.finding(data)) for claim in (*experiment.claims, *general)]
     return Section(
         experiment,
         data,

@@ -52,5 +52,9 @@ def made_up(section, seconds, cores):
     """A run on a machine of `cores`, in which each case took exactly the given time."""
     run = section.data.run
     conditions = replace(run.conditions, machine=replace(run.conditions.machine, cores=cores))
-    samples = (Sample(case, 0, Timing(seconds=s, backend="any")) for case, s in seconds.items())
+    samples = (
+        Sample(case, repeat, Timing(seconds=s, backend="any"))
+        for case, s in seconds.items()
+        for repeat in range(2)
+    )
     return Data(replace(run, conditions=conditions), Samples(samples), {})

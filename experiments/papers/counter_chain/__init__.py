@@ -1,7 +1,9 @@
 """The Counter Chain paper: its nine-machine timings, its Table 1 and its security claims."""
 
-from ...lab import Experiment
+from ...lab import Experiment, resting_on
 from . import checks, exhibits, network, properties, security, speed, timing
+
+_EMULATION_CHECKS = [*checks.CLAIMS]
 
 EXPERIMENT = Experiment(
     name="counter-chain",
@@ -11,7 +13,12 @@ EXPERIMENT = Experiment(
     "with the paper's table of properties and its security claims put to the test.",
     trials=timing.trials,
     observations=[timing.TIMELINE, properties.PROPERTIES, security.ATTACKS],
-    claims=[*speed.CLAIMS, *properties.CLAIMS, *security.CLAIMS, *checks.CLAIMS],
+    claims=[
+        *resting_on(_EMULATION_CHECKS, speed.CLAIMS),
+        *properties.CLAIMS,
+        *security.CLAIMS,
+        *_EMULATION_CHECKS,
+    ],
     exhibits=[
         exhibits.improvement,
         exhibits.cbc_and_cc,
@@ -26,5 +33,6 @@ EXPERIMENT = Experiment(
         properties.table_1,
         properties.worked_example,
         security.table,
+        security.other_attacks,
     ],
 )

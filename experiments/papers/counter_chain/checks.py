@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, near, speedup
+from ...lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, all_of, near, speedup
 from .network import FORMULA, modelled_seconds
 from .speed import listed, main_basis
 from .timing import (
@@ -26,8 +26,8 @@ def _scales_ideally(data: Data) -> Finding:
     _require_emulation(data)
     if data.run.conditions.network.kind != "unshaped":
         raise Missing("it applies to unshaped links; the cost model covers these")
-    gains = {c: [gain(data, c, HEADLINE_BYTES, n).value for n in PROCESSES[1:]] for c in CIPHERS}
-    holds = all(
+    gains = {c: [gain(data, c, HEADLINE_BYTES, n) for n in PROCESSES[1:]] for c in CIPHERS}
+    holds = all_of(
         near(ours, ideal, 0.1)
         for each in gains.values()
         for ours, ideal in zip(each, PROCESSES[1:], strict=True)
@@ -68,7 +68,7 @@ def _speedups(data: Data, cipher: str) -> _Speedups:
 
 def _matches_real_cores(data: Data) -> Finding:
     found = {cipher: _speedups(data, cipher) for cipher in CIPHERS}
-    holds = near(found["des"].emulated.value, found["des"].real, 0.15)
+    holds = near(found["des"].emulated, found["des"].real, 0.15)
     ours = "; ".join(
         f"{cipher.upper()} {each.emulated.value:.2f} emulated, {each.real:.2f} real"
         for cipher, each in found.items()

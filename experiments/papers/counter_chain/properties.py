@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ....common.errors import CounterchainError
-from ...lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, near, untestable
+from ...lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, untestable
 from ...lab.bits import flipped
 from .counting import Count, count_blocks
 from .security import accepts
@@ -144,7 +144,12 @@ def _row_claim(row: _Row) -> Claim:
         return Finding.of(ours == row.paper, _summary(ours))
 
     return Claim(
-        row.name, "Table 1", _summary(row.paper), f"{row.test} All modes must agree.", judge
+        row.name,
+        "Table 1",
+        _summary(row.paper),
+        f"{row.test} All modes must agree.",
+        judge,
+        evidence="table-1-by-experiment",
     )
 
 
@@ -184,7 +189,7 @@ def _in_ms(times: dict[str, int]) -> str:
 
 def _judge_example(data: Data) -> Finding:
     ours = _example_ms(data)
-    holds = all(near(ours[mode], ms, 0.01) for mode, ms in _EXAMPLE_MS.items())
+    holds = all(abs(ours[mode] / ms - 1) <= 0.01 for mode, ms in _EXAMPLE_MS.items())
     return Finding.of(holds, _in_ms(ours), (Basis.MODELLED,))
 
 
@@ -216,6 +221,7 @@ CLAIMS = [
         f"Cipher calls on the real code's critical path, at {_MS_PER_BLOCK} ms each, are within "
         "1%. CCM runs its two passes side by side.",
         _judge_example,
+        evidence="the-worked-example",
     ),
     *map(_row_claim, _ROWS),
     Claim(

@@ -150,6 +150,29 @@ def table(data: Data) -> Table:
     return Table("Tampering", caption, (Basis.MEASURED,), header, rows, marked)
 
 
+def other_attacks(data: Data) -> Table:
+    found = data.observed(ATTACKS)
+    rows = [
+        [
+            "Padding oracle",
+            f"{found.oracle_queries:,} queries",
+            f"{found.recovered_bytes} of {found.secret_bytes} bytes recovered",
+        ],
+        [
+            "One message, again and again",
+            f"{found.encryptions} encryptions",
+            f"{found.distinct_ciphertexts} different ciphertexts",
+        ],
+    ]
+    caption = (
+        "The oracle tells only whether a message is accepted. The attack alters the block before "
+        "the last, which the MAC does not cover, and reads the last block from the answers."
+    )
+    marked = frozenset({(0, 2)} if found.recovered_bytes else ())
+    title, header = "A padding oracle, and repeated messages", ["", "tries", "outcome"]
+    return Table(title, caption, (Basis.MEASURED,), header, rows, marked, stem="oracle")
+
+
 CLAIMS = [
     Claim(
         "The MAC authenticates the whole message",
@@ -157,6 +180,8 @@ CLAIMS = [
         "yes",
         "It refuses every 800 kB message that has one random bit flipped.",
         _authenticates,
+        evidence="tampering",
+        alarm="The paper's MAC is broken",
     ),
     Claim(
         "CC resists padding oracle attacks",
@@ -164,6 +189,7 @@ CLAIMS = [
         "yes",
         "An attacker who learns only whether a message is accepted recovers nothing.",
         _resists_oracle,
+        evidence="oracle",
     ),
     Claim(
         "The same message never encrypts the same way",
@@ -171,6 +197,7 @@ CLAIMS = [
         "yes",
         "Every encryption of one message under one key differs.",
         _randomised,
+        evidence="oracle",
     ),
     Claim(
         "CC resists differential analysis",
@@ -186,5 +213,6 @@ CLAIMS = [
         "The same test as for the MAC, on an encrypted file.",
         _file_authenticates,
         own=True,
+        evidence="tampering",
     ),
 ]

@@ -13,5 +13,5 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     observations=[security.RECOVERED],
     claims=[*speed.CLAIMS, *security.CLAIMS],
-    exhibits=exhibits.EXHIBITS,
+    exhibits=[*exhibits.EXHIBITS, security.table],
 )

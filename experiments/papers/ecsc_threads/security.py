@@ -1,7 +1,7 @@
 """Two neighbouring keystream points differ by P1, whose x holds the key."""
 
 from ....common.modes.ecsc import BLOCK
-from ...lab import Claim, Data, Finding, Lab, Observation
+from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Table
 
 _PRIME = 2**160 - 2**31 - 1
 _KEYS = 100
@@ -35,6 +35,14 @@ def _judge(data: Data) -> Finding:
     return Finding.of(all(recovered), f"{sum(recovered)} of {len(recovered)} keys recovered")
 
 
+def table(data: Data) -> Table:
+    recovered = data.observed(RECOVERED)
+    row = [str(len(recovered)), str(2 * BLOCK), str(sum(recovered))]
+    caption = "Two neighbouring points of the keystream differ by P1, whose x holds the key."
+    header = ["random keys", "known bytes for each", "keys recovered"]
+    return Table("Key recovery", caption, (Basis.MEASURED,), header, [row])
+
+
 CLAIMS = [
     Claim(
         "In our reconstruction, 80 known bytes give away the key",
@@ -43,5 +51,6 @@ CLAIMS = [
         "One subtraction of points recovers each of our own random keys.",
         _judge,
         own=True,
+        evidence="key-recovery",
     )
 ]

@@ -1,6 +1,9 @@
 """The paper's claims about speed and its Eq. 1, each with the rule that decides it."""
 
+from collections.abc import Callable
 from functools import partial
+from operator import truediv
+from typing import Any
 
 from ....common.modes.ecsc import BLOCK
 from ...lab import (
@@ -10,10 +13,12 @@ from ...lab import (
     Estimate,
     Finding,
     Samples,
+    below,
+    estimate,
     near,
     published,
-    significant_speedup,
     speedup,
+    within,
 )
 from .timing import MODEL, STAGE_BLOCKS, Stage
 
@@ -43,10 +48,24 @@ def stage_ms(data: Data, stage: Stage, cores: int) -> Estimate:
     return _ms_per_block(data.samples.where(series=stage, cores=cores))
 
 
-def equation_1(data: Data, threads: int, cores: int) -> float:
-    """Milliseconds for two blocks. One thread hands nothing over, so it has no switch."""
-    keystream, xor, switch = (stage_ms(data, stage, cores).value for stage in STAGE_BLOCKS)
+def _stages_on(data: Data, cores: int) -> list[Samples]:
+    return [data.samples.where(series=stage, cores=cores) for stage in STAGE_BLOCKS]
+
+
+def _by_block(formula: Callable[..., Any], groups: list[Samples]) -> Estimate:
+    """A formula of each group's time for one block."""
+    blocks = [group.size / BLOCK for group in groups]
+    return estimate(lambda *times: formula(*map(truediv, times, blocks)), *groups)
+
+
+def _equation_1(threads: int, cores: int, keystream: float, xor: float, switch: float) -> float:
+    """One thread hands nothing over, so it has no switch."""
     return 2 * (keystream + xor) if threads == 1 else 2 * (keystream + xor + switch) / cores
+
+
+def equation_1(data: Data, threads: int, cores: int) -> float:
+    """Milliseconds for two blocks."""
+    return _equation_1(threads, cores, *(stage_ms(data, it, cores).value for it in STAGE_BLOCKS))
 
 
 def two_blocks_ms(data: Data, threads: int, cores: int) -> Estimate:
@@ -55,20 +74,27 @@ def two_blocks_ms(data: Data, threads: int, cores: int) -> Estimate:
 
 def _sequential(data: Data) -> Finding:
     rate = largest(data, 1, 1).rate()
-    ratio = rate.value / PAPER["sequential_bytes_per_s"]
-    return Finding.of(1 / 3 <= ratio <= 3, f"{rate * 1e-3:.0f} kB/s")
+    ratio = rate * (1 / PAPER["sequential_bytes_per_s"])
+    return Finding.of(within(ratio, 1 / 3, 3), f"{rate * 1e-3:.0f} kB/s")
 
 
 def _stages(data: Data) -> Finding:
     keystream, xor, switch = (stage_ms(data, stage, 1).value for stage in STAGE_BLOCKS)
     ours = f"{keystream:.3f}, {xor:.6f} and {switch:.4f} ms"
-    return Finding.of(xor + switch < keystream / 4, ours)
+    share = _by_block(
+        lambda keystream, xor, switch: (xor + switch) / keystream, _stages_on(data, 1)
+    )
+    return Finding.of(below(share, 1 / 4), ours)
 
 
 def _predicts(threads: int, cores: int, data: Data) -> Finding:
     measured, predicted = two_blocks_ms(data, threads, cores), equation_1(data, threads, cores)
+    ratio = _by_block(
+        lambda whole, *stages: 2 * whole / _equation_1(threads, cores, *stages),
+        [largest(data, threads, cores), *_stages_on(data, cores)],
+    )
     return Finding.of(
-        near(measured.value, predicted, _TOLERANCE),
+        near(ratio, 1, _TOLERANCE),
         f"{measured:.3f} ms, for {predicted:.3f} predicted",
         (Basis.MEASURED, Basis.MODELLED),
     )
@@ -76,13 +102,15 @@ def _predicts(threads: int, cores: int, data: Data) -> Finding:
 
 def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
     gain = speedup(largest(data, 1, 1), largest(data, threads, cores))
-    return Finding.of(significant_speedup(gain, least), f"{gain:.2f} times as fast")
+    return Finding.of(within(gain, least), f"{gain:.2f} times as fast")
 
 
 def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
     least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _MIN_GAIN
-    rule = f"Over one thread on one core it gains {least:.2f} or more, with an interval above 1."
-    return Claim(statement, source, paper, rule, partial(_gains, threads, cores, least))
+    rule = f"Over one thread on one core it gains {least:.2f} or more."
+    return Claim(
+        statement, source, paper, rule, partial(_gains, threads, cores, least), evidence="rates"
+    )
 
 
 CLAIMS = [
@@ -93,6 +121,7 @@ CLAIMS = [
         f"{2 * BLOCK / _TWO_ROUNDS_MS['sequential']:.0f}",
         "Ours is within a factor of 3 of the first figure.",
         _sequential,
+        evidence="rates",
     ),
     Claim(
         "Making a block's keystream dwarfs its XOR and the switch",
@@ -100,6 +129,7 @@ CLAIMS = [
         "{keystream}, {xor} and {switch} ms".format(**_STAGE_MS),
         "On one core, the other two together take under a quarter of its time.",
         _stages,
+        evidence="eq-1-against-the-clock",
     ),
     *(
         Claim(
@@ -108,6 +138,7 @@ CLAIMS = [
             f"{_TWO_ROUNDS_MS[name]} ms, not measured",
             f"The measured time is within {_TOLERANCE:.0%} of Eq. 1 with our own stage times.",
             partial(_predicts, *setup),
+            evidence="eq-1-against-the-clock",
         )
         for name, setup in (("sequential", (1, 1)), ("threaded", (4, 2)))
     ),

@@ -85,6 +85,7 @@ def _table(scheme: Scheme, number: int, data: Data) -> Table:
         (Basis.MEASURED,),
         ("threads", "our time (ms)", "our speed-up", "the paper's time (s)", "its speed-up"),
         rows,
+        stem=f"table-{number}",
     )
 
 

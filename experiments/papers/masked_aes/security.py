@@ -51,10 +51,11 @@ def _check(
     masks: Masks,
     holds: Callable[[Order], bool],
     second: bool = False,
+    evidence: str = "t-test",
 ) -> Claim:
     judge = partial(_judge, masks, second, holds)
     rule = "It holds in both forms. The figures are for the paper's form, then the tuned one."
-    return Claim(statement, "not in the paper", expected, rule, judge, own=True)
+    return Claim(statement, "not in the paper", expected, rule, judge, own=True, evidence=evidence)
 
 
 CLAIMS = [
@@ -63,6 +64,7 @@ CLAIMS = [
         "correlation finds all 16 bytes",
         "zero",
         lambda order: order.bytes_recovered == 16,
+        evidence="correlation",
     ),
     _check(
         "Masks that are never renewed leak",

@@ -2,7 +2,20 @@
 
 from functools import partial
 
-from ...lab import Claim, Data, Estimate, Finding, Missing, Samples, published, speedup
+from ...lab import (
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Missing,
+    Samples,
+    above,
+    all_of,
+    any_of,
+    published,
+    speedup,
+    within,
+)
 from ...profiles import TEXTBOOK
 from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
 
@@ -10,6 +23,7 @@ PAPER = published("masked-aes")
 _PAPER_RATE = PAPER["size_mb"] * 1e6 / PAPER["sequential_s"]
 _MIN_SHARE = 0.85
 """The share of a paper's speed-up that counts as reaching it."""
+_MAX_GAIN = 1.1
 
 
 def paper_speedups(scheme: str) -> dict[int, float]:
@@ -40,13 +54,14 @@ def _linear(data: Data) -> Finding:
         for threads in THREADS
         if threads <= data.cores
     ]
-    holds = min(slopes) >= 0.85 and max(slopes) <= 1.15
-    return Finding.of(holds, f"time grows as size to the power {min(slopes):.2f}–{max(slopes):.2f}")
+    holds = all_of(within(slope, 0.85, 1.15) for slope in slopes)
+    powers = [slope.value for slope in slopes]
+    return Finding.of(holds, f"time grows as size to the power {min(powers):.2f}–{max(powers):.2f}")
 
 
 def _sequential(data: Data) -> Finding:
     rate = at_size(data, "data", 1).rate()
-    return Finding.of(1 / 3 <= rate.value / _PAPER_RATE <= 3, f"{rate * 1e-3:.0f} kB/s")
+    return Finding.of(within(rate, _PAPER_RATE / 3, 3 * _PAPER_RATE), f"{rate * 1e-3:.0f} kB/s")
 
 
 def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
@@ -58,10 +73,8 @@ def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
     else:
         _need_cores(data, threads)
     gain = gain_of(data, series, threads)
-    if gain.low > 1.1 * threads:
-        raise Missing(f"{gain.value:.2f} is more than {threads} can give: the machine was busy")
     return Finding.of(
-        gain.value >= _MIN_SHARE * paper_speedups(scheme)[threads],
+        within(gain, _MIN_SHARE * paper_speedups(scheme)[threads]),
         f"{gain:.2f}" + (" on workers" if series == CLUSTER else ""),
         at_size(data, series, threads).basis,
     )
@@ -70,8 +83,10 @@ def _reaches(scheme: Scheme, threads: int, data: Data) -> Finding:
 def _at_nine_megabytes(data: Data) -> Finding:
     _need_cores(data, 8)
     paper = PAPER["at_9_mb_s"]
-    gains = {scheme: gain_of(data, scheme, 8, 9.0).value for scheme in SCHEMES}
-    holds = all(gains[s] >= _MIN_SHARE * paper["sequential"] / paper[f"{s}_8"] for s in SCHEMES)
+    gains = {scheme: gain_of(data, scheme, 8, 9.0) for scheme in SCHEMES}
+    holds = all_of(
+        within(gains[s], _MIN_SHARE * paper["sequential"] / paper[f"{s}_8"]) for s in SCHEMES
+    )
     return Finding.of(holds, " and ".join(f"{gain:.2f}" for gain in gains.values()))
 
 
@@ -79,14 +94,40 @@ def _data_wins(data: Data) -> Finding:
     _need_cores(data, 2)
     threads = max(count for count in THREADS if count <= data.cores)
     gain = speedup(at_size(data, "subbytes", threads), at_size(data, "data", threads))
-    return Finding.of(gain.low > 1, f"{gain:.2f} times as fast on {threads} threads")
+    return Finding.of(above(gain, 1), f"{gain:.2f} times as fast on {threads} threads")
 
 
 def _beats_unmasked(data: Data) -> Finding:
-    best = max(at_size(data, "data", threads).rate().value for threads in THREADS)
-    ratio = best / data.samples.where(series=COST, form=TEXTBOOK).rate().value
-    return Finding.of(ratio >= _MIN_SHARE * 5, f"{ratio:.2g} times its speed, at best")
+    unmasked = data.samples.where(series=COST, form=TEXTBOOK)
+    masked = (at_size(data, "data", threads) for threads in THREADS)
+    ratios = [speedup(unmasked, each) * (each.size / unmasked.size) for each in masked]
+    holds = any_of(within(ratio, _MIN_SHARE * 5) for ratio in ratios)
+    return Finding.of(holds, f"{max(it.value for it in ratios):.2g} times its speed, at best")
 
+
+def _possible(data: Data) -> Finding:
+    timed = {(sample.case.series, sample.get("threads")) for sample in data.samples}
+    shares = [
+        gain_of(data, series, threads) * (1 / threads)
+        for series, threads in sorted(timed)
+        if series in (*SCHEMES, CLUSTER) and threads > 1
+    ]
+    if not shares:
+        raise Missing("only one thread was timed")
+    holds = all_of(within(share, most=_MAX_GAIN) for share in shares)
+    ours = f"{max(shares, key=lambda share: share.value):.2f} a thread, at most"
+    return Finding.of(holds, ours, data.samples.basis)
+
+
+_POSSIBLE = Claim(
+    "No speed-up is more than its threads can give",
+    "",
+    f"at most {_MAX_GAIN} a thread",
+    "More shows that the machine was busy while one thread was timed.",
+    _possible,
+    own=True,
+    evidence="speedups",
+)
 
 CLAIMS = [
     Claim(
@@ -95,6 +136,7 @@ CLAIMS = [
         "linear",
         "On log scales, every curve whose threads have a core each has a slope of 0.85 to 1.15.",
         _linear,
+        evidence="sizes",
     ),
     Claim(
         f"One thread takes {PAPER['sequential_s']} s for {PAPER['size_mb']} MB",
@@ -102,6 +144,7 @@ CLAIMS = [
         f"{_PAPER_RATE / 1e3:.0f} kB/s",
         "The paper's form runs within a factor of 3 of that rate.",
         _sequential,
+        evidence="table-2",
     ),
     *(
         Claim(
@@ -109,9 +152,10 @@ CLAIMS = [
             "Fig. 8, Table 2" if scheme == "data" else "Fig. 9, Table 1",
             f"{gain:.2f}",
             f"Ours is at least {_MIN_SHARE:.0%} of it, with a core for each thread."
-            + (" Failing that, workers stand in for threads." if scheme == "data" else "")
-            + " A gain surely over 1.1 a thread shows a busy machine, and decides nothing.",
+            + (" Failing that, workers stand in for threads." if scheme == "data" else ""),
             partial(_reaches, scheme, threads),
+            evidence="speedups",
+            rests_on=[_POSSIBLE],
         )
         for scheme, name in SCHEMES.items()
         for threads, gain in paper_speedups(scheme).items()
@@ -126,13 +170,15 @@ CLAIMS = [
         ),
         f"Both speed-ups are at least {_MIN_SHARE:.0%} of the paper's, on 8 cores.",
         _at_nine_megabytes,
+        evidence="sizes",
     ),
     Claim(
         "Data parallelism beats SubBytes parallelism",
         "Fig. 7",
         "faster",
-        "The ratio's interval is above 1, on the most threads that have a core each.",
+        "The ratio is over 1, on the most threads that have a core each.",
         _data_wins,
+        evidence="sizes",
     ),
     Claim(
         "Masked AES on 8 threads is about 5 times as fast as sequential unmasked AES",
@@ -141,5 +187,7 @@ CLAIMS = [
         f"The paper's form, on any count of threads, reaches {_MIN_SHARE:.0%} of that against the "
         "unmasked textbook back end.",
         _beats_unmasked,
+        evidence="what-masking-costs",
     ),
+    _POSSIBLE,
 ]

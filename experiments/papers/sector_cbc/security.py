@@ -6,7 +6,7 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ....common.modes.sector_cbc import BLOCK
-from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Plot
+from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Plot, Table
 from ...lab.bits import flipped
 from ...report import plots
 
@@ -120,6 +120,7 @@ CLAIMS = [
         "no figure",
         "Comparing ciphertext sectors, with no key, gives back the planted picture exactly.",
         _mark_shows,
+        evidence="watermark",
     ),
     Claim(
         "HMAC IVs remove that watermark",
@@ -127,6 +128,7 @@ CLAIMS = [
         "no figure",
         "The same comparison finds no pixel.",
         _mark_is_gone,
+        evidence="watermark",
     ),
     Claim(
         "The mode ends malleability, and keeps integrity",
@@ -134,6 +136,8 @@ CLAIMS = [
         "its check, a round trip, passes",
         "No flip of a ciphertext bit turns a plaintext block into one that was chosen beforehand.",
         _has_integrity,
+        evidence="chosen-changes",
+        alarm="Sector CBC does not keep integrity",
     ),
 ]
 
@@ -153,4 +157,12 @@ def _picture(data: Data) -> Plot:
     return Plot("watermark", "A watermark in the ciphertext", caption, (Basis.MEASURED,), figure)
 
 
-EXHIBITS = (_picture,)
+def _changes(data: Data) -> Table:
+    tries, ours, xts = data.observed(FORGERIES)
+    rows = [["sector CBC", str(tries), str(ours)], ["XTS", str(tries), str(xts)]]
+    caption = "One bit of ciphertext is flipped, to change one chosen bit of a plaintext block."
+    header, marked = ["", "tries", "successes"], frozenset({(0, 2)} if ours else ())
+    return Table("Chosen changes", caption, (Basis.MEASURED,), header, rows, marked)
+
+
+EXHIBITS = (_picture, _changes)

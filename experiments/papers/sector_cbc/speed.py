@@ -5,9 +5,22 @@ Its 15 MB/s is AES in software, so `textbook` stands in for it wherever one size
 
 import math
 from functools import partial
+from operator import sub
 
 from ....common.modes.sector_cbc import SECTOR_SIZES
-from ...lab import Claim, Data, Estimate, Finding, Missing, Samples, significant_speedup, speedup
+from ...lab import (
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Missing,
+    Samples,
+    above,
+    all_of,
+    estimate,
+    speedup,
+    within,
+)
 from ...profiles import TEXTBOOK
 from .timing import PAPER, SECTORS, SERIAL, TABLE
 
@@ -27,15 +40,22 @@ def _on_all_cores(least: float, data: Data) -> Finding:
     )
     if cores < least:
         raise Missing(f"that takes {math.ceil(least)} cores, and {cores} gave {found:.2f}")
-    return Finding.of(significant_speedup(found, least), f"{found:.2f} on {cores} cores")
+    return Finding.of(within(found, least), f"{found:.2f} on {cores} cores")
 
 
 def _gain_claim(statement: str, source: str, times: float) -> Claim:
     rule = (
         f"On textbook, with {SMALLEST}-byte sectors and all cores, it is at least {times:.1f} "
-        "times as fast as serial CBC, and surely faster. Fewer cores than that cannot test it."
+        "times as fast as serial CBC. Fewer cores than that cannot test it."
     )
-    return Claim(statement, source, f"{times:.1f} times", rule, partial(_on_all_cores, times))
+    return Claim(
+        statement,
+        source,
+        f"{times:.1f} times",
+        rule,
+        partial(_on_all_cores, times),
+        evidence="sectors",
+    )
 
 
 def _by_size(data: Data) -> list[Samples]:
@@ -45,26 +65,26 @@ def _by_size(data: Data) -> list[Samples]:
 def _at_every_size(data: Data) -> Finding:
     gains = [gain(samples) for samples in _by_size(data)]
     values = [each.value for each in gains]
-    holds = all(significant_speedup(each, PAPER["speedup"]) for each in gains)
+    holds = all_of(within(each, PAPER["speedup"]) for each in gains)
     return Finding.of(holds, f"{min(values):.1f} to {max(values):.1f} times, at {len(gains)} sizes")
 
 
 def _saving_grows(data: Data) -> Finding:
-    def saved(samples: Samples) -> Estimate:
-        serial = samples.where(mode=SERIAL).median().value
-        return gain(samples).map(lambda times: serial - serial / times)
-
     sizes = _by_size(data)
     if len(sizes) < 2:
         raise Missing("only one size was timed")
-    first, last = saved(sizes[0]), saved(sizes[-1])
-    return Finding.of(last.low > first.high, f"from {first.value:.2f} s to {last.value:.2f} s")
+    first, last = (
+        (it.where(mode=SERIAL), it.where(sector_bytes=SMALLEST)) for it in (sizes[0], sizes[-1])
+    )
+    growth = estimate(lambda a, b, c, d: (c - d) - (a - b), *first, *last)
+    ours = f"from {estimate(sub, *first):.2f} s to {estimate(sub, *last):.2f} s"
+    return Finding.of(above(growth, 0), ours)
 
 
 def _large_sectors_win(data: Data) -> Finding:
     samples = data.samples.where(series=TEXTBOOK, mode=SECTORS, processes=1)
     ratio = speedup(samples.where(sector_bytes=SMALLEST), samples.where(sector_bytes=LARGEST))
-    return Finding.of(ratio.low > 1, f"{ratio:.2f} times as fast")
+    return Finding.of(above(ratio, 1), f"{ratio:.2f} times as fast")
 
 
 def _seconds(data: Data) -> Finding:
@@ -81,22 +101,25 @@ CLAIMS = [
         "Table 1",
         "1.3 to 2.1 times, from 100 MB to 5 GB",
         f"On the tuned back end, with {SMALLEST}-byte sectors and all cores, it is at least "
-        f"{PAPER['speedup']} times as fast at each size, and surely faster.",
+        f"{PAPER['speedup']} times as fast at each size.",
         _at_every_size,
+        evidence="table-1",
     ),
     Claim(
         "The time saved grows with the size",
         "Section 4",
         "from 1.7 s to 105 s",
-        "The interval of the saving at the largest size lies above that at the smallest.",
+        "The saving at the largest size is more than that at the smallest.",
         _saving_grows,
+        evidence="sizes",
     ),
     Claim(
         "Larger sectors are faster",
         "Sections 4 and 5",
         "no figure",
-        f"On one textbook thread, the interval of {LARGEST} bytes against {SMALLEST} is above 1.",
+        f"On one textbook thread, sectors of {LARGEST} bytes are faster than those of {SMALLEST}.",
         _large_sectors_win,
+        evidence="sectors",
     ),
     Claim(
         "The times themselves",
@@ -104,5 +127,6 @@ CLAIMS = [
         f"serial CBC at {PAPER['size_mb'][0] / PAPER['cbc_s'][0]:.0f} MB/s",
         "They belong to its program and its machine, so only ratios are judged.",
         _seconds,
+        evidence="table-1",
     ),
 ]

@@ -71,7 +71,7 @@ def _ours(series: str, data: Data) -> Table:
         xex, xe = (mean_ms(f"2x128-{variant}", 0) for variant in VARIANTS)
         caption += f" Interleaved on one core, XEX takes {xex:,.2f} ms and XE {xe:,.2f} ms."
     title = f"Tables BI to BIV, on {' and '.join(samples.by('backend'))}"
-    return Table(title, caption, samples.basis, _HEADER, rows)
+    return Table(title, caption, samples.basis, _HEADER, rows, stem=f"tables-{series}")
 
 
 def _theirs(machine: str, _: Data) -> Table:

@@ -84,6 +84,7 @@ CLAIMS = [
         "one wrong bit a flip",
         "At every error rate, as many plaintext bits are wrong as the channel flipped.",
         _errors_stay,
+        evidence="noise",
     ),
     Claim(
         "CBC spreads a flipped bit",
@@ -91,6 +92,7 @@ CLAIMS = [
         "no figure",
         "At an error rate of 0.0001, a flip costs over 10 bits.",
         _errors_spread,
+        evidence="noise",
     ),
 ]
 

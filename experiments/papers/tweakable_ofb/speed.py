@@ -12,9 +12,12 @@ from ...lab import (
     Finding,
     Missing,
     Samples,
-    significant_speedup,
+    above,
+    all_of,
+    below,
     speedup,
     statistics,
+    within,
 )
 from ...profiles import TEXTBOOK, TUNED
 from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
@@ -42,7 +45,7 @@ def _two_threads(data: Data, variant: str, buffer: int) -> Estimate:
 
 def _gains(variant: str, buffer: int, least: float, data: Data) -> Finding:
     times = _two_threads(data, variant, buffer)
-    return Finding.of(significant_speedup(times, least), f"{times:.2f} times as fast")
+    return Finding.of(within(times, least), f"{times:.2f} times as fast")
 
 
 def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim:
@@ -51,20 +54,22 @@ def _gain_claim(variant: str, buffer: int, percent: float, source: str) -> Claim
         f"Two {variant.upper()} threads beat serial OFB, with a buffer of {buffer:,} bytes",
         source,
         f"{times:.2f} times as fast (+{percent}%)",
-        "On textbook our gain is at least the paper's, and its interval is above 1.",
+        "On textbook our gain is at least the paper's.",
         partial(_gains, variant, buffer, times),
+        evidence="gains",
     )
 
 
 def _small_buffers_lose(data: Data) -> Finding:
     xex, xe = (_two_threads(data, variant, _SMALLEST) for variant in VARIANTS)
-    return Finding.of(max(xex.high, xe.high) < 1, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
+    holds = all_of(below(it, 1) for it in (xex, xe))
+    return Finding.of(holds, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
 
 
 def _small_buffers_slow_ofb(data: Data) -> Finding:
     by_buffer = _row(data, OFB)
     cost = speedup(*(by_buffer.where(buffer_bytes=size) for size in (_SMALLEST, _LARGEST)))
-    return Finding.of(significant_speedup(cost, 1.5), f"{cost:.2f} times as long")
+    return Finding.of(within(cost, 1.5), f"{cost:.2f} times as long")
 
 
 def _paired_speedup(data: Data, row: str, other: str) -> Estimate:
@@ -79,14 +84,15 @@ def _paired_speedup(data: Data, row: str, other: str) -> Estimate:
 
 
 def _beats(winner: str, losers: list[str], data: Data) -> Finding:
-    ratios = (_paired_speedup(data, winner, loser) for loser in losers)
+    ratios = [_paired_speedup(data, winner, loser) for loser in losers]
     least = min(ratios, key=lambda ratio: ratio.low)
-    return Finding.of(least.low > 1, f"{least:.2f} times as fast")
+    return Finding.of(all_of(above(ratio, 1) for ratio in ratios), f"{least:.2f} times as fast")
 
 
 def _tweak_is_cheap(data: Data) -> Finding:
     xex, xe = (_paired_speedup(data, OFB, f"1x256-{variant}") for variant in VARIANTS)
-    return Finding.of(max(xex.value, xe.value) <= 1.15, f"XEX {xex:.2f}, XE {xe:.2f} times as long")
+    holds = all_of(within(it, most=1.15) for it in (xex, xe))
+    return Finding.of(holds, f"XEX {xex:.2f}, XE {xe:.2f} times as long")
 
 
 def _milliseconds(data: Data) -> Finding:
@@ -105,7 +111,8 @@ def _interleaving_wins(data: Data) -> Finding:
     )
     if "portable" in tuned.by("backend"):
         raise Missing("the portable back end does not interleave the chains")
-    return Finding.of(min(xex.low, xe.low) > 1, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
+    holds = all_of(above(it, 1) for it in (xex, xe))
+    return Finding.of(holds, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
 
 
 CLAIMS = [
@@ -116,22 +123,25 @@ CLAIMS = [
         f"With a buffer of {_SMALLEST:,} bytes, two threads lose to serial OFB",
         "Tables BI to BIV",
         "0.77 to 0.95 times as fast",
-        "On textbook the intervals of both variants' gains are below 1.",
+        "On textbook both variants' gains are below 1.",
         _small_buffers_lose,
+        evidence="gains",
     ),
     Claim(
         "The smallest buffer slows serial OFB too",
         "Tables BI and BII",
         "2.7 and 1.6 times as long as with the largest",
-        "On textbook it takes at least 1.5 times as long, and surely longer.",
+        "On textbook it takes at least 1.5 times as long.",
         _small_buffers_slow_ofb,
+        evidence="tables-textbook",
     ),
     Claim(
         "XE is faster than XEX",
         "Section 5",
         "1.00 to 1.15 times as fast",
-        "On two textbook threads, paired buffer by buffer, the interval is above 1.",
+        "On two textbook threads, paired buffer by buffer, the gain is over 1.",
         partial(_beats, "2x128-xe", ["2x128-xex"]),
+        evidence="tables-textbook",
     ),
     Claim(
         "The tweak adds little to one AES-256 chain",
@@ -139,13 +149,15 @@ CLAIMS = [
         "0.97 to 1.13 times as long as OFB",
         "On textbook, paired buffer by buffer, neither variant takes over 1.15 times as long.",
         _tweak_is_cheap,
+        evidence="tables-textbook",
     ),
     Claim(
         "CTR on two threads beats both new modes",
         "Section 5",
         "1.6 to 4.4 times as fast",
-        "On textbook, paired buffer by buffer, its interval against each is above 1.",
+        "On textbook, paired buffer by buffer, its gain against each is over 1.",
         partial(_beats, CTR, [f"2x128-{variant}" for variant in VARIANTS]),
+        evidence="tables-textbook",
     ),
     Claim(
         "The times themselves",
@@ -153,13 +165,15 @@ CLAIMS = [
         f"{PAPER['i7-4700mq'][OFB][0]:,.0f} ms for serial OFB at best",
         "They belong to its Java program and its two laptops, so only ratios are judged.",
         _milliseconds,
+        evidence="tables-textbook",
     ),
     Claim(
         "With hardware AES, one core that interleaves both chains beats serial OFB",
         "",
         "up to 1.4 times as fast: 14 rounds over 10",
-        "On the tuned back end the intervals of both variants are above 1.",
+        "On the tuned back end both variants' gains are over 1.",
         _interleaving_wins,
         own=True,
+        evidence="tables-tuned",
     ),
 ]

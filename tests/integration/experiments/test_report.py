@@ -2,10 +2,12 @@
 
 from counterchain.experiments.lab import (
     Claim,
+    Estimate,
     Finding,
     Plot,
     Table,
     Verdict,
+    above,
     speedup,
     statistics,
 )
@@ -31,6 +33,7 @@ def test_the_report_judges_draws_and_escapes(tmp_path):
     judges = [
         lambda data: Finding.of(gain(data) == 2, ""),
         lambda data: Finding.of(gain(data) == 3, ""),
+        lambda data: Finding.of(above(Estimate(2, 1, 3), 2), ""),
         lambda data: Finding.of(gain(data, size=3) == 3, ""),
     ]
     experiment = toy(

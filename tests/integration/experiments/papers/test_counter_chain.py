@@ -2,13 +2,15 @@
 
 import shutil
 from dataclasses import replace
+from itertools import product
 
 import pytest
 from counterchain.common.errors import CounterchainError
 from counterchain.experiments.lab import Sample, Samples, Verdict
 from counterchain.experiments.lab.conditions import Network
+from counterchain.experiments.lab.recorder import OVERRAN
 from counterchain.experiments.lab.store import Store
-from counterchain.experiments.papers.counter_chain import EXPERIMENT, properties, security
+from counterchain.experiments.papers.counter_chain import EXPERIMENT, properties, security, speed
 from counterchain.experiments.papers.counter_chain.counting import Count, count_blocks
 from support.experiments import fixed_seed, invoke
 from support.vectors import FIXTURES
@@ -19,15 +21,16 @@ KEY = bytes(range(16))
 
 
 def verdict(data, words):
+    """By the claim's own rule, whatever the checks say."""
     (claim,) = (claim for claim in EXPERIMENT.claims if words in claim.statement)
-    return claim.finding(data).verdict
+    return claim._replace(rests_on=()).finding(data).verdict
 
 
 def retimed(seconds):
     """The frozen run, with times from `seconds(size, processes)`."""
     data = Store(FROZEN, EXPERIMENT).data()
     samples = []
-    for case, repeat, timing in data.samples:
+    for (case, _, timing), repeat in product(data.samples, range(2)):
         time = seconds(case.size_bytes, case.processes)
         samples.append(Sample(case, repeat, replace(timing, seconds=time, compute=time)))
     return replace(data, samples=Samples(samples))
@@ -74,6 +77,20 @@ def test_verdicts_follow_the_samples():
         "scale as separate": [yes, no, no],
     }.items():
         assert [verdict(data, words) for data in (linear, quadratic, serial)] == expected, words
+
+
+@pytest.mark.parametrize("flag", [OVERRAN, ""])
+def test_a_busy_host_that_reports_five_times_on_two_workers_decides_nothing(flag):
+    data = retimed(lambda size, processes: size / processes * (2.475 if processes == 1 else 1))
+    samples = (
+        Sample(case, n, replace(timing, flag=flag if case.processes == 1 else ""))
+        for case, n, timing in data.samples
+    )
+    data = replace(data, samples=Samples(samples))
+    found = [claim.finding(data) for claim in EXPERIMENT.claims[: len(speed.CLAIMS)]]
+    assert found[0].ours.startswith("DES 4.95")
+    assert {each.verdict for each in found} == {Verdict.INCONCLUSIVE}
+    assert all(("host kept up" if flag else "failed") in each.doubt for each in found)
 
 
 def test_a_small_cluster_decides_only_what_it_can():

@@ -19,10 +19,11 @@ def sections(tmp_path_factory):
 
 
 def test_every_exhibit_is_drawn_and_our_own_checks_pass(sections):
-    for section in sections.values():
-        experiment = section.experiment
+    for package in masked_aes, ecsc_threads:
+        experiment = package.EXPERIMENT
+        section = sections[experiment.name]
         assert len(section.exhibits) == len(experiment.exhibits)
-        own = {claim.statement for claim in experiment.claims if claim.own}
+        own = {claim.statement for claim in package.security.CLAIMS}
         assert own and own <= reproduced(experiment, section.data)
 
 
@@ -32,7 +33,7 @@ def test_every_exhibit_is_drawn_and_our_own_checks_pass(sections):
         (4, 3.5, Verdict.REPRODUCED),
         (4, 2.5, Verdict.NOT_REPRODUCED),
         (2, 3.5, Verdict.NOT_TESTABLE),
-        (4, 5.0, Verdict.NOT_TESTABLE),
+        (4, 5.0, Verdict.INCONCLUSIVE),
     ],
 )
 def test_a_speed_up_needs_its_cores_and_must_be_possible(sections, cores, gain, verdict):
