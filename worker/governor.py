@@ -1,8 +1,8 @@
 """Makes a worker look like a slower machine of its own, by timing each task as it really runs.
 
 Whatever else the host does can only lengthen a run, and a share multiplies the error. So the kernel
-runs alone, under the host's token, and the best of a few runs counts. They are spread over the
-hold, since interference comes in bursts.
+runs alone, under the host's token, and one of the better of several runs counts. They are spread
+over the hold, since interference comes in bursts.
 """
 
 import threading
@@ -13,7 +13,9 @@ from ..common.protocol import exchange, wire
 from ..common.tasks import Result, Task, execute
 from .host_token import token
 
-MOST_RUNS = 12
+MOST_RUNS = 13
+_IN_A_ROW = 2
+"""The first run after a pause finds the caches cold, which a short task feels most."""
 _RUNS_END = 0.8
 """The part of a hold after which no run may be expected to end."""
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 2e-4, 0.02
@@ -38,7 +40,7 @@ class Governor:
             return _held(message, arrived, started, run.hold), output
         with self._core:
             started = max(arrived, self._free_since)
-            timed = partial(_best_of_a_few, run.share, started)
+            timed = partial(_timed, run.share, started)
             message, output = exchange.answer(run, payload, self._folder, timed)
             hold = message.compute / run.share if isinstance(message, wire.Result) else 0.0
             message = _held(message, arrived, started, min(hold, wire.MAX_HOLD))
@@ -56,19 +58,32 @@ def _held(
     return message._replace(busy=perf_counter() - started, queued=started - arrived)
 
 
-def _best_of_a_few(share: float, started: float, task: Task) -> Result:
-    result, runs = _first_run(task), 1
-    while runs < MOST_RUNS:
-        hold = min(result.compute / share, wire.MAX_HOLD)
-        left = started + _RUNS_END * hold - result.compute - perf_counter()
-        if left < _SHORTEST_PAUSE:
-            break
-        # Half of an even spread, since a better run brings the end of the hold nearer.
-        sleep(max(_SHORTEST_PAUSE, left / (2 * (MOST_RUNS - runs))))
+def _timed(share: float, started: float, task: Task) -> Result:
+    """Run a task as often as its hold allows. The result's `compute` is the time that counts."""
+    result = _first_run(task)
+    times = [result.compute]
+
+    def spare() -> float:
+        """The seconds by which one more run could be put off."""
+        hold = min(_usual(times) / share, wire.MAX_HOLD)
+        return started + _RUNS_END * hold - _usual(times) - perf_counter()
+
+    while len(times) < MOST_RUNS and spare() > 0:
+        sleep(max(_SHORTEST_PAUSE, spare() / (MOST_RUNS - len(times) + 2)))
         with token() as held:
-            if held:
-                result.compute, runs = min(result.compute, execute(task).compute), runs + 1
+            for _ in range(_IN_A_ROW):
+                if held and spare() > 0:
+                    times.append(execute(task).compute)
+    result.compute = _usual(times)
     return result
+
+
+def _usual(times: list[float]) -> float:
+    """The lower quartile, and so the best of up to four.
+
+    The best of many would be a moment of luck, which a long hold meets more often than a short one.
+    """
+    return sorted(times)[(len(times) - 1) // 4]
 
 
 def _first_run(task: Task) -> Result:
