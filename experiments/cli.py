@@ -4,22 +4,22 @@ from pathlib import Path
 
 import click
 
-from ..common.errors import ClusterError, CounterchainError
-from ..common.platform.console import say
+from ..common.errors import CounterchainError
 from ..coordinator.cli.options import executor_options
 from ..coordinator.hooks import ExecutorConfig
 from .lab.campaign import run_experiments
-from .lab.results import locked
 from .profiles import Profile, load_profile, shipped
 from .registry import EXPERIMENTS, named
-from .report.page import write_report
-
-_DEFAULT_WORKERS = 8
+from .running import measure_and_report, or_local_workers, out_option, redraw
+from .sweep.command import sweep
 
 
 @click.group()
 def experiment() -> None:
-    """Reproduce the papers, and report on each of their claims."""
+    """Reproduce the papers, time cases of your own, and compare runs."""
+
+
+experiment.add_command(sweep)
 
 
 @experiment.command("list")
@@ -55,13 +55,7 @@ def list_experiments() -> None:
     metavar="OPTION=VALUE",
     help="Set an option that `list` shows.",
 )
-@click.option(
-    "--out",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="DIR",
-    help="The folder for the samples and the report.",
-)
+@out_option("The folder for the samples and the report.")
 @executor_options
 def run(
     names: tuple[str, ...],
@@ -84,19 +78,10 @@ def run(
     """
     experiments, machines = named(names), chosen_profile(profile, config)
     chosen = dict(map(_setting, settings))
-    config = config if config.chosen else config._replace(workers=_DEFAULT_WORKERS)
-    with locked(out):
-        try:
-            finished = run_experiments(experiments, out, config, machines, quick, chosen)
-        except KeyboardInterrupt:
-            say("note", f"the samples so far are saved in {out}, and the same command resumes")
-            raise
-        _report(out)
-    if not finished:
-        raise ClusterError(
-            "the run is unfinished, because workers are down",
-            "start them and repeat this command, which takes only the missing samples",
-        )
+    config = or_local_workers(config)
+    measure_and_report(
+        out, lambda: run_experiments(experiments, out, config, machines, quick, chosen)
+    )
 
 
 @experiment.command()
@@ -108,7 +93,7 @@ def report(folder: Path) -> None:
     Example:
       counterchain experiment report results
     """
-    _report(folder)
+    redraw(folder)
 
 
 def chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
@@ -126,12 +111,3 @@ def _setting(text: str) -> tuple[str, str]:
             f"--set {text} gives no value", "write OPTION=VALUE, as `experiment list` shows"
         )
     return name.strip(), value.strip()
-
-
-def _report(folder: Path) -> None:
-    page, sections = write_report(folder, EXPERIMENTS)
-    for section in sections:
-        click.echo(f"{section.experiment.name}: {section.tally}", err=True)
-        for check in section.failed_checks:
-            say("warning", f"{section.experiment.name} failed its check “{check.statement}”")
-    click.echo(f"report: {page}")

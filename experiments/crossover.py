@@ -12,9 +12,9 @@ if TYPE_CHECKING:
     Curve = Mapping[int, float | Estimate]
 
 
-def contender(mode: str, workers: int) -> str:
+def contender(mode: str, count: int, place: str = "worker") -> str:
     """As in "cc on 8 workers"."""
-    return f"{mode} on {workers:,} worker{'s' * (workers != 1)}"
+    return f"{mode} on {count:,} {place}{'s' * (count != 1)}"
 
 
 @dataclass(frozen=True)

@@ -1,9 +1,10 @@
-"""One `experiment run`: several experiments, on one cluster, into one folder."""
+"""One `experiment run` or `sweep`: several experiments, on one cluster, into one folder."""
 
 import secrets
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
+from typing import NamedTuple
 
 from ...common.errors import CounterchainError
 from ...common.watcher import Watcher
@@ -26,6 +27,17 @@ class _Warnings(Watcher):
         Progress("warning").say(message)
 
 
+class Order(NamedTuple):
+    """An experiment, and what it is to run with."""
+
+    experiment: Experiment
+    profile: Profile
+    options: dict[str, str]
+    quick: bool = False
+    seed: int | None = None
+    """By default, a new one."""
+
+
 def run_experiments(
     experiments: Sequence[Experiment],
     results: Path,
@@ -34,20 +46,23 @@ def run_experiments(
     quick: bool,
     settings: Mapping[str, str],
 ) -> bool:
+    """As `carry_out`, with the options that the user's `settings` make."""
+    options, orders = _options(experiments, settings), []
+    for each in experiments:
+        chosen = options[each.name]
+        used = each.resolve_profile(chosen, profile, config) if each.resolve_profile else profile
+        orders.append(Order(each, used, chosen, quick))
+    return carry_out(orders, results, config)
+
+
+def carry_out(orders: Sequence[Order], results: Path, config: ExecutorConfig) -> bool:
     """Measure, or carry on measuring. Returns whether every experiment is finished."""
     if config.dask:
         raise CounterchainError(
-            "experiments pin each task to a worker, which --dask does not",
+            "experiments choose the workers for each job, which --dask does not allow",
             "use --workers N or --cluster FILE",
         )
-    options = _options(experiments, settings)
-    profiles = {
-        each.name: each.resolve_profile(options[each.name], profile, config)
-        if each.resolve_profile
-        else profile
-        for each in experiments
-    }
-    network, machine = Network.current(bool(config.cluster), profile), Machine.this()
+    network, machine = Network.current(bool(config.cluster), orders[0].profile), Machine.this()
     say = Progress("laboratory").say
     with ExitStack() as stack:
         executor = stack.enter_context(closing(config.open(_Warnings())))
@@ -57,14 +72,14 @@ def run_experiments(
         links = measure_links(pool.cluster) if pool.cluster and not network.emulated else None
         workers, started = pool.describe(), now()
 
-        def planned(experiment: Experiment) -> tuple[Store, Run]:
-            chosen, used = options[experiment.name], profiles[experiment.name]
-            asked = Conditions(used, quick, network, len(pool.names), hosts, machine, chosen)
-            seed = secrets.randbits(32)
+        def planned(order: Order) -> tuple[Store, Run]:
+            experiment, profile, options, quick, seed = order
+            asked = Conditions(profile, quick, network, len(pool.names), hosts, machine, options)
+            seed = secrets.randbits(32) if seed is None else seed
             run = Run(conditions=asked, seed=seed, started=started, workers=workers, links=links)
             return Store(results, experiment), run
 
-        plan = [planned(experiment) for experiment in experiments]
+        plan = list(map(planned, orders))
         say(str(plan[0][1].conditions))
         for caution in dict.fromkeys(it for _, run in plan for it in cautions(run)):
             _Warnings().warn(caution)

@@ -1,0 +1,55 @@
+"""What the commands of `experiment` share: where they run, their folder, and what they print."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from ..common.errors import ClusterError
+from ..common.platform.console import say
+from ..coordinator.hooks import ExecutorConfig
+from . import sweep
+from .lab.results import locked
+from .registry import REPORTED
+from .report.page import write_report
+from .sweep import terminal
+
+_DEFAULT_WORKERS = 8
+
+
+def out_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option("--out", required=True, type=folder, metavar="DIR", help=help)
+
+
+def or_local_workers(config: ExecutorConfig) -> ExecutorConfig:
+    return config if config.chosen else config._replace(workers=_DEFAULT_WORKERS)
+
+
+def measure_and_report(out: Path, measure: Callable[[], bool]) -> None:
+    """`measure` fills the folder, and says whether it finished."""
+    with locked(out):
+        try:
+            finished = measure()
+        except KeyboardInterrupt:
+            say("note", f"the samples so far are saved in {out}, and the same command resumes")
+            raise
+        redraw(out)
+    if not finished:
+        raise ClusterError(
+            "the run is unfinished, because workers are down",
+            "start them and repeat this command, which takes only the missing samples",
+        )
+
+
+def redraw(folder: Path) -> None:
+    page, sections = write_report(folder, REPORTED)
+    for section in sections:
+        if section.experiment is sweep.EXPERIMENT:
+            terminal.show(section.data, section.warnings)
+        else:
+            click.echo(f"{section.experiment.name}: {section.tally}", err=True)
+        for check in section.failed_checks:
+            say("warning", f"{section.experiment.name} failed its check “{check.statement}”")
+    click.echo(f"report: {page}")

@@ -1,0 +1,112 @@
+"""`counterchain experiment sweep`."""
+
+from pathlib import Path
+
+import click
+
+from ...common.errors import CounterchainError
+from ...common.modes.base import MAX_PROCESSES
+from ...common.platform.console import say
+from ...coordinator.cli.options import executor_options
+from ...coordinator.hooks import ExecutorConfig
+from ..lab.campaign import Order, carry_out
+from ..lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
+from ..profiles import Profile, load_profile, shipped
+from ..running import measure_and_report, or_local_workers, out_option
+from . import EXPERIMENT
+from .plan import MAX_SAMPLES, MAX_SIZE, Plan
+from .timing import THREADS
+
+_REPEATS = 15
+"""The interval of their median then sets aside the three fastest and the three slowest."""
+
+
+@click.command()
+@click.option("--mode", "modes", required=True, type=MODE_LIST, help="Modes, such as cc,cbc.")
+@click.option(
+    "--size",
+    "sizes",
+    required=True,
+    type=Sizes(MAX_SIZE),
+    help=f"Messages' sizes, such as 200kB,1MB: up to {size_text(MAX_SIZE)}.",
+)
+@click.option(
+    "--processes",
+    "--chains",
+    type=Counts(MAX_PROCESSES),
+    default="1,2,4,8",
+    show_default=True,
+    help=f"Chains, each with a worker while there are enough: up to {MAX_PROCESSES}.",
+)
+@click.option("--cipher", "ciphers", type=CIPHER_LIST, default="aes", help="aes (default), des.")
+@click.option(
+    "--repeats",
+    type=click.IntRange(1, MAX_SAMPLES),
+    default=_REPEATS,
+    show_default=True,
+    metavar="N",
+    help="Samples of each case.",
+)
+@click.option(
+    "--seed",
+    type=click.IntRange(min=0),
+    metavar="N",
+    help="Fix the samples' order, the keys and the messages.",
+)
+@click.option(
+    "--profile",
+    metavar="NAME|FILE",
+    help=f"The machines to emulate: {', '.join(shipped())}, or a file. By default paper, but a "
+    "--cluster runs as it is.",
+)
+@out_option("The folder for the samples and the report.")
+@executor_options
+def sweep(
+    modes: tuple[str, ...],
+    sizes: tuple[int, ...],
+    processes: tuple[int, ...],
+    ciphers: tuple[str, ...],
+    repeats: int,
+    seed: int | None,
+    profile: str | None,
+    out: Path,
+    config: ExecutorConfig,
+) -> None:
+    """Time any modes, sizes and numbers of chains, and say from which size each wins.
+
+    Each LIST has commas. It runs on eight local workers unless told otherwise, and never on Dask
+    or shared storage. Repeat an interrupted command to resume it. Any other earlier sweep in DIR
+    is moved to DIR/earlier.
+
+    \b
+    Examples:
+      counterchain experiment sweep --mode cc,cbc --size 1kB,20kB,200kB --out results
+      counterchain experiment sweep --mode cc,ctr --size 1MB,64MB --chains 4,16 \\
+          --cluster cluster.toml --out results
+    """
+    if config.shared is not None:
+        raise CounterchainError(
+            "a sweep's messages are in memory, so --shared would do nothing",
+            "leave it out, or time shared storage with `experiment run scaling`",
+        )
+    plan = Plan(modes, ciphers, sizes, processes, repeats)
+    plan.check()
+    config, machines = or_local_workers(config), _machines(profile, config)
+    for note in plan.notes:
+        say("note", note)
+    given = {"seed": seed, THREADS: config.threads}
+    options = plan.options | {name: str(it) for name, it in given.items() if it is not None}
+    order = Order(EXPERIMENT, machines, options, seed=seed)
+    measure_and_report(out, lambda: carry_out([order], out, config))
+
+
+def _machines(name: str | None, config: ExecutorConfig) -> Profile:
+    """What the jobs really get, which is what the report must name."""
+    if name is None and config.cluster:
+        return load_profile("today").unshaped()
+    profile = load_profile("paper" if name is None else name)
+    if not config.threads:
+        return profile
+    if (bare := profile.at_full_speed().unshaped()) != profile:
+        say("note", f"threads are not slowed and have no links; they run {profile.backend} kernels")
+    return bare

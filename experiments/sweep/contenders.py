@@ -1,0 +1,96 @@
+"""The curves of a sweep, and how each stands against the baseline."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from ..crossover import Crossover, contender
+from ..lab import Data, Estimate, Missing, Samples, speedup
+from ..lab.statistics import MIN_SAMPLES
+from .plan import Plan
+from .timing import THREADS
+
+
+@dataclass(frozen=True)
+class Contender:
+    """One mode in one number of processes, at every size."""
+
+    mode: str
+    processes: int
+    name: str
+    by_size: dict[int, Samples]
+
+    @cached_property
+    def times(self) -> dict[int, Estimate]:
+        return {size: samples.median() for size, samples in self.by_size.items()}
+
+    def speedups(self, baseline: "Contender") -> dict[int, Estimate]:
+        if baseline is self:
+            return dict.fromkeys(self.by_size, Estimate(1, 1, 1))
+        shared = (size for size in self.by_size if size in baseline.by_size)
+        return {size: speedup(baseline.by_size[size], self.by_size[size]) for size in shared}
+
+    def crossover(self, baseline: "Contender") -> Crossover:
+        """A few samples have an interval too, but not one to decide by."""
+        wins = Crossover.of_speedups(self.speedups(baseline)).wins
+        counts = {size: min(len(it.by_size[size]) for it in (self, baseline)) for size in wins}
+        return Crossover({it: wins[it] if counts[it] >= MIN_SAMPLES else None for it in wins})
+
+
+@dataclass(frozen=True)
+class Field:
+    """All the contenders over one cipher."""
+
+    cipher: str
+    contenders: list[Contender]
+
+    @property
+    def baseline(self) -> Contender:
+        """CBC, which the papers set out to beat; or else the first with the fewest processes."""
+        return min(self.contenders, key=lambda it: (it.mode != "cbc", it.processes))
+
+    @property
+    def rivals(self) -> list[Contender]:
+        return [it for it in self.contenders if it is not self.baseline]
+
+    @property
+    def widest_rival(self) -> Contender:
+        return max(self.rivals, key=lambda it: it.processes)
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted({size for it in self.contenders for size in it.by_size})
+
+    def of_mode(self, mode: str) -> list[Contender]:
+        return [it for it in self.contenders if it.mode == mode]
+
+    def sentence(self, rival: Contender) -> str:
+        found = rival.crossover(self.baseline).sentence(rival.name, self.baseline.name)
+        return f"Over {self.cipher.upper()}, {found}."
+
+
+def fields(data: Data) -> list[Field]:
+    """With modes in the order that the user gave."""
+    if not data.samples:
+        raise Missing("the sweep has no samples yet")
+    order = {mode: at for at, mode in enumerate(Plan.of(data.run.conditions.options).modes)}
+    found = []
+    for cipher, over in data.samples.by("cipher").items():
+        contenders = [
+            Contender(mode, count, _name(data, mode, count), samples.by("size_bytes"))
+            for mode, in_mode in over.by("mode").items()
+            for count, samples in in_mode.by("processes").items()
+        ]
+        found.append(Field(cipher, sorted(contenders, key=lambda it: order.get(it.mode, 0))))
+    return found
+
+
+def places(data: Data) -> int:
+    """How many workers or threads there were."""
+    conditions = data.run.conditions
+    return conditions.workers or int(conditions.options.get(THREADS, 1))
+
+
+def _name(data: Data, mode: str, processes: int) -> str:
+    used = min(processes, places(data))
+    job = mode if used == processes else f"{mode} in {processes} processes"
+    return contender(job, used, "worker" if data.run.conditions.workers else "thread")

@@ -1,0 +1,52 @@
+"""What a mode would do with a message, found by letting it plan a job that never runs."""
+
+import mmap
+from collections.abc import Iterator
+from math import inf
+from typing import cast
+
+from ...common.modes.base import BLOCK_BYTES, Chains, Job
+from ...common.modes.registry import MODES, prepare
+from ...common.watcher import Watcher
+
+
+class _DryJob:
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.watcher = Watcher()
+        self.width = 0.0
+        self._message = memoryview(mmap.mmap(-1, size))  # Pages that nobody reads cost nothing.
+
+    def whole(self) -> memoryview:
+        return self._message
+
+    def chunks(self, unit: int) -> Iterator[memoryview]:
+        yield self._message
+
+    def run(self, *chains: Chains) -> None:
+        self.width = max(self.width, sum(map(_width, chains)))
+
+    def reserve(self, size: int) -> None:
+        pass
+
+    def write(self, offset: int, data: bytes | memoryview) -> None:
+        pass
+
+
+def _width(chains: Chains) -> float:
+    if isinstance(chains.data, Iterator):
+        list(chains.data)  # A mode may check its input as it passes.
+    fed = _width(chains.data) if isinstance(chains.data, Chains) else 0
+    return fed + (inf if chains.kernel.seek else chains.count)
+
+
+def useful_processes(mode: str, cipher: str, size: int) -> float:
+    """The most that can work at once on encrypting `size` bytes, which may be any number.
+
+    Raises `CounterchainError` if the mode cannot take that size.
+    """
+    key = bytes(range(min(MODES[mode].keys[cipher])))
+    iv = bytes(min(MODES[mode].iv_bytes or [BLOCK_BYTES[cipher]]))
+    chosen, request = prepare(mode, key, cipher, iv, insecure=True)
+    chosen.encrypt(cast(Job, job := _DryJob(size)), request)
+    return job.width
