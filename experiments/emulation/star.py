@@ -12,12 +12,17 @@ from heapq import heappop, heappush
 from math import inf
 from typing import Generic, TypeVar
 
+from ...common.protocol import wire
 from ..profiles import Profile
 
 T = TypeVar("T")
 
 SEGMENT_BYTES, HEADER_BYTES = 1448, 66
 """What an Ethernet frame carries over TCP, and its headers."""
+
+
+def size_of(message: wire.Message, payload: memoryview | None) -> int:
+    return len(wire.encode(message)) + (0 if payload is None else payload.nbytes)
 
 
 def bits_on_the_wire(size: int) -> int:

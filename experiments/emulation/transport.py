@@ -8,7 +8,7 @@ from ...common.protocol.identity import Address
 from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
 from ..profiles import Profile
 from .stand_in import StandIn
-from .star import Direction
+from .star import Direction, size_of
 
 _NAP = 1e-4
 """ZeroMQ waits in whole milliseconds, so the last one before an arrival passes in naps."""
@@ -33,7 +33,7 @@ class EmulatedTransport(ZeroMQ):
                 message = message._replace(share=share)
             elif share < 1:
                 self._stand_in.shares[worker, message.id] = share
-        self._up.send(perf_counter(), worker, _size(message, payload), (message, payload))
+        self._up.send(perf_counter(), worker, size_of(message, payload), (message, payload))
         self._deliver()
 
     def receive(self, wait: bool, longest: float = 1.0) -> Iterator[Envelope | Event]:
@@ -64,8 +64,4 @@ class EmulatedTransport(ZeroMQ):
             envelope = envelope._replace(message=message._replace(cores=1, held=held))
         elif isinstance(message, wire.Description) and "share" in message.features:
             self._governed.add(worker)
-        self._down.send(perf_counter(), worker, _size(message, payload), envelope)
-
-
-def _size(message: wire.Message, payload: memoryview | None) -> int:
-    return len(wire.encode(message)) + (0 if payload is None else payload.nbytes)
+        self._down.send(perf_counter(), worker, size_of(message, payload), envelope)

@@ -1,0 +1,81 @@
+"""Where a simulated job's time went, and so what bounds it."""
+
+from enum import StrEnum
+from math import inf
+
+from ...common.protocol import wire
+from ...coordinator.hooks.clusters import Envelope
+from ..emulation.star import bits_on_the_wire, size_of
+from ..profiles import Profile
+
+_SATURATED = 0.8
+"""Whatever was busy for this share of the job bounds it."""
+_STRAGGLES, _UNEVEN = 0.4, 1.25
+"""A straggler was busy for this share of the job, and this many times as long as the fastest."""
+
+
+class Bound(StrEnum):
+    KERNEL = "kernel"
+    LINK = "link"
+    COORDINATOR = "coordinator"
+    STRAGGLER = "straggler"
+
+
+class Ledger:
+    def __init__(self, workers: int, threads: int) -> None:
+        self.tasks = 0
+        self.coordinator = 0.0
+        """The seconds for which the job's own thread worked."""
+        self._threads, self._cores = [0.0] * threads, [0.0] * workers
+        self._bits = [0] * workers, [0] * workers
+        """To each worker, and from it."""
+        self._entered: dict[int, float] = {}
+        self._lives = dict.fromkeys((Bound.KERNEL, Bound.LINK, Bound.COORDINATOR), 0.0)
+        """Where the tasks were, waiting or being served, in seconds summed over them all."""
+
+    def sealed(self, thread: int, seconds: float, with_waiting: float) -> None:
+        self._threads[thread] += seconds
+        if seconds:
+            self._lives[Bound.COORDINATOR] += with_waiting
+
+    def enters(self, now: float, envelope: Envelope, direction: int) -> int:
+        """A message is put on the links. This returns its size."""
+        worker, message, payload = envelope
+        self._bits[direction][worker] += bits_on_the_wire(size := size_of(message, payload))
+        if isinstance(message, wire.Run | wire.Result):
+            self._entered[message.id] = now
+        return size
+
+    def crossed(self, now: float, envelope: Envelope) -> None:
+        if isinstance(message := envelope.message, wire.Run | wire.Result):
+            self._lives[Bound.LINK] += now - self._entered.pop(message.id)
+
+    def ran(self, worker: int, result: wire.Result, overhead: float) -> None:
+        self._cores[worker] += result.busy
+        self._lives[Bound.KERNEL] += result.busy + result.queued
+        self._lives[Bound.COORDINATOR] += overhead
+
+    def bound(self, seconds: float, profile: Profile, cipher: str) -> Bound:
+        """What was nearly always busy; else a slow worker; else where the tasks spent longest."""
+        workers = range(len(self._cores))
+        links = [max(bits[n] for bits in self._bits) / profile.link_of(n) for n in workers]
+        loads = list(map(max, self._cores, links))
+        # A worker is slow by the time that it would take over all the job's work.
+        work = sum(self._cores[n] * profile.share_of(n, cipher) for n in workers)
+        bits = max(map(sum, self._bits))
+        alone = [work / profile.share_of(n, cipher) + bits / profile.link_of(n) for n in workers]
+        least = min(alone)
+        fast = [n for n in workers if alone[n] < _UNEVEN * least] or workers
+        busy = {
+            Bound.KERNEL: max(self._cores[n] for n in fast),
+            Bound.LINK: max(bits / (profile.link or inf), *(links[n] for n in fast)),
+            Bound.COORDINATOR: max(self.coordinator, *self._threads),
+        }
+        if (most := max(busy.values())) >= _SATURATED * seconds:
+            return max(busy, key=busy.__getitem__)
+        if max(loads) > max(_STRAGGLES * seconds, _UNEVEN * most):
+            return Bound.STRAGGLER
+        waited = (seconds - self.coordinator) / (sum(self._lives.values()) or 1)
+        parts = {bound: waited * life for bound, life in self._lives.items()}
+        parts[Bound.COORDINATOR] += self.coordinator
+        return max(parts, key=parts.__getitem__)

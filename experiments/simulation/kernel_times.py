@@ -1,0 +1,56 @@
+"""How long a task takes on a whole core."""
+
+from collections.abc import Callable
+from time import perf_counter
+
+from ...common.errors import CounterchainError
+from ...common.protocol import exchange, wire
+
+KernelTime = Callable[[wire.Run, int], float]
+"""The seconds for a task with so many bytes."""
+
+_FIRST_WIDTH = 4096
+"""A lane's bytes in the first run: whole blocks and whole sectors."""
+_LONGEST_RUN, _ALL_RUNS, _FEWEST_RUNS = 0.004, 0.04, 5
+
+
+def at_speed(speed: float) -> KernelTime:
+    """Every kernel does so many bytes a second."""
+    return lambda _, size: size / speed
+
+
+class MeasuredKernels:
+    """Times each shape of task here, once. Lanes interleave, so their number matters."""
+
+    def __init__(self) -> None:
+        self._per_byte: dict[object, float] = {}
+
+    def __call__(self, run: wire.Run, size: int) -> float:
+        shape = run.kernel, run.cipher, run.backend, run.lanes, bool(run.tag_key), size.bit_length()
+        if shape not in self._per_byte:
+            self._per_byte[shape] = _best_per_byte(run, size) if size else 0.0
+        return size * self._per_byte[shape]
+
+
+def _best_per_byte(run: wire.Run, size: int) -> float:
+    """The best of several runs, as on an emulated worker. A slow kernel gets shorter lanes."""
+    run = run._replace(source="", target="", digest_key=b"")
+    whole = run.stride or size
+    if whole > _FIRST_WIDTH:
+        first = min(_compute(run, _FIRST_WIDTH, run.lanes * _FIRST_WIDTH) for _ in range(2))
+        width = _FIRST_WIDTH * max(1, int(_LONGEST_RUN / max(first, 1e-9)))
+        if width < whole:
+            whole, size = width, run.lanes * width
+    times: list[float] = []
+    end = perf_counter() + _ALL_RUNS
+    while len(times) < _FEWEST_RUNS or perf_counter() < end:
+        times.append(_compute(run, whole, size))
+    return min(times) / size
+
+
+def _compute(run: wire.Run, width: int, size: int) -> float:
+    payload = memoryview(bytearray(size))
+    reply, _ = exchange.answer(run._replace(stride=run.stride and width), payload, None)
+    if isinstance(reply, wire.Refusal):
+        raise CounterchainError(f"{run.kernel} could not be timed: {reply.reason}", reply.hint)
+    return reply.compute

@@ -1,0 +1,102 @@
+"""One job on a cluster that is already connected.
+
+The mode, the cutter, the window, the checks and the scheduler are the product's own. Only the
+storage and the transport are made up, so no kernel runs and the message takes no memory.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import NamedTuple
+
+from ...common.errors import ClusterError, CounterchainError
+from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
+from ...common.modes.registry import MODES
+from ...coordinator.hooks import CustomCoordinator, Executor
+from ..lab.pinning import Pinned
+from ..profiles import TUNED, Profile
+from .bounds import Bound
+from .costs import REFERENCE, Costs, measure_costs
+from .executor import SimulatedRemote
+from .kernel_times import KernelTime, MeasuredKernels, at_speed
+from .progress import Progress, Settled
+from .storage import Imaginary
+from .transport import SimulatedTransport
+
+_kernels_here, _costs_here = MeasuredKernels(), cache(measure_costs)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    size_bytes: int
+    workers: int
+    mode: str | None = None
+    """One of `raw`, in memory. None is the job of `encrypt`, between files."""
+    cipher: str | None = None
+    """By default, the mode's first."""
+    processes: int = MAX_PROCESSES
+    shared: bool = False
+    """Whether workers read and write the data themselves."""
+    pinned: bool = False
+    """Whether task j goes to worker j, one at a time, as in the papers' experiments."""
+
+    @property
+    def cipher_name(self) -> str:
+        return self.cipher or (next(iter(MODES[self.mode].keys)) if self.mode else "aes")
+
+
+class Prediction(NamedTuple):
+    seconds: float
+    bound: Bound
+    extrapolated: bool
+
+
+def predict(
+    job: Job, profile: Profile, speed: float | None = None, costs: Costs | None = None
+) -> Prediction:
+    """`speed` is the kernel's, in bytes a second on a whole core, in place of the profile's.
+
+    Given either, the costs are by default the `REFERENCE`, and the answer is always the same.
+    Given neither, the kernels and the costs are measured on this machine, once in a process.
+    """
+    speed = speed or profile.kernel_speed
+    kernel: KernelTime = at_speed(speed) if speed else _kernels_here
+    costs = costs or (REFERENCE if speed else _costs_here())
+    transport = SimulatedTransport(job.workers, profile, kernel, costs)
+    remote = SimulatedRemote(transport).ready()
+    transport.connected = True
+    try:
+        _run(job, profile, Pinned(remote, job.workers) if job.pinned else remote, transport)
+        seconds = transport.clock()
+    except Settled as settled:
+        seconds = settled.ends
+    except ClusterError as error:
+        raise CounterchainError(
+            f"the simulated job fails after {transport.clock():,.0f} s: {error.message}",
+            "a link is too slow to carry a task between two pings; raise its rate",
+        ) from None
+    bound = transport.ledger.bound(transport.clock(), profile, job.cipher_name)
+    return Prediction(seconds, bound, extrapolated=seconds != transport.clock())
+
+
+def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTransport) -> None:
+    costs, on_files = transport.costs, job.shared or not job.mode
+    per_byte = (costs.file / 2, costs.file / 2) if on_files else (0.0, costs.copy)
+    source = Imaginary(job.size_bytes, job.shared, lambda n: transport.spend(n * per_byte[0]))
+    output = Imaginary(0, job.shared, lambda n: transport.spend(n * per_byte[1]))
+    coordinator = CustomCoordinator(executor, Progress(transport, job.size_bytes))
+    transport.spend(costs.file_job if on_files else costs.job)
+    if not job.mode:
+        coordinator.encrypt_file(source, output, key=bytes(32), processes=job.processes)
+        return
+    mode, cipher = MODES[job.mode], job.cipher_name
+    coordinator.encrypt_raw_file(
+        source,
+        output,
+        mode=job.mode,
+        cipher=cipher,
+        key=bytes(range(min(mode.keys.get(cipher, [0])))),
+        iv=bytes(min(mode.iv_bytes or [BLOCK_BYTES.get(cipher, 0)])) or None,
+        processes=job.processes,
+        backend=None if profile.backend == TUNED else profile.backend,
+        insecure=True,
+    )
