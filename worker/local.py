@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ..common.errors import CounterchainError
+from ..common.parcel import SHARE_VARIABLE
 from ..common.platform.limits import short_of_threads
 from ..common.protocol.allowance import Allowance
 from .server import Server
@@ -31,7 +32,7 @@ def _start(parent: int, threads: Allowance, path: str) -> Server:
     folder = os.path.dirname(path)
     try:
         os.makedirs(folder, 0o700, exist_ok=True)
-        server = Server(f"ipc://{path}", None, threads, None)
+        server = Server(f"ipc://{path}", None, threads, os.getenv(SHARE_VARIABLE) or None)
     except OSError as error:
         raise CounterchainError(
             f"cannot make its socket in {os.path.dirname(folder)}: {error.strerror}",

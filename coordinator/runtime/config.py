@@ -76,7 +76,8 @@ class ExecutorConfig(NamedTuple):
         if self.workers is not None:
             from .transports.local import START_UP, LocalWorkers
 
-            return Remote(LocalWorkers(self.workers), watcher).ready(START_UP, grace=START_UP)
+            workers = LocalWorkers(self.workers, self.shared)
+            return Remote(workers, watcher).ready(START_UP, grace=START_UP)
         if self.cluster is not None:
             from ...common.formats.cluster_file import read_cluster_file
             from .transports.zeromq import ZeroMQ

@@ -3,9 +3,19 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 CAN_PIN = hasattr(os, "sched_setaffinity")
 """macOS cannot, and there `on_cores` changes nothing."""
+
+
+def separate_cores() -> list[int]:
+    """Values of `first` that name different cores, and not two hardware threads of one."""
+    firsts: dict[object, int] = {}
+    for first, cpu in enumerate(sorted(os.sched_getaffinity(0)) if CAN_PIN else []):
+        siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
+        firsts.setdefault(siblings.read_text() if siblings.exists() else cpu, first)
+    return list(firsts.values())
 
 
 @contextmanager

@@ -17,10 +17,8 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
-from ...coordinator.hooks.clusters import Cluster
 from ..profiles import TUNED, Profile
 from .conditions import Run
-from .cores import on_cores
 from .pinning import Pinned
 from .recorder import Recorder
 from .samples import Case, Timing
@@ -77,20 +75,6 @@ class Lab:
         """A folder for working files, removed when the experiment ends."""
         return Path(self.cleanup.enter_context(TemporaryDirectory(prefix="counterchain-")))
 
-    @cached_property
-    def one_to_a_core(self) -> WorkerPool:
-        """Two further worker processes on this machine, each kept to a core of its own."""
-        addresses = []
-        for core in range(2):
-            with on_cores(1, first=core):
-                executor = self.cleanup.enter_context(closing(ExecutorConfig(workers=1).open()))
-            own = Cluster.behind(executor)
-            assert own
-            addresses += own.addresses
-        pool = WorkerPool(self.cleanup.enter_context(closing(Cluster.dial(addresses))))
-        self.cleanup.callback(pool.hang_up)
-        return pool
-
     def random(self, purpose: str) -> random.Random:
         """A generator that depends only on the run's seed and on `purpose`."""
         return random.Random(f"{self.seed} {purpose}")
@@ -145,7 +129,6 @@ class Lab:
         profile: Profile | None = None,
         pinned: bool = True,
         shared: bool = False,
-        pool: WorkerPool | None = None,
     ) -> Timing:
         """Time a job on the first `workers` workers. The caller checks its output.
 
@@ -154,7 +137,7 @@ class Lab:
         """
         profile = profile or self.profile
         profile = profile if self._emulates_links else profile.unshaped()
-        cluster, recorder = (pool or self.pool).first(workers, profile), Recorder(profile)
+        cluster, recorder = self.pool.first(workers, profile), Recorder(profile)
         executor = Pinned(cluster.executor, workers) if pinned else cluster.executor
         coordinator = CustomCoordinator(executor, recorder, self.config.shared if shared else None)
         before = cluster.members()
@@ -180,7 +163,6 @@ class Lab:
         threads: int = 1,
         profile: Profile | None = None,
         pinned: bool = True,
-        pool: WorkerPool | None = None,
         **options: Any,
     ) -> Timing:
         """Time `case` through the raw API, on `workers` or else on `threads`, and check its output.
@@ -206,7 +188,7 @@ class Lab:
 
         call = f"{case.direction}_raw"
         if workers:
-            timing = self.time_on_workers(job, workers, profile=profile, pinned=pinned, pool=pool)
+            timing = self.time_on_workers(job, workers, profile=profile, pinned=pinned)
         else:
             backend = _native.resolve(case.cipher, options["backend"])
             timing = self.time_locally(partial(job, self.local(threads)), backend)

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Iterator
 
 from ....common.errors import CounterchainError, trying_to
+from ....common.parcel import SHARE_VARIABLE
 from ....common.platform import launcher
 from ....common.platform.limits import short_of_threads, spare_threads
 from ....common.platform.machine import core_count
@@ -36,7 +37,7 @@ class LocalWorkers(ZeroMQ):
 
     task_bytes = min_task_bytes = Transport.task_bytes  # There is no slow link to keep full.
 
-    def __init__(self, count: int) -> None:
+    def __init__(self, count: int, shared: str | None = None) -> None:
         folder = _unguessable_folder()
         paths = [os.path.join(folder, str(number + 1)) for number in range(count)]
         addresses = [Address(f"local-{n + 1}", f"ipc://{path}") for n, path in enumerate(paths)]
@@ -46,7 +47,7 @@ class LocalWorkers(ZeroMQ):
         self._stop = weakref.finalize(self, _stop, self.processes, folder, os.getpid())
         self._exits: dict[int, events.Failure] = {}
         try:
-            environment = launcher.environment(_PACKAGES)
+            environment = launcher.environment(_PACKAGES) | {SHARE_VARIABLE: shared or ""}
             for path in paths:
                 self.processes.append(_start(path, theirs, environment))
         except BaseException:

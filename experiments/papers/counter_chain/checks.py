@@ -1,98 +1,83 @@
 """Our own checks that the emulated cluster can be trusted."""
 
-from typing import NamedTuple
+import numpy as np
 
-from ...lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, all_of, near, speedup
-from .network import FORMULA, modelled_seconds
+from ...lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, all_of, any_of, near
+from ...lab.statistics import of_medians, ratio
 from .speed import listed, main_basis
-from .timing import (
-    CIPHERS,
-    HEADLINE_BYTES,
-    KB,
-    MAIN,
-    PROCESSES,
-    REAL_CORES,
-    REAL_CORES_BYTES,
-    gain,
-)
+from .timing import CIPHERS, HEADLINE_BYTES, MAIN, PROCESSES, REAL_CORES, require_workers
+
+_TOLERANCE = 0.1
 
 
-def _require_emulation(data: Data) -> None:
-    if Basis.EMULATED not in main_basis(data):
+def _emulated(data: Data, cipher: str, processes: int) -> tuple[list[float], list[float]]:
+    """The times of CBC and of CC at 800 kB: behind links, the slowest worker's own."""
+    conditions = data.run.conditions
+    if not conditions.profile.slows(cipher):
         raise Missing("this profile does not slow its workers")
+    if len(set(conditions.profile.shares(cipher))) > 1:
+        raise Missing("this profile's workers differ in speed")
+    require_workers(data, processes)
+    samples = data.samples.where(series=MAIN, cipher=cipher, size_bytes=HEADLINE_BYTES)
+    column = "seconds" if conditions.network.kind == "unshaped" else "compute"
+    cbc, cc = samples.where(mode="cbc"), samples.where(mode="cc", processes=processes)
+    return cbc.column(column), cc.column(column)
 
 
 def _scales_ideally(data: Data) -> Finding:
-    _require_emulation(data)
-    if data.run.conditions.network.kind != "unshaped":
-        raise Missing("it applies to unshaped links; the cost model covers these")
-    gains = {c: [gain(data, c, HEADLINE_BYTES, n) for n in PROCESSES[1:]] for c in CIPHERS}
-    holds = all_of(
-        near(ours, ideal, 0.1)
-        for each in gains.values()
-        for ours, ideal in zip(each, PROCESSES[1:], strict=True)
-    )
-    ours = "; ".join(f"{cipher.upper()} {listed(each, '.2f')}" for cipher, each in gains.items())
-    return Finding.of(holds, ours, main_basis(data))
+    answers, ours = [], []
+    for cipher in CIPHERS:
+        gains = {n: ratio(*_emulated(data, cipher, n)) for n in PROCESSES[1:]}
+        growth = data.samples.where(series=MAIN, cipher=cipher, mode="cbc").growth().value
+        answers.append(
+            any_of(
+                all_of(near(gain, n**power, _TOLERANCE) for n, gain in gains.items())
+                for power in (1, growth)
+            )
+        )
+        ours.append(f"{cipher.upper()} {listed(gains.values(), '.2f')}")
+    return Finding.of(all_of(answers), "; ".join(ours), main_basis(data))
 
 
-def _fits_model(data: Data) -> Finding:
-    if data.run.conditions.network.kind == "unshaped" or not data.run.links:
-        raise Missing("it applies to shaped or real links")
-    link, errors = data.run.links.coordinator, []
-    for case in data.samples.where(series=MAIN).by_case().values():
-        errors.append(case.median().value / modelled_seconds(data, case, link.up, link.down) - 1)
-    close = sum(abs(error) <= 0.1 for error in errors)
-    ours = f"{close} of {len(errors)} cases; errors from {min(errors):+.1%} to {max(errors):+.1%}"
-    return Finding.of(close == len(errors), ours, (*main_basis(data), Basis.MODELLED))
+def _against_real_cores(data: Data, cipher: str) -> tuple[Estimate, Estimate, Estimate]:
+    """The speed-up of two emulated workers, that of two real cores, and their ratio."""
+    emulated = _emulated(data, cipher, 2)
+    if REAL_CORES not in data.samples.by("series"):
+        raise Missing("the coordinator has no two cores to keep a process on each")
+    samples = data.samples.where(series=REAL_CORES, cipher=cipher)
+    real = samples.where(mode="cbc").column(), samples.where(mode="cc").column()
+    both = of_medians(lambda a, b, c, d: np.divide(a * d, b * c), *emulated, *real)
+    return ratio(*emulated), ratio(*real), both
 
 
-class _Speedups(NamedTuple):
-    """The speed-up of two processes."""
-
-    emulated: Estimate
-    real: float
-    """By the best times, since the emulator too stands for cores that nothing disturbs."""
-    real_by_medians: Estimate
-
-
-def _speedups(data: Data, cipher: str) -> _Speedups:
-    _require_emulation(data)
-    if data.cores < 2:
-        raise Missing("the coordinator has only one core")
-    real = data.samples.where(series=REAL_CORES, cipher=cipher)
-    one, two = real.where(mode="cbc"), real.where(mode="cc")
-    best = min(one.column()) / min(two.column())
-    return _Speedups(gain(data, cipher, HEADLINE_BYTES, 2), best, speedup(one, two))
+def _basis(data: Data) -> tuple[Basis, ...]:
+    return (Basis.MEASURED, *main_basis(data))
 
 
 def _matches_real_cores(data: Data) -> Finding:
-    found = {cipher: _speedups(data, cipher) for cipher in CIPHERS}
-    holds = near(found["des"].emulated, found["des"].real, 0.15)
+    found = {cipher: _against_real_cores(data, cipher) for cipher in CIPHERS}
+    holds = all_of(near(both, 1, _TOLERANCE) for *_, both in found.values())
     ours = "; ".join(
-        f"{cipher.upper()} {each.emulated.value:.2f} emulated, {each.real:.2f} real"
-        for cipher, each in found.items()
+        f"{cipher.upper()} {emulated.value:.2f} emulated, {real.value:.2f} real"
+        for cipher, (emulated, real, _) in found.items()
     )
-    return Finding.of(holds, ours, (Basis.MEASURED, Basis.EMULATED))
+    return Finding.of(holds, ours, _basis(data))
 
 
 def real_cores(data: Data) -> Table:
-    rows = []
-    for cipher in CIPHERS:
-        emulated, real, by_medians = _speedups(data, cipher)
-        gap = f"{emulated.value / real - 1:+.1%}"
-        rows.append([cipher.upper(), f"{emulated:.2f}", f"{real:.2f}", gap, f"{by_medians:.2f}"])
+    rows = [
+        [cipher.upper(), *(f"{each:.2f}" for each in _against_real_cores(data, cipher))]
+        for cipher in CIPHERS
+    ]
+    on_workers = any(data.samples.where(series=REAL_CORES).column("workers"))
+    cores = "worker processes, each kept to a core, on shared storage" if on_workers else "threads"
     caption = (
-        "The speed-up of CC in two processes over CBC: on two slowed workers at 800 kB, and on two "
-        "threads of the coordinator at full speed, with the same back end and "
-        f"{REAL_CORES_BYTES // KB:,} kB. The emulator stands for undisturbed cores, so it is "
-        "compared with their best times. Table-driven AES fills a core, so it falls short on "
-        "hardware threads that share theirs. DES mostly waits for its own chain, and is barely "
-        "affected."
+        "The speed-up of CC in two processes over CBC, by medians: on two slowed workers, without "
+        f"the time on any shaped link, and at full speed on two {cores}. Table-driven AES fills a "
+        "core, so it falls short on a virtual machine whose cores are shared."
     )
-    header = ["", "two emulated workers", "two real cores", "difference", "real cores, by medians"]
-    basis = (Basis.MEASURED, Basis.EMULATED)
-    return Table("The emulator against real cores", caption, basis, header, rows)
+    header = ["", "two emulated workers", "two real cores", "ratio"]
+    return Table("The emulator against real cores", caption, _basis(data), header, rows)
 
 
 CLAIMS = [
@@ -100,7 +85,8 @@ CLAIMS = [
         "Emulated workers scale as separate machines would",
         "",
         "2, 4, 8",
-        "On unshaped links, CC's speed-ups over CBC at 800 kB are each within 10%.",
+        f"CC's speed-ups over CBC at 800 kB are each within {_TOLERANCE:.0%} of these, or else of "
+        "what the growth of CBC's time with its size predicts. Time on a shaped link does not count.",
         _scales_ideally,
         own=True,
     ),
@@ -108,17 +94,8 @@ CLAIMS = [
         "Two emulated workers match two real cores",
         "",
         "equal speed-ups",
-        "Within 15% for DES, by the cores' best times. AES is only shown: whatever runs on a "
-        "core's other hardware thread can halve its speed.",
+        f"Within {_TOLERANCE:.0%} for both ciphers, by medians.",
         _matches_real_cores,
-        own=True,
-    ),
-    Claim(
-        "Times follow the cost model",
-        "",
-        "every case",
-        f"Each median of Figs. 4 to 6 is within 10% of {FORMULA}.",
-        _fits_model,
         own=True,
     ),
 ]

@@ -6,6 +6,8 @@ from functools import partial
 from itertools import product
 
 from ...lab import Basis, Case, Data, Estimate, Lab, Missing, Observation, Span, Trial, speedup
+from ...lab.cores import separate_cores
+from ...lab.real_cores import RealCores
 
 CIPHERS = ("des", "aes")
 PROCESSES = (1, 2, 4, 8)
@@ -19,18 +21,18 @@ BEYOND = "beyond"
 FIXED_COST = "fixed-cost"
 """Jobs so small that only their messages take time, for the cost model."""
 REAL_CORES = "real-cores"
-"""Threads of this process at full speed, to compare the emulator with."""
+"""Worker processes with a real core each, to compare the emulator with."""
 TODAY_THREAD, TODAY_WORKERS = "today-thread", "today-workers"
 """The tuned back end at full speed: on one thread of the coordinator, and on the workers."""
 
 # Each series has sizes of its own, so that grouping samples.csv by size cannot mix them.
 HEADLINE_BYTES = 800 * KB
 BEYOND_BYTES = 160 * KB
-REAL_CORES_BYTES = 2400 * KB
+REAL_CORES_BYTES = {"des": 10_000 * KB, "aes": 20_000 * KB}
 TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
 FIXED_COST_BYTES = KB
 
-_QUICK_REPEATS = {1: 2, 2: 3, 4: 5, 8: 7}
+_QUICK_REPEATS = {1: 3, 2: 4, 4: 6, 8: 8}
 """Jobs on more workers are both noisier and shorter."""
 
 
@@ -61,7 +63,9 @@ def percent_saved(speedup: float) -> float:
 
 def _on_workers(lab: Lab, case: Case, repeats: int) -> Trial:
     workers = min(case.processes, WORKERS)
-    return Trial(case, repeats, partial(lab.time_raw, case, workers=workers), workers)
+    measure = partial(lab.time_raw, case, workers=workers)
+    # A slowed worker warms itself up, by running each task several times.
+    return Trial(case, repeats, measure, workers, warm_up=not lab.profile.slows(case.cipher))
 
 
 def _figures(lab: Lab) -> Iterator[Trial]:
@@ -97,17 +101,18 @@ def _fixed_cost(lab: Lab) -> Iterator[Trial]:
 
 
 def _real_cores(lab: Lab) -> Iterator[Trial]:
-    if lab.cores < 2:
+    if not (lab.workers and lab.profile.slows("aes") and separate_cores()[1:]):
         return
+    cores = RealCores(lab)
     for cipher, (mode, processes) in product(CIPHERS, [("cbc", 1), ("cc", 2)]):
         case = Case(
             series=REAL_CORES,
             cipher=cipher,
             mode=mode,
             processes=processes,
-            size_bytes=REAL_CORES_BYTES,
+            size_bytes=REAL_CORES_BYTES[cipher],
         )
-        yield Trial(case, 12 if lab.quick else 50, partial(lab.time_raw, case, threads=processes))
+        yield Trial(case, 10 if lab.quick else 50, partial(cores.time_raw, case))
 
 
 def _today(lab: Lab) -> Iterator[Trial]:

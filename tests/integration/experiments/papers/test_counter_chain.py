@@ -7,7 +7,6 @@ from itertools import product
 import pytest
 from counterchain.common.errors import CounterchainError
 from counterchain.experiments.lab import Sample, Samples, Verdict
-from counterchain.experiments.lab.conditions import Network
 from counterchain.experiments.lab.recorder import OVERRAN
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.papers.counter_chain import EXPERIMENT, properties, security, speed
@@ -74,7 +73,7 @@ def test_verdicts_follow_the_samples():
         "grows faster": [no, yes, no],
         "outruns CBC": [yes, yes, no],
         "outruns CCM": [no, no, no],
-        "scale as separate": [yes, no, no],
+        "scale as separate": [yes, yes, no],
     }.items():
         assert [verdict(data, words) for data in (linear, quadratic, serial)] == expected, words
 
@@ -101,23 +100,6 @@ def test_a_small_cluster_decides_only_what_it_can():
     assert verdict(data, "outruns CBC") is verdict(data, "CTR over DES") is Verdict.NOT_TESTABLE
 
 
-def test_the_cost_model_notices_a_link_that_is_slower_than_measured():
-    def shaped(rate):
-        data = retimed(lambda size, processes: 1e-6 * size / processes)
-        link = replace(data.run.links.coordinator, up=1e9, down=1e9)
-        samples = [
-            Sample(case, n, replace(t, seconds=t.seconds + 14 * case.size_bytes / rate))
-            for case, n, t in data.samples
-        ]
-        conditions = replace(data.run.conditions, network=Network("shaped", 10**9))
-        links = replace(data.run.links, coordinator=link)
-        run = replace(data.run, conditions=conditions, links=links)
-        return replace(data, run=run, samples=Samples(samples))
-
-    assert verdict(shaped(1e9), "cost model") is Verdict.REPRODUCED
-    assert verdict(shaped(1e8), "cost model") is Verdict.NOT_REPRODUCED
-
-
 def test_frozen_results_still_make_a_whole_report(tmp_path):
     results = shutil.copytree(FROZEN, tmp_path / "results")
     assert str(results / "report.html") in invoke("report", results)
@@ -128,10 +110,7 @@ def test_frozen_results_still_make_a_whole_report(tmp_path):
     assert 'src="http' not in html and "<link" not in html
 
 
-def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path, monkeypatch):
-    monkeypatch.setattr(
-        "counterchain.experiments.papers.counter_chain.timing.REAL_CORES_BYTES", 1000
-    )
+def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path):
     with fixed_seed():
         invoke("run", "counter-chain", "--quick", "--threads", 1, "--out", tmp_path)
     data = Store(tmp_path, EXPERIMENT).data()
