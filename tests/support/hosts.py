@@ -38,13 +38,12 @@ class Hosts:
         for index in list(self.processes):
             self.kill(index)
 
+    def program(self, index):
+        return [SCRIPTS / "counterchain-worker"]
+
     def start(self, *indexes, options=None, key=None):
         for index in indexes:
-            command = [
-                SCRIPTS / "counterchain-worker",
-                "--listen",
-                f"127.0.0.1:{self.ports[index]}",
-            ]
+            command = [*self.program(index), "--listen", f"127.0.0.1:{self.ports[index]}"]
             command += ["--key", key or self.cluster.worker_key_path]
             command += self._options if options is None else options
             self.processes[index] = subprocess.Popen(command, stderr=subprocess.PIPE)

@@ -86,7 +86,7 @@ CLAIMS = [
         "",
         "2, 4, 8",
         f"CC's speed-ups over CBC at 800 kB are each within {_TOLERANCE:.0%} of these, or else of "
-        "what the growth of CBC's time with its size predicts. Time on a shaped link does not count.",
+        "what the growth of CBC's time with size predicts. Time on shaped links does not count.",
         _scales_ideally,
         own=True,
     ),
