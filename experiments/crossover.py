@@ -69,6 +69,8 @@ class Crossover:
 
 
 def _below(time: "float | Estimate", other: "float | Estimate") -> bool | None:
+    if any(getattr(it, "lone", False) for it in (time, other)):
+        return None
     (low, high), (other_low, other_high) = _interval(time), _interval(other)
     return True if high < other_low else False if low >= other_high else None
 

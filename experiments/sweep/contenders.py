@@ -5,7 +5,6 @@ from functools import cached_property
 
 from ..crossover import Crossover, contender
 from ..lab import Data, Estimate, Missing, Samples, speedup
-from ..lab.statistics import MIN_SAMPLES
 from .plan import Plan
 from .timing import THREADS
 
@@ -28,12 +27,6 @@ class Contender:
             return dict.fromkeys(self.by_size, Estimate(1, 1, 1))
         shared = (size for size in self.by_size if size in baseline.by_size)
         return {size: speedup(baseline.by_size[size], self.by_size[size]) for size in shared}
-
-    def crossover(self, baseline: "Contender") -> Crossover:
-        """A few samples have an interval too, but not one to decide by."""
-        wins = Crossover.of_speedups(self.speedups(baseline)).wins
-        counts = {size: min(len(it.by_size[size]) for it in (self, baseline)) for size in wins}
-        return Crossover({it: wins[it] if counts[it] >= MIN_SAMPLES else None for it in wins})
 
 
 @dataclass(frozen=True)
@@ -64,8 +57,8 @@ class Field:
         return [it for it in self.contenders if it.mode == mode]
 
     def sentence(self, rival: Contender) -> str:
-        found = rival.crossover(self.baseline).sentence(rival.name, self.baseline.name)
-        return f"Over {self.cipher.upper()}, {found}."
+        crossover = Crossover.of_speedups(rival.speedups(self.baseline))
+        return f"Over {self.cipher.upper()}, {crossover.sentence(rival.name, self.baseline.name)}."
 
 
 def fields(data: Data) -> list[Field]:

@@ -1,13 +1,16 @@
 """A sweep in figures and in words."""
 
-from ..lab import Data, Missing, Table
+from collections.abc import Sequence
+
+from ..lab import Data, Missing, Samples, Table, Verdict
+from ..lab.findings import HOST_KEPT_UP
 from ..lists import size_text
 from ..terminal import to_three_figures
 from .contenders import fields
 
 
 def medians(data: Data) -> Table:
-    found, rows = fields(data), []
+    found, rows, on_workers = fields(data), [], bool(data.run.conditions.workers)
     for field in found:
         speedups = [it.speedups(field.baseline) for it in field.contenders]
         for size in field.sizes:
@@ -20,23 +23,41 @@ def medians(data: Data) -> Table:
                         field.cipher.upper(),
                         size_text(size),
                         it.name,
+                        *([_workers_used(it.by_size[size])] if on_workers else []),
                         to_three_figures(time * 1e3),
                         to_three_figures(size / time.value / 1e6),
                         "baseline" if it is field.baseline else gain,
                     ]
                 )
-    header = ["cipher", "size", "job", "median, ms", "MB/s", "times as fast"]
-    counts = sorted({len(samples) for samples in data.samples.by_case().values()})
-    taken = f"{counts[0]} to {counts[-1]}" if len(counts) > 1 else counts[0]
-    caption = f"Medians with 95% intervals; samples of each case: {taken}."
+    header = ["cipher", "size", "job", *["used"] * on_workers, "median, ms", "MB/s", "times as fast"]
+    taken = _range([len(samples) for samples in data.samples.by_case().values()])
+    caption = (
+        f"Medians of {taken} samples, with 95% intervals, on {data.run.conditions.machine.cpu}."
+    )
     return Table("Medians", caption, data.samples.basis, header, rows)
 
 
 def sentences(data: Data) -> list[str]:
-    return [field.sentence(rival) for field in fields(data) for rival in field.rivals]
+    found = [field.sentence(rival) for field in fields(data) for rival in field.rivals]
+    return [*_doubts(data), *found] if found else []
 
 
 def headline(data: Data) -> str:
     if not (widest := [it.sentence(it.widest_rival) for it in fields(data) if it.rivals]):
         raise Missing("nothing ran against the baseline")
-    return " ".join(widest)
+    return " ".join([*_doubts(data), *widest])
+
+
+def _doubts(data: Data) -> list[str]:
+    if HOST_KEPT_UP.finding(data).verdict is not Verdict.NOT_REPRODUCED:
+        return []
+    return ["What follows is inconclusive, as the host did not keep up with its emulated workers."]
+
+
+def _workers_used(samples: Samples) -> str:
+    """The scheduler leaves out a worker that would only hold the job up."""
+    return _range(samples.column("workers"))
+
+
+def _range(counts: Sequence[float]) -> str:
+    return f"{min(counts)} to {max(counts)}" if min(counts) < max(counts) else str(counts[0])
