@@ -129,15 +129,16 @@ class Lab:
         profile: Profile | None = None,
         pinned: bool = True,
         shared: bool = False,
+        skip: int = 0,
     ) -> Timing:
-        """Time a job on the first `workers` workers. The caller checks its output.
+        """Time a job on the first `workers` workers after `skip`. The caller checks its output.
 
         They emulate the run's profile, or this `profile`. Unless the job is `pinned`, with one task
         at a time on each worker, the scheduler places its tasks as it does for any user.
         """
         profile = profile or self.profile
         profile = profile if self._emulates_links else profile.unshaped()
-        cluster, recorder = self.pool.first(workers, profile), Recorder(profile)
+        cluster, recorder = self.pool.first(workers, profile, skip), Recorder(profile)
         executor = Pinned(cluster.executor, workers) if pinned else cluster.executor
         coordinator = CustomCoordinator(executor, recorder, self.config.shared if shared else None)
         before = cluster.members()

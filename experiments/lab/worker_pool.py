@@ -26,10 +26,10 @@ class WorkerPool:
         """The indexes of the workers that answered when last asked."""
         self._parts: dict[tuple[Profile, tuple[int, ...]], Cluster] = {}
 
-    def first(self, count: int, profile: Profile) -> Cluster:
+    def first(self, count: int, profile: Profile, skip: int = 0) -> Cluster:
         """The first workers that are up, idle, as a cluster that emulates all of `profile`."""
-        assert self.cluster and count <= len(self.up), "a trial must declare its workers"
-        if (key := (profile, tuple(self.up[:count]))) not in self._parts:
+        assert self.cluster and skip + count <= len(self.up), "a trial must declare its workers"
+        if (key := (profile, tuple(self.up[skip : skip + count]))) not in self._parts:
             addresses = [self.cluster.addresses[index] for index in key[1]]
             emulates = profile.shapes_links or profile.slows("aes") or profile.slows("des")
             part = (
