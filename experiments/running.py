@@ -50,6 +50,8 @@ def redraw(folder: Path) -> None:
             terminal.show(section.data, section.warnings)
         else:
             click.echo(f"{section.experiment.name}: {section.tally}", err=True)
+        for caveat in section.caveats:
+            say("warning", f"{section.experiment.name}: {caveat}")
         for check in section.failed_checks:
             say("warning", f"{section.experiment.name} failed its check “{check.statement}”")
     click.echo(f"report: {page}")

@@ -106,7 +106,7 @@ class Experiment:
     """Before any work: refuses options that do not go together, and gives the profile that they
     make of the user's."""
     headline: "Callable[[Data], str] | None" = None
-    """A sentence or two for the report to open with, beside the first plot. May raise `Missing`."""
+    """What the report opens with, above the first plot: a paragraph a line. May raise `Missing`."""
     claims: "Sequence[Claim]" = ()
     exhibits: "Exhibits" = ()
     """In the report's order. One that raises `Missing` is left out, and the report says why."""

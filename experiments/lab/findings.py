@@ -28,7 +28,7 @@ class Data:
     run: Run
     samples: Samples
     observations: Mapping[str, object]
-    _findings: "dict[int, tuple[Claim, Finding]]" = field(
+    _findings: "dict[Callable[[Data], Finding], Finding]" = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
     """Many claims rest on one check, which may be slow to judge."""
@@ -141,26 +141,28 @@ class Claim(NamedTuple):
     """For a claim whose failure is a danger: the words with which the report then opens."""
 
     def finding(self, data: Data) -> Finding:
-        if id(self) not in data._findings:
-            data._findings[id(self)] = self, self._judged(data)
-        return data._findings[id(self)][1]
-
-    def _judged(self, data: Data) -> Finding:
-        try:
-            found = self.judge(data)
-        except Missing as reason:
-            return Finding(Verdict.NOT_TESTABLE, str(reason))
-        checks = list(self.rests_on)
-        if Basis.EMULATED in found.basis and self is not HOST_KEPT_UP:
-            checks.append(HOST_KEPT_UP)
+        found = self._by_its_rule(data)
         doubts = [
             f"the check “{check.statement}” failed"
-            for check in checks
-            if check.finding(data).verdict is Verdict.NOT_REPRODUCED
+            for check in self.checks(found)
+            if check._by_its_rule(data).verdict is Verdict.NOT_REPRODUCED
         ]
         if not doubts or found.verdict is Verdict.NOT_TESTABLE:
             return found
         return found._replace(verdict=Verdict.INCONCLUSIVE, doubt="; ".join(doubts))
+
+    def checks(self, found: Finding) -> "list[Claim]":
+        """All that a finding of this claim rests on."""
+        emulated = Basis.EMULATED in found.basis and self is not HOST_KEPT_UP
+        return [*self.rests_on, *[HOST_KEPT_UP] * emulated]
+
+    def _by_its_rule(self, data: Data) -> Finding:
+        if self.judge not in data._findings:
+            try:
+                data._findings[self.judge] = self.judge(data)
+            except Missing as reason:
+                data._findings[self.judge] = Finding(Verdict.NOT_TESTABLE, str(reason))
+        return data._findings[self.judge]
 
 
 def resting_on(checks: Sequence[Claim], claims: Iterable[Claim]) -> list[Claim]:

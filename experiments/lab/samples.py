@@ -18,6 +18,8 @@ class Basis(StrEnum):
     EMULATED = "emulated"
     """Timed for real, on workers that were slowed to stand for separate machines."""
     MODELLED = "modelled"
+    SCHEDULED = "scheduled"
+    """What version 1 called emulated. Only labels have it: see `migration.relabelled`."""
 
 
 class Missing(Exception):

@@ -4,16 +4,15 @@ Ours is a coloured line with its 95% interval, a paper's figure is a hollow blac
 and a model is a dashed line.
 """
 
-import io
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any
 
 import matplotlib
+import numpy as np
 from cycler import cycler
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
 from matplotlib.ticker import FuncFormatter, NullFormatter, NullLocator
 
@@ -24,7 +23,6 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#56b4e9", "#6
 """Okabe and Ito's first six stay distinct for colour-blind readers."""
 PARTS = {"compute": COLOURS[0], "wire": COLOURS[1], "waiting": PALE}
 
-_FOOTER_INCHES = 0.18
 _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "axes.edgecolor": GREY,
@@ -58,10 +56,11 @@ def theme() -> AbstractContextManager[None]:
 def panels(
     columns: int, rows: int = 1, *, height: float = 3.4, sharey: bool = False
 ) -> tuple[Figure, list[Axes]]:
-    """A figure as wide as the page, and its panels row by row, each `height` inches tall."""
-    margin = _FOOTER_INCHES / (height * rows)
-    layout = ConstrainedLayoutEngine(wspace=0.05, hspace=0.05, rect=(0, margin, 1, 1 - margin))
-    figure = Figure(figsize=(9.6, height * rows), layout=layout)
+    """A figure as wide as the page, and its panels row by row, each `height` inches tall.
+
+    A phone shows them one below another, so each should have a title.
+    """
+    figure = Figure(figsize=(9.6, height * rows))
     return figure, list(figure.subplots(rows, columns, sharey=sharey, squeeze=False).flat)
 
 
@@ -73,7 +72,12 @@ def curve(
     below = [(each.value - each.low) * scale for each in points.values()]
     above = [(each.high - each.value) * scale for each in points.values()]
     style = {"marker": "o", "elinewidth": 1, "capsize": 2, **style}
-    axes.errorbar(list(points), values, [below, above], label=label, **style)
+    before = axes.dataLim.frozen()
+    line = axes.errorbar(list(points), values, [below, above], label=label, **style).lines[0]
+    # A very wide interval runs off the panel, or it would flatten everything else.
+    axes.dataLim.set(before)
+    for (x, y), down, up in zip(np.asarray(line.get_xydata()), below, above, strict=True):
+        axes.update_datalim([(x, y - min(down, abs(y) / 2)), (x, y + min(up, abs(y) / 2))])
 
 
 def paper(axes: Axes, points: Mapping[Any, float], label: str = "the paper", **style: Any) -> None:
@@ -140,16 +144,3 @@ def timeline(axes: Axes, spans: Sequence[Span], seconds: float) -> None:
     axes.grid(False, axis="y")
     keys = [Patch(color=colour, label=part) for part, colour in PARTS.items()]
     axes.legend(handles=keys, ncols=3, loc="lower right", bbox_to_anchor=(1, 1))
-
-
-def render(figure: Figure, footer: str) -> dict[str, bytes]:
-    """The figure's files by suffix. Each has the footer, as it may be seen with no caption."""
-    figure.text(0.995, 0.005, footer, ha="right", va="bottom", color=GREY, size=8, parse_math=False)
-    if layout := figure.get_layout_engine():
-        layout.execute(figure)
-        figure.set_layout_engine(None)  # Laying out is most of the work, and once is enough.
-    files = {}
-    for suffix, undated in (("svg", {"Date": None}), ("pdf", {"CreationDate": None})):
-        figure.savefig(file := io.BytesIO(), format=suffix, metadata=undated)
-        files[suffix] = file.getvalue()
-    return files

@@ -6,15 +6,28 @@ from dataclasses import asdict, astuple
 from ...coordinator.hooks.clusters import Link
 from ..lab import Basis, Data, Samples, Table, statistics
 from ..lab.conditions import Run
+from ..lab.migration import relabelled
 from ..profiles import rate_text
 
+EVERY_CASE = "every-case"
 _NOISY_SHARE = 0.05
+
+
+def caveats(data: Data) -> list[str]:
+    """What a reader must know before believing any figure."""
+    found = []
+    if Basis.SCHEDULED in relabelled(data.samples.basis, data.run):
+        found.append(
+            "These are results of version 1, which told slowed workers how long to take: their "
+            "times are scheduled rather than measured. Run the experiment again to measure them."
+        )
+    if not data.run.finished:
+        found.append("This run is unfinished. Repeat its command to take the missing samples.")
+    return found
 
 
 def warnings(data: Data) -> list[str]:
     samples, found = data.samples, []
-    if not data.run.finished:
-        found.append("This run is unfinished. Repeat its command to take the missing samples.")
     if not data.run.conditions.profile.slows("aes") and _on_shared_cores(data):
         found.append(
             "These workers share a machine and are not slowed, so times on several of them show "
@@ -33,7 +46,7 @@ def warnings(data: Data) -> list[str]:
     if few := sum(len(times) < statistics.MIN_SAMPLES for times in cases):
         found.append(
             f"{few} of {len(cases)} cases have under {statistics.MIN_SAMPLES} samples, so their "
-            "intervals show only the range that was seen."
+            "intervals are wide. More samples would decide more."
         )
     return found
 
@@ -45,7 +58,7 @@ def _on_shared_cores(data: Data) -> bool:
 
 def appendix(data: Data) -> list[Table]:
     tables = [_workers(data.run)] if data.run.workers else []
-    return [*tables, _cases(data.samples)] if data.samples else tables
+    return [*tables, _cases(data.samples, data.run)] if data.samples else tables
 
 
 def _workers(run: Run) -> Table:
@@ -67,13 +80,13 @@ def _link(link: Link | None) -> list[str]:
     return [f"{link.round_trip * 1e3:.2f} ms", rate_text(link.up), rate_text(link.down)]
 
 
-def _cases(samples: Samples) -> Table:
+def _cases(samples: Samples, run: Run) -> Table:
     groups = sorted(samples.by_case().items(), key=lambda item: list(asdict(item[0]).values()))
     rows = [
         [
             *map(str, asdict(case).values()),
             "+".join(group.by("backend")),
-            ", ".join(group.basis),
+            ", ".join(relabelled(group.basis, run)),
             str(len(group)),
             str(sum(bool(sample.timing.flag) for sample in group)),
             *(f"{e * 1e3:.2f}" for e in (group.median(), group.mean())),
@@ -82,4 +95,5 @@ def _cases(samples: Samples) -> Table:
     ]
     columns = [name.replace("_", " ") for name in asdict(groups[0][0])]
     header = [*columns, "back end", "basis", "samples", "flagged", "median, ms", "mean, ms"]
-    return Table("Every case", "With 95% intervals.", samples.basis, header, rows)
+    basis = relabelled(samples.basis, run)
+    return Table("Every case", "With 95% intervals.", basis, header, rows, stem=EVERY_CASE)

@@ -29,7 +29,15 @@ def medians(data: Data) -> Table:
                         "baseline" if it is field.baseline else gain,
                     ]
                 )
-    header = ["cipher", "size", "job", *["used"] * on_workers, "median, ms", "MB/s", "times as fast"]
+    header = [
+        "cipher",
+        "size",
+        "job",
+        *["used"] * on_workers,
+        "median, ms",
+        "MB/s",
+        "times as fast",
+    ]
     taken = _range([len(samples) for samples in data.samples.by_case().values()])
     caption = (
         f"Medians of {taken} samples, with 95% intervals, on {data.run.conditions.machine.cpu}."

@@ -143,7 +143,7 @@ def test_list_names_it():
         (["scaling", "--set", "mode=cfb8"], "mode cannot be 'cfb8'"),
         (["all", "--set", "mode=ccm", "--set", "cipher=des"], "ccm does not run over des"),
         (["all", "--cluster", "absent.toml"], "cannot read .*absent.toml"),
-        (["all", "--dask", "tcp://127.0.0.1:1"], "pin each task"),
+        (["all", "--dask", "tcp://127.0.0.1:1"], "--dask does not allow"),
     ],
 )
 def test_a_mistaken_command_is_refused_before_any_work(tmp_path, arguments, cause):

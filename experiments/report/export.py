@@ -1,0 +1,88 @@
+"""A table as a file for a spreadsheet, and as one for a paper. In both, text stays text."""
+
+import csv
+import io
+import re
+from collections.abc import Sequence
+
+from ..lab import Table
+
+_NUMBER = re.compile(r"[-+]?[\d.,]+%?")
+_LATEX = str.maketrans(
+    {character: rf"\{character}" for character in "&%$#_{}"}
+    | {
+        character: f"{{{character}}}" for character in "[]*"
+    }  # After \\, these would be its options.
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "\N{NO-BREAK SPACE}": "~",
+        "\N{EN DASH}": "--",
+        "\N{MINUS SIGN}": "$-$",
+        "\N{MULTIPLICATION SIGN}": r"$\times$",
+        "·": r"$\cdot$",
+        "→": r"$\to$",
+        "≤": r"$\le$",
+        "≥": r"$\ge$",
+        "≈": r"$\approx$",
+        "∞": r"$\infty$",
+        "²": "$^2$",
+        "µ": r"$\mu$",
+        "“": "``",
+        "”": "''",
+    }
+)
+_LINE_LETTERS = 30
+"""A column with a longer cell is set as paragraphs."""
+
+
+def as_csv(table: Table) -> str:
+    rows = [list(table.header), *map(list, table.rows)]
+    if table.basis and "basis" not in table.header:
+        rows = [[*rows[0], "basis"], *([*row, " and ".join(table.basis)] for row in rows[1:])]
+    csv.writer(text := io.StringIO()).writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: str) -> str:
+    """A spreadsheet would run a cell that starts as a formula does."""
+    cell = _one_line(cell)
+    return f"'{cell}" if cell.startswith(tuple("=+-@")) and not _NUMBER.fullmatch(cell) else cell
+
+
+def as_latex(table: Table, footer: str) -> str:
+    """A `tabular` that needs no package."""
+    columns = list(zip(table.header, *table.rows, strict=True))
+    wordy = [max(map(len, column)) > _LINE_LETTERS for column in columns]
+    paragraph = rf"p{{{max(0.15, 0.9 / len(columns)):.2f}\linewidth}}"
+    layout = "".join(paragraph if long else "r" if n else "l" for n, long in enumerate(wordy))
+    lines = [
+        f"% {_one_line(table.title)}",
+        f"% {_one_line(table.caption)}",
+        rf"\begin{{tabular}}{{{layout}}}",
+        r"\hline",
+        _latex_row(table.header),
+        r"\hline",
+        *map(_latex_row, table.rows),
+        r"\hline",
+        r"\end{tabular}",
+        rf"\par{{\footnotesize {_latex(footer)}\par}}",
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _latex_row(cells: Sequence[str]) -> str:
+    return " & ".join(map(_latex, cells)) + r" \\"
+
+
+def _latex(text: str) -> str:
+    return _one_line(text).translate(_LATEX)
+
+
+def _one_line(text: str) -> str:
+    lines = "; ".join(filter(None, map(str.strip, text.splitlines())))
+    return re.sub(r"[\x00-\x1f\x7f]", " ", lines)
