@@ -26,7 +26,7 @@ _random = SystemRandom()
 
 class Workers(Protocol):
     @property
-    def up(self) -> int: ...
+    def several_up(self) -> bool: ...
 
     def is_faulty(self, worker: int) -> bool: ...
 
@@ -95,7 +95,7 @@ class CheckedSession(Session):
         if self._skips(result):
             self._unchecked[result.worker_index] = result.worker
             return result
-        if _stays_on_storage(task) and result.digest and self._workers.up > 1:
+        if _stays_on_storage(task) and result.digest and self._workers.several_up:
             repeat = _without_target(task, keep_output=False)
             self._repeats[repeat] = _Repeated(task, result)
             wishes = Placement(avoid=result.worker_index, digest_key=self._digest_key)

@@ -76,11 +76,10 @@ class Cluster:
         return remote.wait_until(lambda: remote.up >= count, seconds)
 
     def settle(self) -> None:
-        """Wait out the repeated tasks that a job left running, so that the next starts afresh."""
-        peers = self.executor.peers
-        self.executor.wait_until(
-            lambda: all(it.down or not it.attempts for it in peers), wire.MAX_HOLD
-        )
+        """Start afresh: wait out the tasks that a job left running, and forget who was slow."""
+        remote, peers = self.executor, self.executor.peers
+        remote.wait_until(lambda: all(it.down or not it.attempts for it in peers), wire.MAX_HOLD)
+        remote.call(remote.dispatcher.scheduler.forget_speeds)
 
     def members(self, seconds: float = 2.0) -> list[Member]:
         """Every listed worker. Those that are up get `seconds` to give a fresh status."""

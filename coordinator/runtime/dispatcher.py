@@ -76,7 +76,7 @@ class Dispatcher:
         for task in tasks:
             self._tasks[number := next(self._numbers) - lead] = mailbox, task, placement
             sizes[number] = task.size
-        self._announce(mailbox, sizes, placement)
+        self._announce(mailbox, sizes, tasks[0], placement)
 
     def end(self, mailbox: Mailbox) -> None:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
@@ -86,7 +86,9 @@ class Dispatcher:
 
     def receive(self, wait: bool) -> None:
         self._clock.look()
-        for news in self.transport.receive(wait):
+        self.transport.alarm = alarm = self.scheduler.alarm
+        rings = alarm <= self.transport.clock()
+        for news in self.transport.receive(wait and not rings):
             if isinstance(news, Envelope):
                 self._open(*news)
                 continue
@@ -94,6 +96,8 @@ class Dispatcher:
                 for event in self.roster.disconnected(news.worker):
                     self.tell(event)
             self.tell(news)
+        if rings:
+            self.tell(events.Tick())
 
     def tell(self, event: events.Event) -> events.Accept | None:
         """Carry out the scheduler's instructions, except `Accept`, which is returned."""
@@ -149,6 +153,7 @@ class Dispatcher:
 
     def _recover(self) -> None:
         """Give every job's unfinished tasks to the scheduler anew. This is safe to repeat."""
+        self.scheduler.recover()
         for mailbox in list(self._mailboxes):
             if mailbox.ended or mailbox.error:
                 self.end(mailbox)
@@ -159,10 +164,14 @@ class Dispatcher:
         for number, (mailbox, task, placement) in list(self._tasks.items()):
             if not mailbox.error:
                 mailbox.resent.add(task)
-                self._announce(mailbox, {number: task.size}, placement)
+                self._announce(mailbox, {number: task.size}, task, placement)
 
-    def _announce(self, mailbox: Mailbox, sizes: dict[int, int], wishes: Placement) -> None:
-        self.tell(events.Submitted(mailbox.job, sizes, wishes.pin, wishes.affinity, wishes.avoid))
+    def _announce(
+        self, mailbox: Mailbox, sizes: dict[int, int], example: Task, placement: Placement
+    ) -> None:
+        wishes = placement.pin, placement.affinity, placement.avoid
+        kind = example.kernel.name, example.keep_output, placement.avoid is None
+        self.tell(events.Submitted(mailbox.job, sizes, *wishes, kind, bool(example.target)))
 
     def _send(self, worker: int, attempt: int, number: int) -> None:
         if (submitted := self._tasks.get(number)) and not submitted[0].ended:

@@ -11,7 +11,7 @@ from .checking import CheckedSession
 from .dispatcher import Dispatcher, Mailbox
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
 from .scheduling.events import WRONG_BYTES, Barred
-from .scheduling.membership import Peer
+from .scheduling.membership import ABSENT, SILENCE, Peer
 from .transports.base import Transport
 from .turns import Turns
 
@@ -19,7 +19,14 @@ FIRST_CONTACT = 10.0
 """Seconds to wait for the first worker."""
 
 GRACE = 1.0
-"""Seconds for the other workers to follow the first, and for stray attempts at a job's end."""
+"""Seconds for the other workers to follow the first, before a warning names them."""
+
+_HEAD_START = 0.015
+"""The part of that for which jobs wait, lest one distant worker delay them all."""
+
+_STRAY_SECONDS, _STRAY_SHARE = 0.02, 0.05
+"""How long a job waits for a straggler that may yet write: these seconds, or this part of its own
+time. Then it copies its output out of that worker's reach."""
 
 
 class Remote(Executor):
@@ -31,6 +38,9 @@ class Remote(Executor):
         self.dispatcher = Dispatcher(transport)
         self.peers = self.dispatcher.scheduler.peers
         self._turns = Turns(transport.wake)
+        self._expected: dict[int, Peer] = {}
+        """The workers that jobs began without, and that no warning has named."""
+        self._expected_by = 0.0
 
     @property
     def slots(self) -> int:
@@ -41,6 +51,11 @@ class Remote(Executor):
     @property
     def up(self) -> int:
         return sum(not peer.down for peer in self.peers)
+
+    @property
+    def several_up(self) -> bool:
+        up = (peer for peer in self.peers if not peer.down)
+        return bool(next(up, None) and next(up, None))
 
     def session(self) -> Session:
         return _Session(self)
@@ -65,24 +80,38 @@ class Remote(Executor):
     def close(self) -> None:
         self.transport.close()
 
-    def ready(self, seconds: float = FIRST_CONTACT, grace: float = GRACE) -> Self:
+    def ready(self, seconds: float = FIRST_CONTACT, grace: float = _HEAD_START) -> Self:
         """Wait for a first worker, and a little for the rest. Those that come later join in."""
 
         def settled() -> bool:
             return bool(self.peers) and all(map(self.is_settled, self.peers))
 
+        clock, began = self.transport.clock, self.transport.clock()
         try:
             if self.wait_until(lambda: self.up > 0 or settled(), seconds) and self.up:
-                self.wait_until(settled, grace)
-            absent = {peer.index: peer.down for peer in self.peers if peer.down}
+                self._expected_by = clock() + max(GRACE, grace)
+                self.wait_until(settled, max(grace, min((clock() - began) / 2, GRACE)))
             if not self.up:
+                absent = {peer.index: peer.down for peer in self.peers if peer.down}
                 raise self.dispatcher.error(absent) if absent else self.transport.timed_out(seconds)
-            for worker, failure in absent.items():
-                self.watcher.warn(self.dispatcher.warning(worker, failure))
+            self._expected = dict(enumerate(self.peers))
+            self.name_the_absent(lambda peer: peer.down is not ABSENT)
         except BaseException:
             self.close()
             raise
         return self
+
+    def name_the_absent(self, early: Callable[[Peer], bool] | None = None) -> None:
+        """Warn once of each worker that has not come in time. Some may be named `early`."""
+        overdue = bool(self._expected) and self.transport.clock() >= self._expected_by
+        if not (overdue or early):
+            return
+        for index, peer in list(self._expected.items()):
+            if not (failure := peer.down):
+                if overdue or self.is_settled(peer):
+                    self._expected.pop(index, None)
+            elif (overdue or (early and early(peer))) and self._expected.pop(index, None):
+                self.watcher.warn(self.dispatcher.warning(index, failure))
 
     def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
         """Time for which this process was suspended does not count."""
@@ -111,6 +140,7 @@ class _Session(Session):
         self._remote, self._mailbox = remote, Mailbox()
         self._unfinished = 0
         self._workers_write = False
+        self._began = remote.transport.clock()
 
     def submit(self, tasks: Sequence[Task], placement: Placement = ANYWHERE) -> None:
         self._unfinished += len(tasks)
@@ -122,6 +152,7 @@ class _Session(Session):
         while True:
             if not self._has_news():
                 self._remote.receive(self._has_news if wait else None)
+            self._remote.name_the_absent()
             while mailbox.warnings:
                 self._remote.watcher.warn(mailbox.warnings.pop(0))
             if mailbox.error:
@@ -135,15 +166,25 @@ class _Session(Session):
     def end(self) -> bool:
         remote, mailbox = self._remote, self._mailbox
         try:
-            if self._workers_write and not self._unfinished:
-                scheduler = remote.dispatcher.scheduler
-                remote.wait_until(lambda: not scheduler.outstanding(mailbox.job), GRACE)
+            if not self._unfinished:
+                self._wait_for_writers()
+                remote.name_the_absent(self._is_missing)
         finally:
             mailbox.ended = True
             remote.call(remote.dispatcher.end, mailbox)
             mailbox.results.clear()
             mailbox.error = None  # Its traceback holds this session, and the job's buffers.
         return mailbox.unanswered and self._workers_write
+
+    def _wait_for_writers(self) -> None:
+        if self._workers_write:
+            remote, job = self._remote, self._mailbox.job
+            share = _STRAY_SHARE * (remote.transport.clock() - self._began)
+            seconds = min(max(_STRAY_SECONDS, share), SILENCE)
+            remote.wait_until(lambda: not remote.dispatcher.scheduler.outstanding(job), seconds)
+
+    def _is_missing(self, peer: Peer) -> bool:
+        return peer.down is not ABSENT or not self._remote.transport.is_greeting(peer.index)
 
     def _has_news(self) -> bool:
         mailbox = self._mailbox

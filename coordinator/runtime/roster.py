@@ -13,6 +13,7 @@ class Roster:
         self._name_of = name_of
         self._descriptions: dict[int, wire.Description | None] = {}
         """None for a worker that does not know the question, and for a spare name."""
+        self._by_instance: dict[object, int] = {}
         self._spares: dict[int, int] = {}
         """Each second name of a worker, with the one that is in use."""
 
@@ -29,13 +30,14 @@ class Roster:
         self._descriptions[worker] = None
         if worker in self._spares:
             return
-        for other, known in self._descriptions.items():
-            if known and known.instance == description.instance:
-                self._spares[worker] = other
-                reason = f"is the same worker as {self._name_of(other)}"
-                yield events.Barred(worker, events.Duplicate(reason, _LIST_ONCE))
-                return
-        self._descriptions[worker] = description
+        other = self._by_instance.get(description.instance, worker)
+        if (known := self._descriptions.get(other)) and known.instance == description.instance:
+            self._spares[worker] = other
+            reason = f"is the same worker as {self._name_of(other)}"
+            yield events.Barred(worker, events.Duplicate(reason, _LIST_ONCE))
+        else:
+            self._descriptions[worker] = description
+            self._by_instance[description.instance] = worker
 
     def disconnected(self, worker: int) -> Iterator[events.Unbarred]:
         """Another release may answer next time, and one of its spare names may still reach it."""

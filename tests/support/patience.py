@@ -5,14 +5,16 @@ Run as a program, this is the `counterchain` command with that patience.
 """
 
 from functools import partialmethod
+from math import inf
 
 from counterchain.coordinator.cli import main
 from counterchain.coordinator.runtime.remote import Remote
-from counterchain.coordinator.runtime.scheduling import placement
+from counterchain.coordinator.runtime.scheduling.backlog import Backlog
 
 
 def be_patient(patch):
-    patch(placement, "overdue", lambda *_: False)
+    patch(Backlog, "alarm", lambda _: inf)
+    patch(Backlog, "write_off_late", lambda *_: None)
     patch(Remote, "ready", partialmethod(Remote.ready, grace=60))
 
 

@@ -5,7 +5,7 @@ number of its own, so a late or doubled reply is never taken for another. No two
 number either.
 """
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import NamedTuple
 
 
@@ -34,6 +34,10 @@ class Submitted(NamedTuple):
     pin: int | None = None
     affinity: int | None = None
     avoid: int | None = None
+    kind: Hashable = None
+    """A job's tasks of one kind take about as long as each other."""
+    writes: bool = True
+    """Whether an attempt may leave anything behind. If not, it is never `outstanding`."""
 
 
 class Finished(NamedTuple):

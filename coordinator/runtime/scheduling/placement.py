@@ -1,53 +1,104 @@
-"""The policies: where a task goes, and when it is worth running twice.
+"""Where a task goes: to the worker that should return it first, unless waiting is quicker.
 
 Results are used in order, within a window, so one slow worker can hold back all the others.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from heapq import heapify, heappop, heappush
 from math import inf
-from operator import attrgetter
 
-from .membership import Candidate
+from .membership import SLOW, Candidate, Peer
 
-_ALWAYS_TOLERATED = 2.5  # Times slower than the cluster's mean. Less than this may be noise.
-_LEAST_DELAY = 0.25
-_DELAY_WHEN_UNKNOWN = 2.0
-_TIMES_SLOWER = 3
+_PASSED_OVER = 1.2
+"""A worker of this slowness may get no task, and so no chance to show that it has recovered."""
+_FIRST_RETRIAL, _DOUBLINGS = 32, 3  # In tasks for each worker.
+_STAY = 8  # Tasks after which a chain looks for a faster worker.
 
-
-def best(workers: Sequence[Candidate], unfinished: int, now: float) -> Candidate | None:
-    """The least loaded worker that is fast enough. Untried ones count as fastest, to get tried."""
-    free = [worker for worker in workers if worker.is_free(now)]
-    limit = None
-    for worker in sorted(free, key=_rank):
-        if not worker.rate:
-            return worker
-        limit = limit or _slowest_useful_rate(workers, unfinished)
-        if worker.rate >= limit:
-            return worker
-    return None
+_Entry = tuple[float, int, int]
+Unfit = Callable[[int], object]
+"""Says of a worker's index that it is not to have the task."""
 
 
-def other_than(
-    avoided: Candidate, workers: Sequence[Candidate], unfinished: int, now: float
-) -> Candidate | None:
-    """The best of the other workers, or the avoided one after all if it is the last."""
-    others = [worker for worker in workers if worker is not avoided and not worker.failure]
-    return best(others, unfinished, now) if others else avoided
+class Ranking:
+    """The workers that have room for a task, in heaps, since there may be thousands."""
 
+    def __init__(self, peers: Sequence[Peer]) -> None:
+        self._peers = peers
+        self._tried: list[_Entry] = []
+        self._untried: list[_Entry] = []
+        self._current: dict[int, _Entry | None] = {}
+        """Any other entry in the heaps is out of date."""
+        self._retrials: list[tuple[int, int]] = []
 
-class Untried:
-    """The workers that `best` would choose first in a job, found without ranking all each time."""
+    def update(self, peer: Peer) -> None:
+        """Call it after any change to a worker."""
+        if not peer.has_room:
+            self._current[peer.index] = None
+            return
+        if peer.late or peer.speed.slowness:
+            heap, rank = self._tried, inf if peer.late else peer.speed.slowness * peer.rounds
+        elif peer.speed.retrials and peer.attempts:  # One task is enough to tell.
+            heap, rank = self._tried, inf
+        else:
+            heap, rank = self._untried, peer.rounds
+        entry = self._current[peer.index] = rank, peer.last_attempt, peer.index
+        heappush(heap, entry)
+        if len(heap) > 4 * len(self._peers) + 64:
+            heap[:] = [it for it in heap if self._current[it[2]] is it]
+            heapify(heap)
 
-    def __init__(self, workers: Sequence[Candidate]) -> None:
-        self._workers = sorted(workers, key=attrgetter("peer.last_attempt"), reverse=True)
+    def best(self, limit: float, explore: bool, unfit: Unfit) -> Peer | None:
+        """The quickest whose slowness times its rounds is within `limit`, or one to try."""
+        tried = self._first(self._tried, unfit)
+        peer = self._peers[tried[2]] if tried and tried[0] <= limit else None
+        if self._untried and (untried := self._first(self._untried, unfit)):
+            if not (tried and peer) or untried[0] < peer.rounds or tried[0] > SLOW:
+                return self._peers[untried[2]]
+            if explore and untried[0] == peer.rounds:
+                return self._peers[untried[2]]
+        return peer
 
-    def take(self, now: float) -> Candidate | None:
-        while self._workers:
-            worker = self._workers.pop()
-            if not (worker.peer.attempts or worker.rate) and worker.is_free(now):
-                return worker
-        return None
+    def timed(self, peer: Peer, attempts: int) -> None:
+        """Note that a worker has answered, when the cluster has made so many `attempts`."""
+        speed = peer.speed
+        if speed.slowness < _PASSED_OVER:
+            speed.retrials = speed.retry_after = 0
+        else:
+            if not speed.retry_after:
+                heappush(self._retrials, (attempts, peer.index))
+            pause = _FIRST_RETRIAL * len(self._peers) << min(speed.retrials, _DOUBLINGS)
+            speed.retry_after = attempts + pause
+        while self._retrials and self._retrials[0][0] <= attempts:
+            self._retry(self._peers[heappop(self._retrials)[1]], attempts)
+
+    def rebuild(self) -> None:
+        """Make the heaps anew from what the peers say."""
+        self._tried, self._untried = [], []
+        due = ((peer.speed.retry_after, peer.index) for peer in self._peers)
+        self._retrials = sorted(it for it in due if it[0])
+        for peer in self._peers:
+            self.update(peer)
+
+    def _retry(self, peer: Peer, attempts: int) -> None:
+        speed = peer.speed
+        if speed.retry_after > attempts:
+            heappush(self._retrials, (speed.retry_after, peer.index))
+        elif speed.retry_after:
+            speed.slowness, speed.retry_after, speed.retrials = 0.0, 0, speed.retrials + 1
+            self.update(peer)
+
+    def _first(self, heap: list[_Entry], unfit: Unfit) -> _Entry | None:
+        found, passed = None, []
+        while heap and not found:
+            if self._current[(entry := heap[0])[2]] is not entry:
+                heappop(heap)
+            elif unfit(entry[2]):
+                passed.append(heappop(heap))
+            else:
+                found = entry
+        for entry in passed:
+            heappush(heap, entry)
+        return found
 
 
 class Affinities:
@@ -55,48 +106,24 @@ class Affinities:
 
     def __init__(self) -> None:
         self._holders: dict[int, Candidate] = {}
+        self._served: dict[int, int] = {}
 
-    def take(self, affinity: int, workers: Sequence[Candidate], now: float) -> Candidate | None:
-        """The worker for a chain's next task, or None if that must wait."""
+    def take(self, affinity: int, best: Callable[[set[int]], Candidate | None]) -> Candidate | None:
+        """The worker for a chain's next task, or None if that must wait.
+
+        `best` is told which workers to pass over.
+        """
         holder = self._holders.get(affinity)
-        if holder and not holder.failure:
-            return holder if holder.is_free(now) else None
-        spare = [it for it in workers if not it.failure and it not in self._holders.values()]
-        if chosen := best(spare or workers, 1, now):
-            self._holders[affinity] = chosen
+        stays = self._served.get(affinity, 0) < _STAY
+        if holder and stays and not (holder.failure or holder.peer.is_slow):
+            return holder if holder.peer.has_room else None
+        taken = {it.peer.index for other, it in self._holders.items() if other != affinity}
+        chosen = best(taken)
+        if not chosen or chosen.peer.is_slow:
+            chosen = best(set())
+        if chosen:
+            self._holders[affinity], self._served[affinity] = chosen, 0
         return chosen
 
-    def served(self, affinity: int, worker: Candidate) -> None:
-        """A worker without a chain that overtakes a holder takes its place."""
-        if worker not in self._holders.values():
-            self._holders[affinity] = worker
-
-
-def idlest(workers: Sequence[Candidate], now: float) -> Candidate | None:
-    """The fastest worker that has nothing to do."""
-    idle = (it for it in workers if not it.peer.attempts and it.is_free(now))
-    return min(idle, key=lambda it: (-it.rate, it.peer.last_attempt), default=None)
-
-
-def overdue(idle: Candidate, size: int, waited: float, running: int) -> bool:
-    """Whether an idle worker should repeat a task that `running` others have yet to return."""
-    delay = _TIMES_SLOWER * size / idle.rate if idle.rate else _DELAY_WHEN_UNKNOWN
-    return waited > max(delay, _LEAST_DELAY) * (1 << running - 1)
-
-
-def _rank(worker: Candidate) -> tuple[float, float, int]:
-    peer = worker.peer
-    return len(peer.attempts) / peer.cores, -(worker.rate or inf), peer.last_attempt
-
-
-def _slowest_useful_rate(workers: Sequence[Candidate], unfinished: int) -> float:
-    """A worker helps if it returns a task before the cluster has got through all that are known.
-
-    By Little's law, a worker's throughput is its credit times its rate.
-    """
-    credit, throughput = 0, 0.0
-    for worker in workers:
-        if worker.rate and not worker.failure:
-            credit += worker.peer.credit
-            throughput += worker.peer.credit * worker.rate
-    return throughput / max(unfinished, _ALWAYS_TOLERATED * credit)
+    def served(self, affinity: int) -> None:
+        self._served[affinity] = self._served.get(affinity, 0) + 1

@@ -2,18 +2,20 @@
 
 from collections import deque
 from collections.abc import Iterable
+from math import inf
 from operator import attrgetter
 
 from . import events
 from .backlog import Backlog, Unfinished
 from .events import Event, Failure, Instruction
+from .heartbeat import Heartbeat
 from .membership import Attempt, Candidate, Peer
+from .placement import Ranking
+from .stragglers import Margin
+from .turnaround import Speed
 
 PATIENCE = 20.0
 """Seconds to wait, with no worker left, for one to come back."""
-
-LONGEST_TICK = 1.0
-"""In a longer gap between ticks nobody was listening, as while a pipe was empty."""
 
 _LOST = Failure("keeps losing tasks", "look at its log, and at its free memory")
 _WAITING = attrgetter("waiting")
@@ -26,8 +28,28 @@ class Scheduler:
         self.peers = [Peer(index) for index in range(workers)]
         self._jobs: dict[int, Backlog] = {}
         self._last_attempt = 0
-        self._last_tick = 0.0
+        self._heartbeat, self._ranking = Heartbeat(self.peers), Ranking(self.peers)
+        self._margin = Margin()
         self._out: list[Instruction] = []
+
+    @property
+    def alarm(self) -> float:
+        """The time at which a task will be late, so that a `Tick` is wanted. It may be infinite."""
+        return min([backlog.alarm() for backlog in self._jobs.values()], default=inf)
+
+    def forget_speeds(self) -> None:
+        """Treat the next job as the first."""
+        for peer in self.peers:
+            peer.speed, peer.last_attempt = Speed(), 0
+        self._ranking.rebuild()
+        self._margin.factor = 1.0
+
+    def recover(self) -> None:
+        """Rebuild what an exception in `handle`, such as Ctrl-C's, may have left half changed."""
+        for peer in self.peers:
+            peer.late.intersection_update(peer.attempts)
+        self._heartbeat.rebuild()
+        self._ranking.rebuild()
 
     def outstanding(self, job: int) -> bool:
         """Whether a reply to one of a job's attempts may yet come."""
@@ -46,14 +68,14 @@ class Scheduler:
             case events.Finished():
                 self._finished(self.peers[event.worker], event.attempt, now)
             case events.Submitted():
-                self._submitted(event, now)
+                self._submitted(event)
             case events.Tick():
                 self._tick(now)
             case events.Ponged():
                 self._ponged(self.peers[event.worker], event)
             case events.Deferred(worker, number):
                 if self._answered(self.peers[worker], number):
-                    self.peers[worker].back_off(now)
+                    self._heartbeat.back_off(self.peers[worker], now)
             case events.Refused(worker, number, failure):
                 if answered := self._answered(self.peers[worker], number):
                     answered[0].workers[worker].excluded = failure
@@ -64,6 +86,7 @@ class Scheduler:
                 self._drop(self.peers[worker], number)
             case events.Joined():
                 self.peers.append(peer := Peer(len(self.peers)))
+                self._heartbeat.ping_at(peer, now)
                 for backlog in self._jobs.values():
                     backlog.workers.append(Candidate(peer))
             case events.Connected(worker):
@@ -74,25 +97,41 @@ class Scheduler:
                 self._bar(self.peers[worker], failure)
             case events.Unbarred(worker):
                 self.peers[worker].unbar()
+        if (index := getattr(event, "worker", None)) is not None:
+            self._ranking.update(self.peers[index])
         if any(map(_WAITING, self._jobs.values())):
             self._place(now)
         return self._out
 
-    def _submitted(self, event: events.Submitted, now: float) -> None:
+    def _submitted(self, event: events.Submitted) -> None:
         if not (backlog := self._jobs.get(event.job)):
-            backlog = self._jobs[event.job] = Backlog(event.job, self.peers, self._last_attempt)
-        for number, size in event.sizes.items():
-            backlog.tasks[number] = Unfinished(number, size, event, now)
-            backlog.enqueue(number)
+            backlog = Backlog(
+                event.job, self.peers, self._ranking, self._margin, self._last_attempt
+            )
+            self._jobs[event.job] = backlog
+        backlog.add(event)
 
     def _finished(self, peer: Peer, number: int, now: float) -> None:
-        if (answered := self._answered(peer, number)) and not peer.barred:
-            backlog, attempt = answered
-            (worker := backlog.workers[peer.index]).succeeded(attempt, now)
-            if task := backlog.tasks.pop(attempt.task, None):
-                backlog.dequeue(attempt.task)
-                if task.affinity is not None:
-                    backlog.affinities.served(task.affinity, worker)
+        attempt, was_late = peer.attempts.get(number), number in peer.late
+        answered = self._answered(peer, number, requeue=peer.barred)
+        if not attempt or peer.barred:
+            return
+        task = answered and answered[0].tasks.pop(attempt.task, None)
+        usual, blind = attempt.usual, not attempt.usual.alone
+        usual.record(peer.speed, now - attempt.sent, attempt.size, attempt.rounds, bool(task))
+        self._ranking.timed(peer, self._last_attempt)
+        if answered:
+            (backlog := answered[0]).workers[peer.index].succeeded()
+            if task:
+                backlog.finished(task)
+                if blind:
+                    backlog.deadlines.reconsider()
+                if was_late:
+                    backlog.await_again(peer)
+                if task.holders and not attempt.rivals:
+                    self._margin.wasted()
+                elif task.holders:
+                    self._margin.saved()
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
     def _garbled(self, peer: Peer, number: int, failure: Failure, now: float) -> None:
@@ -102,7 +141,7 @@ class Scheduler:
         elif peer.down and isinstance(failure, events.OtherProtocol):
             self._disconnected(peer, failure, permanent=True)
         else:  # The next pong tells which task, if any, the reply was meant for.
-            peer.next_ping = min(peer.next_ping, now)
+            self._heartbeat.ping_at(peer, min(peer.next_ping, now))
 
     def _ponged(self, peer: Peer, pong: events.Ponged) -> None:
         if pong.serial < peer.first_serial:
@@ -127,34 +166,35 @@ class Scheduler:
             self._go_on_without(backlog, peer.index)
 
     def _tick(self, now: float) -> None:
-        waited, self._last_tick = min(now - self._last_tick, LONGEST_TICK), now
-        for peer in self.peers:
-            if peer.timed_out(waited):
-                for backlog in self._jobs.values():
-                    self._go_on_without(backlog, peer.index)
-            if now >= peer.next_ping:
-                self._ping(peer, now)
+        waited = self._heartbeat.tick(now)
+        for peer in self._heartbeat.fallen_silent():
+            self._ranking.update(peer)
+            for backlog in self._jobs.values():
+                self._go_on_without(backlog, peer.index)
+        for peer in self._heartbeat.to_ping(now):
+            self._ping(peer, now)
+        for peer in self._heartbeat.rested(now):
+            self._ranking.update(peer)
         for backlog in self._jobs.values():
             self._tick_job(backlog, waited, now)
 
     def _tick_job(self, backlog: Backlog, waited: float, now: float) -> None:
         workers = backlog.workers
-        for worker in workers:
-            worker.forget_old_rate(now)
-        if not backlog.tasks or any(not worker.failure for worker in workers):
+        backlog.write_off_late(now)
+        if not backlog.tasks or backlog.served:
             backlog.unserved_for = 0.0
-            for worker, task in backlog.overdue_tasks(now):
-                self._send(backlog, worker, task, now)
             return
         backlog.unserved_for += waited
         if backlog.unserved_for > PATIENCE or all(it.excluded or it.peer.failed for it in workers):
             self._give_up(backlog, workers)
 
-    def _answered(self, peer: Peer, number: int) -> tuple[Backlog, Attempt] | None:
+    def _answered(
+        self, peer: Peer, number: int, requeue: bool = True
+    ) -> tuple[Backlog, Attempt] | None:
         """What a reply settles, unless it is doubled, unknown, or for a job that has ended."""
         peer.heard()
-        if dropped := self._drop(peer, number):
-            dropped[0].unanswered -= 1
+        if dropped := self._drop(peer, number, requeue):
+            dropped[0].unanswered -= dropped[1].writes
         return dropped
 
     def _lose(self, peer: Peer, numbers: Iterable[int], failure: Failure) -> None:
@@ -165,31 +205,33 @@ class Scheduler:
             if backlog.workers[peer.index].excluded:
                 self._go_on_without(backlog, peer.index)
 
-    def _drop(self, peer: Peer, number: int) -> tuple[Backlog, Attempt] | None:
+    def _drop(
+        self, peer: Peer, number: int, requeue: bool = True
+    ) -> tuple[Backlog, Attempt] | None:
         """Return an attempt's credit to its worker, and its task to the queue."""
-        attempt = peer.attempts.pop(number, None)
+        attempt, awaited = peer.attempts.pop(number, None), number not in peer.late
+        peer.late.discard(number)
         if attempt is None or not (backlog := self._jobs.get(attempt.job)):
             return None
-        backlog.outstanding -= 1
+        backlog.outstanding -= attempt.writes
+        backlog.awaited -= awaited
         if task := backlog.tasks.get(attempt.task):
-            task.holders.discard(backlog.workers[peer.index])
-            backlog.enqueue(attempt.task)
+            task.holders.pop(number, None)
+            if requeue:
+                backlog.enqueue(attempt.task)
         return backlog, attempt
 
     def _go_on_without(self, backlog: Backlog, index: int) -> None:
         worker = backlog.workers[index]
-        for attempt in worker.peer.attempts.values():
-            if attempt.task in backlog.tasks:
-                backlog.enqueue(attempt.task)
-        others = any(not other.failure for other in backlog.workers)
-        if worker.failure and others and backlog.tasks and not worker.warned:
+        backlog.write_off(worker.peer)
+        if worker.failure and backlog.tasks and not worker.warned and backlog.served:
             worker.warned = True
             self._out.append(events.Warn(backlog.job, index, worker.failure))
 
     def _place(self, now: float) -> None:
         """One task from each job in turn, beginning with the job that has waited longest."""
         backlogs = sorted(filter(_WAITING, self._jobs.values()), key=attrgetter("last_attempt"))
-        turns = deque([(backlog, backlog.waiting_tasks(now)) for backlog in backlogs])
+        turns = deque([(backlog, backlog.waiting_tasks()) for backlog in backlogs])
         while turns:
             backlog, choices = turn = turns.popleft()
             if choice := next(choices, None):
@@ -202,19 +244,12 @@ class Scheduler:
                     turns.append(turn)
 
     def _send(self, backlog: Backlog, worker: Candidate, task: Unfinished, now: float) -> None:
-        peer = worker.peer
-        backlog.dequeue(task.number)
-        backlog.outstanding += 1
-        backlog.unanswered += 1
-        task.holders.add(worker)
-        task.attempts, task.last_sent = task.attempts + 1, now
-        self._last_attempt = attempt = self._last_attempt + 1
-        peer.last_attempt = backlog.last_attempt = attempt
-        peer.attempts[attempt] = Attempt(backlog.job, task.number, task.size, now, peer.serial)
-        self._out.append(events.Send(peer.index, attempt, task.number))
+        self._last_attempt += 1
+        backlog.sent(task, worker, self._last_attempt, now)
+        self._out.append(events.Send(worker.peer.index, self._last_attempt, task.number))
 
     def _ping(self, peer: Peer, now: float) -> None:
-        self._out.append(events.SendPing(peer.index, peer.ping(now)))
+        self._out.append(events.SendPing(peer.index, self._heartbeat.ping(peer, now)))
 
     def _give_up(self, backlog: Backlog, workers: Iterable[Candidate]) -> None:
         backlog.tasks.clear()

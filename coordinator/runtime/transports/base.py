@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
+from math import inf
 from time import perf_counter
 from typing import NamedTuple
 
@@ -30,6 +31,9 @@ class Transport(ABC):
     task_bytes = min_task_bytes = Executor.task_bytes
     """As for an executor."""
 
+    alarm = inf
+    """The time on its clock after which `receive` should not go on waiting."""
+
     def clock(self) -> float:
         """The time that the scheduler is told. A simulation has its own."""
         return perf_counter()
@@ -56,6 +60,10 @@ class Transport(ABC):
     @abstractmethod
     def title(self, worker: int) -> str:
         """What a sentence calls it."""
+
+    def is_greeting(self, worker: int) -> bool:
+        """Whether a worker that has yet to answer has at least accepted a connection."""
+        return False
 
     def timed_out(self, seconds: float) -> ClusterError:
         """The error for a cluster that no worker has joined."""

@@ -44,7 +44,7 @@ class Connection:
         self._tasks_sent = 0
         self.established = False
         self._clock, self._hang_ups = clock, HangUps()
-        self._handshake_began = self._last_hang_up = 0.0
+        self.handshake_began = self._last_hang_up = 0.0
         self._redial_at: float | None = None
         self._endpoint = ""
         """What libzmq is dialling."""
@@ -87,7 +87,7 @@ class Connection:
     def news(self) -> Iterator[Connected | Disconnected]:
         for event, _ in self.monitor.events():
             if event == zmq.EVENT_CONNECTED:
-                self._handshake_began = self._clock.now
+                self.handshake_began = self._clock.now
             elif event == zmq.EVENT_HANDSHAKE_SUCCEEDED:
                 self.established, self._redial_at = True, None
                 self._hang_ups.restart()
@@ -139,11 +139,11 @@ class Connection:
             return Disconnected(self.index, DROPPED)
         if event == zmq.EVENT_HANDSHAKE_FAILED_AUTH:
             return Disconnected(self.index, KEY_REFUSED, permanent=True)
-        if self._handshake_began <= clock.paused_at:  # It may be this end that said nothing.
+        if self.handshake_began <= clock.paused_at:  # It may be this end that said nothing.
             self._hang_ups.restart(self._hang_ups.cause)
             return None
         # The event's errno is of no use: it is whatever another socket on that thread last left.
-        if clock.now - self._handshake_began > 0.8 * _HANDSHAKE:
+        if clock.now - self.handshake_began > 0.8 * _HANDSHAKE:
             return Disconnected(self.index, STUCK)
         if self.address.key and clock.now > self._last_hang_up:  # Events bear no time of their own.
             self._last_hang_up = clock.now

@@ -72,7 +72,8 @@ class ZeroMQ(Transport):
         It waits for no more than `longest` seconds.
         """
         # Each socket costs a poll two system calls, so only a tick asks those that owe nothing.
-        ticks = time.perf_counter() >= self.next_tick
+        ticks = (now := time.perf_counter()) >= self.next_tick
+        longest = min(longest, max(self.alarm - now, 0.0) + 1e-3)
         asked = [(it.socket, _READABLE) for it in self.connections if it.owed or ticks]
         timeout = min(self._tick_ms, int(1000 * longest)) if wait and not ticks else 0
         ready: list[tuple[Any, int]] = zmq.zmq_poll(
@@ -120,6 +121,9 @@ class ZeroMQ(Transport):
     def title(self, worker: int) -> str:
         name, endpoint, key = self.connections[worker].address
         return f"worker {name} ({endpoint})" if key else f"worker {name}"
+
+    def is_greeting(self, worker: int) -> bool:
+        return bool(self.connections[worker].handshake_began)
 
     def close(self) -> None:
         self._context.destroy(linger=0)

@@ -4,7 +4,7 @@ from collections import Counter
 from math import inf
 
 import pytest
-from counterchain.coordinator.runtime.scheduling import events, membership, placement, scheduler
+from counterchain.coordinator.runtime.scheduling import events, membership, scheduler
 from counterchain.coordinator.runtime.scheduling.scheduler import Scheduler
 from support.simulation import FAILURE, SIZE, World, run_schedule
 
@@ -100,12 +100,6 @@ def test_a_worker_ten_times_slower_does_not_stall_the_window(fast, seconds):
     world.workers[0].slow(inf)
     without_it = 200 * seconds
     assert world.job(200 * fast) < 1.15 * without_it
-
-
-def test_the_window_stalls_without_that_policy(monkeypatch):
-    monkeypatch.setattr(placement, "_ALWAYS_TOLERATED", inf)
-    world = World([(0.05, 1)] + [(0.005, 1)] * 7).start()
-    assert world.job(1400) > 2
 
 
 def test_a_worker_that_recovers_its_speed_is_used_again():
