@@ -77,8 +77,8 @@ class SimulatedTransport(Transport):
     def receive(self, wait: bool) -> Iterator[Envelope | Event]:
         while (due := self._next_due()) <= self._now:
             self._happen(due)
-        while wait and not self._inbox and self._now < self._next_tick:
-            self._now = min(due := self._next_due(), self._next_tick)
+        while wait and not self._inbox and self._now < (until := min(self._next_tick, self.alarm)):
+            self._now = min(due := self._next_due(), until)
             if due == self._now:
                 self._happen(due)
         while self._inbox:
