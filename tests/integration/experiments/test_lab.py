@@ -1,8 +1,12 @@
 """Sampling and resuming."""
 
 import csv
+import os
+import signal
 from dataclasses import replace
 from functools import partial
+from itertools import count
+from types import SimpleNamespace
 
 import pytest
 from counterchain.common.errors import CounterchainError
@@ -10,6 +14,7 @@ from counterchain.common.kernels import Kernel
 from counterchain.experiments.lab import (
     Option,
     Trial,
+    suspension,
 )
 from counterchain.experiments.lab.results import locked
 from counterchain.experiments.lab.runner import shuffled
@@ -83,6 +88,26 @@ def test_repeating_a_finished_run_measures_afresh_and_deletes_nothing(tmp_path):
         assert run(tmp_path, toy())
     folders = [tmp_path, *(tmp_path / "earlier").iterdir()]
     assert [sorted(repetitions(folder, toy())) for folder in folders] == [ALL_REPETITIONS] * 3
+
+
+@pytest.mark.parametrize("kind", ["stopped", "asleep"])
+def test_a_sample_taken_across_a_suspend_is_dropped_and_taken_again(tmp_path, monkeypatch, kind):
+    calls, clock = count(), SimpleNamespace(now=0, time=lambda: clock.now)
+    monkeypatch.setattr(suspension, "time", clock)
+
+    def suspend_once():
+        if next(calls) != 3:
+            return
+        if kind == "stopped":
+            os.kill(os.getpid(), signal.SIGCONT)
+        else:
+            clock.now += 60
+
+    assert run(tmp_path, toy(before=suspend_once))
+    assert next(calls) == len(ALL_REPETITIONS) + 1
+    assert sorted(repetitions(tmp_path, toy())) == ALL_REPETITIONS
+    (event,) = Store(tmp_path, toy()).data().run.events
+    assert "suspended" in event
 
 
 def test_two_runs_cannot_share_a_folder(tmp_path):
