@@ -15,6 +15,7 @@ x-machine: &machine
     WORKER_PREFIX: ${COMPOSE_PROJECT_NAME}-worker-
     PROFILE: ${PROFILE:-paper}
     LINK: ${LINK:-}
+    COUNTERCHAIN_TOKEN: /token
 
 x-client: &client
   <<: *machine
@@ -36,6 +37,7 @@ services:
     volumes:
       - &keys keys:/keys
       - &profiles ./experiments/profiles:/profiles:ro
+      - token:/token:ro # an empty folder, which slowed workers lock in turn
     healthcheck:
       test: [CMD, setpriv, --reuid=nobody, bash, /opt/counterchain/healthcheck.sh]
       interval: 2s
@@ -63,3 +65,4 @@ networks:
 
 volumes:
   keys:
+  token:

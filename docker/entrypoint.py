@@ -92,7 +92,8 @@ def on_cluster(arguments: list[str], cluster: str) -> list[str]:
 
 def join_cluster() -> str:
     """Set up as the coordinator, and return the path of a cluster file for the current workers."""
-    os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or "unshaped")
+    otherwise = "unshaped" if os.environ["LINK"].strip() else "emulated"
+    os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or otherwise)
     prefix, count = os.environ["WORKER_PREFIX"], int(os.environ["WORKERS"])
     hosts = parse_hosts(f"{prefix}{number}" for number in range(1, count + 1))
     cluster = shared_keys()._replace(path=str(PRIVATE / "cluster.toml"), hosts=hosts)
@@ -123,13 +124,19 @@ def profile() -> str:
     return names[name.lower()]
 
 
+def profile_rate() -> int | None:
+    """`tc` gives every container one rate and no latency. Other links are left to emulation."""
+    links = load_profile(profile())
+    return None if links.worker_link or links.latency else links.link
+
+
 def shape_link() -> int | None:
     """The rate in bits a second, unless the link stays unshaped."""
     asked = os.environ["LINK"].strip()
     if asked.lower() == "unshaped":
         return None
     try:
-        rate = link_rate(asked) if asked else load_profile(profile()).link
+        rate = link_rate(asked) if asked else profile_rate()
     except ValueError as error:
         raise CounterchainError(f"LINK: {error}", "set a rate, or LINK=unshaped") from None
     if rate is None:
@@ -142,7 +149,7 @@ def shape_link() -> int | None:
             raise CounterchainError(
                 problem, "the engine's kernel needs ifb and tbf; or set LINK=unshaped"
             ) from None
-        say("warning", f"{problem}; going on unshaped")
+        say("warning", f"{problem}; going on unshaped, and experiments emulate their links")
         return None
     return rate
 

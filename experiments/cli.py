@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import click
+from click.core import ParameterSource
 
 from ..common.errors import CounterchainError
 from ..coordinator.cli.options import executor_options
@@ -44,6 +45,7 @@ def list_experiments() -> None:
 @click.option("--quick", is_flag=True, help="Take fewer sizes and repeats.")
 @click.option(
     "--profile",
+    default="paper",
     metavar="NAME|FILE",
     help=f"The machines to emulate: {', '.join(shipped())}, or a file. By default paper, which "
     "then leaves a --cluster at its own speed.",
@@ -60,7 +62,7 @@ def list_experiments() -> None:
 def run(
     names: tuple[str, ...],
     quick: bool,
-    profile: str | None,
+    profile: str,
     settings: tuple[str, ...],
     out: Path,
     config: ExecutorConfig,
@@ -76,7 +78,8 @@ def run(
       counterchain experiment run all --profile today --workers 4 --out results
       counterchain experiment run scaling --cluster cluster.toml --set mode=ctr --out results
     """
-    experiments, machines = named(names), chosen_profile(profile, config)
+    asked = click.get_current_context().get_parameter_source("profile") != ParameterSource.DEFAULT
+    experiments, machines = named(names), chosen_profile(profile if asked else None, config)
     chosen = dict(map(_setting, settings))
     config = or_local_workers(config)
     measure_and_report(

@@ -6,8 +6,12 @@ import random
 from contextlib import ExitStack
 
 import pytest
+from counterchain.coordinator.runtime.config import ExecutorConfig
+from counterchain.experiments.lab.store import Store
+from support import toy
 from support.dask_hosts import DaskHosts
-from support.hosts import free_ports
+from support.first_release import VENV
+from support.hosts import Hosts, free_ports
 from support.installations import PROGRAMS
 
 pytestmark = pytest.mark.timeout(900)  # Whichever test comes first waits for the build.
@@ -58,6 +62,23 @@ def test_the_workers_are_up(coordinator, cluster, command):
         assert worker.keys() >= {"name", "problem", "version", "backends", "load", "tasks"}
         if command == "check":
             assert worker["link"].keys() >= {"round_trip", "up", "down"}
+
+
+def test_old_workers_are_slowed_though_they_take_no_share(old, tmp_path):
+    class OldHosts(Hosts):
+        def program(self, index):
+            return [VENV / "bin/counterchain-worker"]
+
+    experiment = toy.on_workers([2])
+    with OldHosts(tmp_path, 2) as hosts:
+        config = ExecutorConfig(cluster=hosts.cluster_file)
+        for name, profile in ("slowed", toy.SLOWED), ("real", toy.SLOWED.at_full_speed()):
+            assert toy.run(tmp_path / name, experiment, config=config, profile=profile)
+    slowed, real = (
+        min(Store(tmp_path / name, experiment).data().samples.column("compute"))
+        for name in ("slowed", "real")
+    )
+    assert slowed > 10 * real
 
 
 def test_every_raw_mode_gives_the_same_bytes_in_short_and_long_tasks(old, coordinator, cluster):
