@@ -48,18 +48,19 @@ class Costs:
     """The coordinator's."""
 
 
+REFERENCE_CPU = "two cores of a 2.6 GHz Intel Xeon"
 REFERENCE = Costs(
-    job=1e-4,
-    file_job=5e-4,
-    task=6e-5,
-    hand_overs=1e-4,
-    copy=1e-10,
-    file=5e-10,
-    check=3e-10,
-    curve=9e-10,
+    job=5.8e-4,
+    file_job=2e-3,
+    task=1.6e-4,
+    hand_overs=6e-5,
+    copy=5.8e-10,
+    file=1.1e-9,
+    check=8.8e-10,
+    curve=1.3e-9,
     cores=2,
 )
-"""What `measure_costs` gave on two Zen 3 cores, for predictions that must not vary."""
+"""The medians of what `measure_costs` gave there, for predictions that must not vary."""
 
 
 class _Time(NamedTuple):
@@ -130,7 +131,7 @@ def _time_curve() -> float:
 
 
 def _time(job: Callable[[], object], repeats: int) -> _Time:
-    """Waiting is what a busy host lengthens most, so the least of it counts."""
+    """Waiting is what a busy host lengthens most, so its lower quartile counts."""
     job()
     working, waiting = [], []
     for _ in range(repeats):
@@ -139,4 +140,4 @@ def _time(job: Callable[[], object], repeats: int) -> _Time:
         job()
         working.append(time.thread_time() - used)
         waiting.append(time.perf_counter() - started - working[-1])
-    return _Time(median(working), max(0.0, min(waiting)))
+    return _Time(median(working), max(0.0, sorted(waiting)[repeats // 4]))

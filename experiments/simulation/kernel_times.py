@@ -1,7 +1,8 @@
 """How long a task takes on a whole core."""
 
 from collections.abc import Callable
-from time import perf_counter
+from statistics import median
+from time import sleep
 
 from ...common.errors import CounterchainError
 from ...common.protocol import exchange, wire
@@ -11,7 +12,9 @@ KernelTime = Callable[[wire.Run, int], float]
 
 _FIRST_WIDTH = 4096
 """A lane's bytes in the first run: whole blocks and whole sectors."""
-_LONGEST_RUN, _ALL_RUNS, _FEWEST_RUNS = 0.004, 0.04, 5
+_LONGEST_RUN, _RUNS = 0.003, 11
+_PAUSE = 0.005
+"""A worker waits between tasks, and runs in a tight loop would be a quarter too fast."""
 
 
 def at_speed(speed: float) -> KernelTime:
@@ -28,12 +31,12 @@ class MeasuredKernels:
     def __call__(self, run: wire.Run, size: int) -> float:
         shape = run.kernel, run.cipher, run.backend, run.lanes, bool(run.tag_key), size.bit_length()
         if shape not in self._per_byte:
-            self._per_byte[shape] = _best_per_byte(run, size) if size else 0.0
+            self._per_byte[shape] = _usual_per_byte(run, size) if size else 0.0
         return size * self._per_byte[shape]
 
 
-def _best_per_byte(run: wire.Run, size: int) -> float:
-    """The best of several runs, as on an emulated worker. A slow kernel gets shorter lanes."""
+def _usual_per_byte(run: wire.Run, size: int) -> float:
+    """The median of several runs. A slow kernel gets shorter lanes."""
     run = run._replace(source="", target="", digest_key=b"")
     whole = run.stride or size
     if whole > _FIRST_WIDTH:
@@ -41,11 +44,11 @@ def _best_per_byte(run: wire.Run, size: int) -> float:
         width = _FIRST_WIDTH * max(1, int(_LONGEST_RUN / max(first, 1e-9)))
         if width < whole:
             whole, size = width, run.lanes * width
-    times: list[float] = []
-    end = perf_counter() + _ALL_RUNS
-    while len(times) < _FEWEST_RUNS or perf_counter() < end:
+    times = []
+    for _ in range(_RUNS):
+        sleep(_PAUSE)
         times.append(_compute(run, whole, size))
-    return min(times) / size
+    return median(times) / size
 
 
 def _compute(run: wire.Run, width: int, size: int) -> float:

@@ -6,7 +6,7 @@ storage and the transport are made up, so no kernel runs and the message takes n
 
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
@@ -48,18 +48,25 @@ class Prediction(NamedTuple):
     seconds: float
     bound: Bound
     extrapolated: bool
+    overhead: float
+    """The coordinator's seconds for the job and its tasks, apart from their bytes."""
 
 
 def predict(
-    job: Job, profile: Profile, speed: float | None = None, costs: Costs | None = None
+    job: Job,
+    profile: Profile,
+    speed: float | None = None,
+    costs: Costs | None = None,
+    kernel: KernelTime | None = None,
 ) -> Prediction:
     """`speed` is the kernel's, in bytes a second on a whole core, in place of the profile's.
 
     Given either, the costs are by default the `REFERENCE`, and the answer is always the same.
     Given neither, the kernels and the costs are measured on this machine, once in a process.
+    A `kernel` gives each task's time, in place of any speed.
     """
     speed = speed or profile.kernel_speed
-    kernel: KernelTime = at_speed(speed) if speed else _kernels_here
+    kernel = kernel or (at_speed(speed) if speed else _kernels_here)
     costs = costs or (REFERENCE if speed else _costs_here())
     transport = SimulatedTransport(job.workers, profile, kernel, costs)
     remote = SimulatedRemote(transport).ready()
@@ -75,7 +82,9 @@ def predict(
             "a link is too slow to carry a task between two pings; raise its rate",
         ) from None
     bound = transport.ledger.bound(transport.clock(), profile, job.cipher_name)
-    return Prediction(seconds, bound, extrapolated=seconds != transport.clock())
+    scale = seconds / transport.clock() if seconds else 1
+    overhead = costs.job + costs.task * transport.ledger.tasks * scale
+    return Prediction(seconds, bound, scale != 1, overhead)
 
 
 def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTransport) -> None:
@@ -85,18 +94,22 @@ def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTra
     output = Imaginary(0, job.shared, lambda n: transport.spend(n * per_byte[1]))
     coordinator = CustomCoordinator(executor, Progress(transport, job.size_bytes))
     transport.spend(costs.file_job if on_files else costs.job)
-    if not job.mode:
+    if job.mode:
+        coordinator.encrypt_raw_file(source, output, **raw_options(job, profile))
+    else:
         coordinator.encrypt_file(source, output, key=bytes(32), processes=job.processes)
-        return
-    mode, cipher = MODES[job.mode], job.cipher_name
-    coordinator.encrypt_raw_file(
-        source,
-        output,
-        mode=job.mode,
-        cipher=cipher,
-        key=bytes(range(min(mode.keys.get(cipher, [0])))),
-        iv=bytes(min(mode.iv_bytes or [BLOCK_BYTES.get(cipher, 0)])) or None,
-        processes=job.processes,
-        backend=None if profile.backend == TUNED else profile.backend,
-        insecure=True,
-    )
+
+
+def raw_options(job: Job, profile: Profile) -> dict[str, Any]:
+    mode, cipher = MODES[job.mode or ""], job.cipher_name
+    return {
+        "mode": job.mode,
+        "cipher": cipher,
+        "key": bytes(range(min(mode.keys.get(cipher, [0])))),
+        "iv": bytes(min(mode.iv_bytes or [BLOCK_BYTES.get(cipher, 0)])) or None,
+        "processes": job.processes,
+        "backend": None
+        if profile.backend == TUNED or cipher not in BLOCK_BYTES
+        else profile.backend,
+        "insecure": True,
+    }

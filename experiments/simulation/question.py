@@ -1,0 +1,85 @@
+"""The lists that `simulate` is given, and the jobs that they come to."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+from math import inf
+
+from ...common.errors import CounterchainError
+from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
+from ...common.modes.registry import MODES
+from .prediction import Job
+
+MAX_WORKERS, MAX_SIZE, MAX_RUNS = 4096, 500 * 10**12, 1000
+
+_AMPLE_SIZE = 4096
+"""Gives a block to every chain that a mode can have."""
+
+
+class Question:
+    def __init__(
+        self,
+        modes: Sequence[str],
+        ciphers: Sequence[str],
+        sizes: Sequence[int],
+        workers: Sequence[int],
+        processes: Sequence[int],
+        shared: bool,
+    ) -> None:
+        self.notes: list[str] = []
+        """What was folded or left out."""
+        self._workers, self._processes = workers, processes
+        if not modes and list(ciphers) != ["aes"]:
+            raise CounterchainError("`encrypt` runs only over AES", "add --mode cc, or another")
+        self.runs: list[tuple[int, Job]] = []
+        """Each with the number of workers that was asked for, which it may not need."""
+        for mode in modes or [None]:
+            layouts = list(dict.fromkeys(self._layouts(mode)))
+            for cipher, size in product(self._ciphers(mode, ciphers), sizes):
+                for asked, used, chains in layouts:
+                    job = Job(
+                        mode=mode,
+                        cipher=cipher,
+                        size_bytes=size,
+                        workers=used,
+                        processes=chains,
+                        shared=shared,
+                    )
+                    self.runs.append((asked, job))
+                if len(self.runs) > MAX_RUNS:
+                    raise CounterchainError(
+                        f"these lists come to more than {MAX_RUNS:,} runs", "shorten them"
+                    )
+        if not self.runs:
+            raise CounterchainError(
+                f"nothing is left to simulate: {'; '.join(self.notes)}", "change --mode or --cipher"
+            )
+
+    def _ciphers(self, mode: str | None, asked: Sequence[str]) -> list[str]:
+        known = MODES[mode or "cc"].keys
+        if not known.keys() & BLOCK_BYTES.keys():  # It is a cipher of its own.
+            return list(known)
+        for cipher in asked:
+            if cipher not in known:
+                self.notes.append(f"{mode} does not run over {cipher}, so that is left out")
+        return [cipher for cipher in asked if cipher in known]
+
+    def _layouts(self, mode: str | None) -> Iterator[tuple[int, int, int]]:
+        """The workers asked for, those used, and the chains. As in a sweep, a chain needs one."""
+        most = _most_chains(mode) if mode else inf
+        if most == inf and mode and self._processes:
+            self.notes.append(f"{mode} is cut to suit its workers, so --processes does not apply")
+        elif most < min(max(self._workers), *self._processes[-1:], inf):
+            self.notes.append(f"{mode} encrypts on {most:.0f} worker{'s' * (most > 1)} at most")
+        for workers in self._workers:
+            if most < inf:
+                for chains in self._processes or [workers]:
+                    yield workers, int(min(workers, chains, most)), int(min(chains, most))
+            else:
+                for chains in (not mode and self._processes) or [MAX_PROCESSES]:
+                    yield workers, workers, chains
+
+
+def _most_chains(mode: str) -> float:
+    from ..sweep.dry_run import useful_processes  # That package loads matplotlib.
+
+    return useful_processes(mode, next(iter(MODES[mode].keys)), _AMPLE_SIZE)
