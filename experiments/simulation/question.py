@@ -32,7 +32,7 @@ class Question:
             raise CounterchainError("`encrypt` runs only over AES", "add --mode cc, or another")
         self.runs: list[tuple[int, Job]] = []
         """Each with the number of workers that was asked for, which it may not need."""
-        for mode in modes or [None]:
+        for mode in [*modes] or (None,):
             layouts = list(dict.fromkeys(self._layouts(mode)))
             for cipher, size in product(self._ciphers(mode, ciphers), sizes):
                 for asked, used, chains in layouts:

@@ -1,11 +1,16 @@
-"""What the wire costs: the cost model, slower links, and where distribution stops paying."""
+"""What the wire costs: slower links, where distribution stops paying, and the simulation's fit."""
 
+from dataclasses import replace
+from functools import cache
 from statistics import median
 
 from ....common.platform.status_line import in_bytes
-from ...lab import Basis, Data, Plot, Samples, speedup
-from ...profiles import rate_text
+from ...emulation.star import HEADER_BYTES, SEGMENT_BYTES
+from ...lab import Basis, Claim, Data, Finding, Missing, Plot, Samples, all_of, near, speedup
+from ...profiles import Profile, rate_text
 from ...report import plots
+from ...simulation import Job, predict
+from ...simulation.costs import REFERENCE, Costs
 from .timing import (
     CIPHERS,
     FIXED_COST,
@@ -19,54 +24,112 @@ from .timing import (
     gain,
 )
 
-FORMULA = (
-    "compute + max(fixed(n), fixed(1) + size/up + size/down × (n + 1)/2n), "
-    "where fixed(n) is the overhead of a 1 kB job on n workers"
-)
 RATES = (10**9, 10**8)
-_SPEEDS = [10 ** (5 + step / 20) for step in range(101)]
-_PAYLOAD_SHARE = 1448 / 1514
-"""What TCP, IP and Ethernet headers leave of a frame."""
+_SPEEDS = [10 ** (5 + step / 2) for step in range(11)]
+_LONG_BYTES = 16 * 10**6
+_TOLERANCE = 0.1
 
 
-def wire_seconds(size: int, workers: int, up: float, down: float) -> float:
-    """All data crosses the coordinator's one link, twice.
-
-    If tasks left in turn, sending would hide every reply but the last. If they left side by side,
-    it would hide none. TCP does something in between, and the model takes the middle.
-    """
-    return 8 * size / up + 8 * size / down * (1 + 1 / workers) / 2
-
-
-def modelled_seconds(data: Data, case: Samples, up: float, down: float) -> float:
-    """The cost model for one case of a run, on links that carry so many bits a second.
-
-    Messages are handled while the link carries others, so only the slower of the two counts.
-    """
-
-    def fixed(workers: int) -> float:
-        tiny = data.samples.where(series=FIXED_COST, processes=workers)
-        return median(sample.timing.seconds - sample.timing.compute for sample in tiny)
-
-    (workers,), (size,) = case.by("processes"), case.by("size_bytes")
-    transfer = fixed(1) + wire_seconds(size, workers, up, down)
-    return median(case.column("compute")) + max(fixed(workers), transfer)
+def _own_cluster(data: Data) -> Profile:
+    """The run's profile, with the measured links in place of any that it did not emulate."""
+    conditions, links = data.run.conditions, data.run.links
+    if conditions.network.kind == "emulated":
+        return conditions.profile
+    if conditions.network.kind == "unshaped" or not links:
+        return conditions.profile.unshaped()
+    each = list(links.workers.values()) or [links.coordinator]
+    link, *worker_link = (
+        round(min(it.up, it.down) * (1 + HEADER_BYTES / SEGMENT_BYTES))
+        for it in (links.coordinator, *each)
+    )
+    latency = min(it.round_trip for it in each) / 2
+    return replace(conditions.profile, link=link, worker_link=tuple(worker_link), latency=latency)
 
 
-def _payload_rates(rate: int) -> tuple[float, float]:
-    return _PAYLOAD_SHARE * rate, _PAYLOAD_SHARE * rate
+def _simulated(samples: Samples, profile: Profile, costs: Costs) -> float:
+    """One case, whose kernel is as fast as its slowest worker found it."""
+    case = next(iter(samples)).case
+    size, count = case.size_bytes, case.processes
+    share = min(profile.share_of(worker, case.cipher) for worker in range(count))
+    speed = size / count / share / max(median(samples.column("compute")), 1e-9)
+    job = Job(
+        size_bytes=size,
+        workers=count,
+        mode=case.mode,
+        cipher=case.cipher,
+        processes=count,
+        pinned=True,
+    )
+    return predict(job, profile, speed, costs).seconds
+
+
+def _own_costs(data: Data) -> Costs:
+    """The reference costs of a job and a task, scaled to fit the run's 1 kB jobs."""
+
+    def scaled(by: float) -> Costs:
+        it, curve = REFERENCE, REFERENCE.curve if data.run.conditions.hosts else 0.0
+        return replace(
+            it, job=by * it.job, task=by * it.task, hand_overs=by * it.hand_overs, curve=curve
+        )
+
+    tiny, profile = data.samples.where(series=FIXED_COST).by_case().values(), _own_cluster(data)
+    free, usual = (sum(_simulated(it, profile, scaled(by)) for it in tiny) for by in (0, 1))
+    measured = sum(median(it.column()) for it in tiny)
+    return scaled(max(0.0, (measured - free) / (usual - free)))
+
+
+def _follows_simulation(data: Data) -> Finding:
+    if not (profile := _own_cluster(data)).shapes_links:
+        raise Missing("it applies to emulated, shaped or real links")
+    costs, main = _own_costs(data), data.samples.where(series=MAIN)
+    ratios = [it.median() * (1 / _simulated(it, profile, costs)) for it in main.by_case().values()]
+    errors = [ratio.value - 1 for ratio in ratios]
+    close = sum(abs(error) <= _TOLERANCE for error in errors)
+    ours = f"{close} of {len(errors)} cases; errors from {min(errors):+.1%} to {max(errors):+.1%}"
+    holds = all_of(near(ratio, 1, _TOLERANCE) for ratio in ratios)
+    return Finding.of(holds, ours, (*main.basis, Basis.MODELLED))
+
+
+CLAIMS = [
+    Claim(
+        "Times follow the simulation",
+        "",
+        "every case",
+        f"Each median of Figs. 4 to 6 is within {_TOLERANCE:.0%} of a simulation that is given the "
+        "links, that case's kernel time, and the overhead of the run's 1 kB jobs.",
+        _follows_simulation,
+        own=True,
+        evidence="links",
+    ),
+]
+
+
+@cache
+def _eight_machines(speed: float, rate: int) -> float:
+    """Their bytes a second over a long message, if one thread does `speed`."""
+    job = Job(size_bytes=_LONG_BYTES, workers=WORKERS, mode="cc")
+    return _LONG_BYTES / predict(job, Profile("today", link=rate), speed).seconds
+
+
+def _break_even(rate: int) -> float:
+    """The speed at which eight machines do just what one thread would."""
+    speed = rate / 8
+    for _ in range(3):
+        speed = _eight_machines(speed, rate)
+    return speed
 
 
 def slower_links(data: Data) -> Plot:
-    network = data.run.conditions.network
+    network, costs = data.run.conditions.network, _own_costs(data)
     figure, panels = plots.panels(2, sharey=True)
     for cipher, axes in zip(CIPHERS, panels, strict=True):
         samples = data.samples.where(series=MAIN, cipher=cipher, size_bytes=HEADLINE_BYTES)
         cbc, cc = samples.where(mode="cbc"), samples.where(mode="cc").by("processes")
         plots.model(axes, {n: n for n in PROCESSES}, "no wire at all", ls=":")
         for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
-            one = modelled_seconds(data, cbc, *_payload_rates(rate))
-            gains = {n: one / modelled_seconds(data, cc[n], *_payload_rates(rate)) for n in cc}
+            profile = replace(_own_cluster(data), link=rate, worker_link=())
+            one = _simulated(cbc, profile, costs)
+            gains = {n: one / _simulated(cc[n], profile, costs) for n in cc}
             plots.model(axes, gains, f"modelled at {rate_text(rate)}", color=colour)
         ours = {n: gain(data, cipher, HEADLINE_BYTES, n) for n in cc}
         plots.curve(axes, ours, f"ours, {network}", ls="none", markersize=6, zorder=4)
@@ -75,8 +138,7 @@ def slower_links(data: Data) -> Plot:
     plots.legend(figure)
     caption = (
         "The paper does not give its links' rate. Every byte crosses the coordinator's one link, "
-        f"which more workers do not widen. From this run's times, the model gives a job "
-        f"{FORMULA}."
+        "which more workers do not widen. The curves are simulated, from this run's kernel times."
     )
     basis = (*samples.basis, Basis.MODELLED)
     return Plot("links", "The same job at 1 Gb/s and 100 Mb/s", caption, basis, figure)
@@ -100,13 +162,12 @@ def today(data: Data) -> Plot:
 
     break_even = []
     for rate, colour in zip(RATES, plots.COLOURS[1:], strict=False):
-        wire = wire_seconds(1, WORKERS, *_payload_rates(rate))
-        curve = {speed: 1 / (1 / WORKERS + speed * wire) for speed in _SPEEDS}
+        curve = {speed: _eight_machines(speed, rate) / speed for speed in _SPEEDS}
         plots.model(modelled, curve, f"at {rate_text(rate)}", color=colour)
-        break_even.append(f"{in_bytes((1 - 1 / WORKERS) / wire)}/s at {rate_text(rate)}")
-    plots.log_x(modelled, _SPEEDS[::20], [in_bytes(speed) for speed in _SPEEDS[::20]])
+        break_even.append(f"{in_bytes(_break_even(rate))}/s at {rate_text(rate)}")
+    plots.log_x(modelled, _SPEEDS[::2], [in_bytes(speed) for speed in _SPEEDS[::2]])
     modelled.set(
-        title="Modelled, eight machines and a long message",
+        title=f"Modelled, eight machines and {in_bytes(_LONG_BYTES)}",
         xlabel="what one thread encrypts in a second",
     )
     for axes in measured, modelled:
@@ -119,7 +180,7 @@ def today(data: Data) -> Plot:
     ours = " and ".join(f"{in_bytes(speed)}/s over {c.upper()}" for c, speed in speeds.items())
     caption = (
         f"CC in 16 processes with the tuned back end and no slowing, on "
-        f"{max(remote.by('workers'))} workers {hosts}. By the model, eight machines beat one "
+        f"{max(remote.by('workers'))} workers {hosts}. By the simulation, eight machines beat one "
         f"thread only if it does less than {', or '.join(break_even)}. Here it does {ours}."
     )
     basis = (Basis.MEASURED, Basis.MODELLED)
