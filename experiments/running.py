@@ -32,10 +32,10 @@ def measure_and_report(out: Path, measure: Callable[[], bool]) -> None:
     with locked(out):
         try:
             finished = measure()
+            redraw(out)
         except KeyboardInterrupt:
             say("note", f"the samples so far are saved in {out}, and the same command resumes")
             raise
-        redraw(out)
     if not finished:
         raise ClusterError(
             "the run is unfinished, because workers are down",

@@ -106,6 +106,8 @@ class Run:
     seed: int
     started: str
     finished: bool = False
+    samples: int | None = None
+    """How many it took, once finished. Version 1 did not count them."""
     workers: tuple[Worker, ...] = ()
     links: Links | None = None
     events: tuple[str, ...] = ()

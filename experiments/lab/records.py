@@ -2,6 +2,7 @@
 
 import base64
 import dataclasses
+import inspect
 from collections.abc import Mapping
 from enum import Enum
 from types import NoneType, UnionType
@@ -26,7 +27,7 @@ def encode(value: Any) -> Any:
 
 
 def decode(kind: Any, value: Any) -> Any:
-    """The record of type `kind` that `value` encodes. Raises ValueError or TypeError if none."""
+    """The record of type `kind` that `value` encodes. Else KeyError, TypeError or ValueError."""
     origin, parts = get_origin(kind), get_args(kind)
     if origin is UnionType:
         (present,) = set(parts) - {NoneType}
@@ -48,7 +49,14 @@ def decode(kind: Any, value: Any) -> Any:
         return kind(value)
     hints = get_type_hints(kind)
     known = {name: item for name, item in _expect(dict, value).items() if name in hints}
+    if missing := [name for name in _required(kind) if name not in known]:
+        raise KeyError(missing[0])
     return kind(**{name: decode(hints[name], item) for name, item in known.items()})
+
+
+def _required(kind: Any) -> list[str]:
+    fields = inspect.signature(kind).parameters.values()
+    return [field.name for field in fields if field.default is field.empty]
 
 
 def _expect(kind: Any, value: Any) -> Any:

@@ -10,10 +10,12 @@ from pathlib import Path
 from ...common.errors import CounterchainError, trying_to
 from ...common.platform.syncing import make_folders, sync_folder
 from .conditions import Run
-from .store import RUN, Store
+from .store import RUN, Store, replace_file
 
 EARLIER = "earlier"
 _LOCK = ".lock"
+_UNDER_WAY = ".under-way"
+"""Marks a run whose command has not ended: even if it is finished, it still lacks its report."""
 
 
 @contextmanager
@@ -32,6 +34,9 @@ def locked(results: Path) -> Iterator[None]:
             ) from None
         try:
             yield
+            for mark in results.glob(f"*/{_UNDER_WAY}"):
+                with trying_to(f"remove {mark}"):
+                    mark.unlink()
         finally:
             with suppress(OSError):
                 if os.listdir(results) == [_LOCK]:
@@ -48,14 +53,14 @@ def prepare(planned: Sequence[tuple[Store, Run]], say: Callable[[str], None]) ->
     """
     found = {store: store.load(RUN, Run) for store, _ in planned if store.has(RUN)}
     matching = {s for s, new in planned if s in found and _continues(found[s], new)}
-    resuming = any(not found[store].finished for store in matching)
+    resuming = any(not found[s].finished or (s.folder / _UNDER_WAY).exists() for s in matching)
     for store, new in planned:
-        if resuming and store in matching:
-            continue
-        if store in found:
-            kept = _archive(store, found[store])
-            say(f"{store.experiment.name}: the earlier run is kept in {kept}")
-        store.begin(new)
+        if not (resuming and store in matching):
+            if store in found:
+                kept = _archive(store, found[store])
+                say(f"{store.experiment.name}: the earlier run is kept in {kept}")
+            store.begin(new)
+        replace_file(store.folder / _UNDER_WAY, b"")
 
 
 def _continues(old: Run, new: Run) -> bool:

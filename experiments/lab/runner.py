@@ -70,7 +70,7 @@ class Runner:
                 f"{len(left)} samples and {len(missing)} observations await more workers"
             )
             return False
-        self._store.save(RUN, replace(self._run, finished=True))
+        self._store.finish(self._run)
         self._progress.say(f"finished in {in_time(time.monotonic() - started)}")
         return True
 

@@ -1,14 +1,11 @@
 """One experiment's folder of results, written as they come so that nothing is ever lost."""
 
-import csv
-import io
 import json
-import math
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar, cast, get_type_hints
+from typing import TypeVar, cast
 
 from ...common.errors import CounterchainError, trying_to
 from ...common.platform.syncing import make_folders, sync_file
@@ -18,13 +15,13 @@ from .experiment import Experiment
 from .findings import Data
 from .migration import migrated
 from .records import decode, encode
-from .samples import Basis, Sample, Samples, Timing
+from .sample_rows import BadLine, SampleRows
+from .samples import Sample, Samples
 
 T = TypeVar("T")
 
 RUN = "run"
 _SAMPLES = "samples.csv"
-_TIMING = ("seconds", "basis", "backend", "workers", "compute", "wire", "waiting", "flag")
 
 
 def replace_file(path: Path, content: bytes) -> None:
@@ -38,8 +35,7 @@ class Store:
     def __init__(self, results: Path, experiment: Experiment) -> None:
         self.experiment = experiment
         self.folder = results / experiment.name
-        self._case_types = get_type_hints(experiment.case)
-        self._columns = [*self._case_types, "repeat", *_TIMING, *experiment.readings]
+        self._rows = SampleRows(experiment)
 
     def has(self, name: str) -> bool:
         return self._path(name).exists()
@@ -72,20 +68,22 @@ class Store:
     def resume(self) -> list[Sample]:
         """Get ready to `add`, and return the samples so far."""
         samples = self._samples(finished=False)
-        lines = [_line(self._columns), *map(self._row, samples)]
-        replace_file(self.folder / _SAMPLES, "".join(lines).encode())
+        replace_file(self.folder / _SAMPLES, self._rows.text(samples).encode())
         return samples
 
     def add(self, sample: Sample) -> None:
         """This does not `sync`, which would disturb the next sample."""
         path = self.folder / _SAMPLES
         with trying_to(f"write {path}"), path.open("ab") as file:
-            file.write(self._row(sample).encode())
+            file.write(self._rows.line(sample).encode())
 
     def sync(self) -> None:
         path = self.folder / _SAMPLES
         with trying_to(f"write {path}"), path.open("ab") as file:
             sync_file(file.fileno())
+
+    def finish(self, run: Run) -> None:
+        self.save(RUN, replace(run, finished=True, samples=len(self._samples(finished=False))))
 
     def data(self) -> Data:
         run = self.load(RUN, Run)
@@ -94,71 +92,46 @@ class Store:
             for observation in self.experiment.observations
             if self.has(observation.name)
         }
-        return Data(run, Samples(self._samples(run.finished)), observed)
+        return Data(run, Samples(self._samples(run.finished, run.samples)), observed)
 
     def _path(self, name: str) -> Path:
         return self.folder / f"{name}.json"
 
-    def _row(self, sample: Sample) -> str:
-        timed = {name: sample.get(name) for name in (*_TIMING, *self.experiment.readings)}
-        for name, value in timed.items():
-            if isinstance(value, float):
-                timed[name] = f"{value:.9g}"
-        return _line([*asdict(sample.case).values(), sample.repeat, *timed.values()])
-
-    def _samples(self, finished: bool) -> list[Sample]:
+    def _samples(self, finished: bool, taken: int | None = None) -> list[Sample]:
         path = self.folder / _SAMPLES
         if not finished and not path.exists():
             return []
         with _reading(path):
             text = path.read_text("utf-8-sig")
-            if finished and not text.strip():
+            if not finished:
+                text = text[: text.rfind("\n") + 1]  # A run that was killed may leave half a row.
+            elif not text.strip():
                 raise ValueError("it is empty")
-        if not finished:
-            text = text[: text.rfind("\n") + 1]  # A run that was killed may leave half a row.
-        samples = []
-        rows = csv.DictReader(io.StringIO(text))
-        with _reading(path, rows):
-            for row in rows:
-                if any(row.values()):
-                    samples.append(self._parsed(row))
-        return samples
-
-    def _parsed(self, row: dict[str, str]) -> Sample:
-        case = {name: _cell(kind, row[name]) for name, kind in self._case_types.items()}
-        timing = Timing(
-            seconds=float(row["seconds"]),
-            basis=Basis(row["basis"]),
-            backend=row["backend"],
-            workers=int(row["workers"]),
-            compute=float(row["compute"]),
-            wire=float(row["wire"]),
-            waiting=float(row["waiting"]),
-            flag=row["flag"] or "",
-            readings={name: float(row[name]) for name in self.experiment.readings if row[name]},
-        )
-        if not 0 < timing.seconds < math.inf:
-            raise ValueError(f"{timing.seconds} is not a time")
-        return Sample(self.experiment.case(**case), int(row["repeat"]), timing)
-
-
-def _cell(kind: Any, text: str) -> Any:
-    return text.lower() == "true" if kind is bool else kind(text)
-
-
-def _line(cells: list[Any]) -> str:
-    csv.writer(line := io.StringIO(), lineterminator="\n").writerow(cells)
-    return line.getvalue()
+            samples = self._rows.parse(text)
+            if taken is not None and len(samples) != taken:
+                change = "it is cut short" if len(samples) < taken else "rows were added"
+                raise ValueError(
+                    f"{change}: it has {len(samples)} samples, and the run took {taken}"
+                )
+            return samples
 
 
 @contextmanager
-def _reading(path: Path, rows: "csv.DictReader[str] | None" = None) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[None]:
     try:
         with trying_to(f"read {path}"):
             yield
-    except (KeyError, TypeError, ValueError, csv.Error) as error:
-        place = f"line {rows.line_num} of {path}" if rows else path
-        cause = f"it lacks {error}" if isinstance(error, KeyError) else error
+    except (ArithmeticError, KeyError, RecursionError, TypeError, ValueError) as error:
+        place, cause = str(path), str(error)
+        match error:
+            case BadLine():
+                place, cause = f"line {error.args[0]} of {path}", error.args[1]
+            case UnicodeError():
+                cause = "it is not text in UTF-8"
+            case json.JSONDecodeError():
+                cause = f"it is cut short or damaged, at line {error.lineno}"
+            case KeyError():
+                cause = f"it lacks {error}"
         raise CounterchainError(
             f"cannot understand {place}: {cause}",
             f"restore the file as it was written, or move {path.parent} away and run again",

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...common.errors import CounterchainError
-from ..lab import Experiment, Verdict
+from ..lab import Data, Experiment, Verdict
 from ..lab.results import EARLIER
 from ..lab.store import RUN, Store
 from . import verdicts
@@ -22,7 +22,7 @@ def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path
     if not stores:
         raise CounterchainError(f"{results} holds no results", _WHICH_FOLDER)
     saved = {store: store.data() for store in stores}  # Find damage before the slow part.
-    sections = [section(store.experiment, data) for store, data in saved.items()]
+    sections = [_section(store, data) for store, data in saved.items()]
     page = publish(
         results,
         {name: content for each in sections for name, content in each.files().items()},
@@ -34,6 +34,19 @@ def write_report(results: Path, experiments: Sequence[Experiment]) -> tuple[Path
         verdicts=verdicts,
     )
     return page, sections
+
+
+def _section(store: Store, data: Data) -> Section:
+    try:
+        return section(store.experiment, data)
+    except (ArithmeticError, LookupError, TypeError, ValueError) as error:
+        # Each cell was checked as it was read, but only an experiment knows what they mean.
+        raise CounterchainError(
+            f"cannot draw the results in {store.folder}, which hold a value that no run gives "
+            f"({type(error).__name__}: {error})",
+            "restore samples.csv and the JSON files as they were written, or move that folder "
+            "away and run again",
+        ) from error
 
 
 def _title(sections: Sequence[Section]) -> str:

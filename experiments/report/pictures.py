@@ -83,3 +83,9 @@ def _stack(figure: Figure) -> None:
         elif (ticks := axes.get_yticklabels()) and not any(tick.get_text() for tick in ticks):
             axes.set_yticks(first.get_yticks(), [it.get_text() for it in first.get_yticklabels()])
         axes.set_subplotspec(grid[row])
+        axes.set_title(_folded(axes.get_title("left"), 36), loc="left")
+        axes.set_ylabel(_folded(axes.get_ylabel(), 30))
+
+
+def _folded(text: str, letters: int) -> str:
+    return "\n".join(textwrap.fill(line, letters) for line in text.splitlines())

@@ -17,6 +17,7 @@ from counterchain.experiments.lab.store import Store
 from counterchain.experiments.profiles import Profile, load_profile
 
 TODAY = load_profile("today")
+THREAD = ExecutorConfig(threads=1)
 SLOWED = Profile("slowed", "textbook", (0.02,), link=10**9)
 HOSTILE = "<script>alert(1)</script>"
 
@@ -54,7 +55,7 @@ def toy(name="toy", before=lambda: None, **parts):
 
 def run(folder, *experiments, config=None, profile=TODAY, quick=True, settings=None):
     with locked(folder):
-        config = config or ExecutorConfig(threads=1)
+        config = config or THREAD
         return campaign.run_experiments(experiments, folder, config, profile, quick, settings or {})
 
 
