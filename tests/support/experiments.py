@@ -58,3 +58,25 @@ def made_up(section, seconds, cores):
         for repeat in range(2)
     )
     return Data(replace(run, conditions=conditions), Samples(samples), {})
+
+
+def check_one_rule(section):
+    """Each case of the section's run has one sample, and so no interval."""
+    data = section.data
+    untimed = Data(data.run, Samples([]), data.observations)
+    assert section.headline
+    for claim in section.experiment.claims:
+        if claim.finding(untimed).verdict is Verdict.NOT_TESTABLE:
+            verdict = claim.finding(data).verdict
+            assert verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_TESTABLE), claim.statement
+            assert claim.own or claim.rests_on or verdict is Verdict.NOT_TESTABLE, claim.statement
+        if not section.omissions and claim.evidence:
+            assert claim.evidence in [shown.exhibit.name for shown in section.exhibits]
+
+
+def with_a_busy_baseline(section, busy):
+    """The verdicts on speed, if the `busy` cases were timed while the machine ran at a third."""
+    seconds = {case: 3.0 if busy(case) else 1.0 for case in section.data.samples.by_case()}
+    data = made_up(section, seconds, cores=2)
+    found = (claim.finding(data) for claim in section.experiment.claims if claim.rests_on)
+    return {each.verdict for each in found} - {Verdict.NOT_TESTABLE}

@@ -2,6 +2,7 @@
 
 from ...lab import Experiment, resting_on
 from . import checks, exhibits, network, properties, security, speed, timing
+from .headline import headline
 
 _EMULATION_CHECKS = [*checks.CLAIMS]
 
@@ -13,6 +14,7 @@ EXPERIMENT = Experiment(
     "with the paper's table of properties and its security claims put to the test.",
     trials=timing.trials,
     observations=[timing.TIMELINE, properties.PROPERTIES, security.ATTACKS],
+    headline=headline,
     claims=[
         *resting_on(_EMULATION_CHECKS, speed.CLAIMS),
         *properties.CLAIMS,

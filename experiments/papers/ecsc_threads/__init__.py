@@ -1,6 +1,6 @@
 """The ECSC-128 paper: its four-thread model, its Eq. 1, and why the cipher is only for study."""
 
-from ...lab import Experiment
+from ...lab import Experiment, resting_on
 from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
@@ -12,6 +12,7 @@ EXPERIMENT = Experiment(
     case=timing.Pinned,
     trials=timing.trials,
     observations=[security.RECOVERED],
-    claims=[*speed.CLAIMS, *security.CLAIMS],
+    headline=exhibits.headline,
+    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, security.table],
 )

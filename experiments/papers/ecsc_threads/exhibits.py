@@ -1,8 +1,12 @@
 """The paper's Figs. 13 to 15, its Eq. 1 against the clock, and the tuned form beside them."""
 
-from ...lab import Basis, Data, Plot, Samples, Table
+from contextlib import suppress
+
+from ....common.modes.ecsc import BLOCK
+from ...lab import Basis, Data, Missing, Plot, Samples, Table, speedup
 from ...report import plots
-from .speed import SETUPS, equation_1, largest, stage_ms, two_blocks_ms
+from .security import RECOVERED
+from .speed import PAPER_GAIN, SETUPS, equation_1, largest, stage_ms, two_blocks_ms
 from .timing import MODEL, TUNED
 
 
@@ -10,6 +14,21 @@ def _setups(data: Data) -> dict[tuple[int, int], str]:
     """Those that this machine could run."""
     timed = data.samples.where(series=MODEL).by("cores")
     return {(threads, cores): name for (threads, cores), name in SETUPS.items() if cores in timed}
+
+
+def headline(data: Data) -> str:
+    recovered = data.observed(RECOVERED)
+    lines = [
+        f"In our reconstruction of the cipher, {2 * BLOCK} known bytes give away {sum(recovered)} "
+        f"of {len(recovered)} keys."
+    ]
+    with suppress(Missing):
+        gain = speedup(largest(data, 1, 1), largest(data, 4, 2))
+        lines.append(
+            f"Four threads on two cores are {gain:.2f} times as fast as one thread, where the "
+            f"paper's Eq. 1 gives {PAPER_GAIN:.2f}."
+        )
+    return "\n".join(lines)
 
 
 def _rates(data: Data) -> Plot:

@@ -20,11 +20,12 @@ from ...lab import (
     speedup,
     within,
 )
+from ..possible import possible
 from .timing import MODEL, STAGE_BLOCKS, Stage
 
 PAPER = published("ecsc-threads")
 _STAGE_MS, _TWO_ROUNDS_MS = PAPER["stage_ms"], PAPER["two_rounds_ms"]
-_PAPER_GAIN = _TWO_ROUNDS_MS["sequential"] / _TWO_ROUNDS_MS["threaded"]
+PAPER_GAIN = _TWO_ROUNDS_MS["sequential"] / _TWO_ROUNDS_MS["threaded"]
 _TOLERANCE = 0.15
 _MIN_GAIN = 1.05
 SETUPS = {
@@ -106,12 +107,18 @@ def _gains(threads: int, cores: int, least: float, data: Data) -> Finding:
 
 
 def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: int) -> Claim:
-    least = (1 - _TOLERANCE) * _PAPER_GAIN if (threads, cores) == (4, 2) else _MIN_GAIN
+    least = (1 - _TOLERANCE) * PAPER_GAIN if (threads, cores) == (4, 2) else _MIN_GAIN
     rule = f"Over one thread on one core it gains {least:.2f} or more."
     return Claim(
         statement, source, paper, rule, partial(_gains, threads, cores, least), evidence="rates"
     )
 
+
+POSSIBLE = possible(
+    lambda data: [speedup(largest(data, 1, 1), largest(data, 4, 2)) * (1 / 2)],
+    "On two cores, only two of the four threads run at once.",
+    "rates",
+)
 
 CLAIMS = [
     Claim(
@@ -143,6 +150,6 @@ CLAIMS = [
         for name, setup in (("sequential", (1, 1)), ("threaded", (4, 2)))
     ),
     _gain_claim("One thread is faster on two cores", "Fig. 13", "faster, on another machine", 1, 2),
-    _gain_claim("Four threads gain on two cores", "Fig. 14", f"{_PAPER_GAIN:.2f} by Eq. 1", 4, 2),
+    _gain_claim("Four threads gain on two cores", "Fig. 14", f"{PAPER_GAIN:.2f} by Eq. 1", 4, 2),
     _gain_claim("Four threads gain even on one core", "Fig. 15", "faster", 4, 1),
 ]

@@ -1,6 +1,6 @@
 """The masked-AES paper: its two parallel schemes, and the leakage tests that it leaves out."""
 
-from ...lab import Experiment
+from ...lab import Experiment, resting_on
 from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
@@ -13,6 +13,7 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     options=[timing.SIZES],
     observations=[security.LEAKAGE],
-    claims=[*speed.CLAIMS, *security.CLAIMS],
+    headline=exhibits.headline,
+    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

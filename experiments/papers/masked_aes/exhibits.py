@@ -5,7 +5,8 @@ from functools import partial
 
 from matplotlib.axes import Axes
 
-from ...lab import Basis, Data, Estimate, Plot, Table
+from ...lab import Basis, Data, Estimate, Missing, Plot, Table
+from ...profiles import TEXTBOOK
 from ...report import plots
 from .speed import PAPER, at_size, gain_of, paper_speedups
 from .timing import BYTEWISE, CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, TUNED, Scheme
@@ -19,6 +20,24 @@ def _scale_note(data: Data) -> str:
 
 def _starred(data: Data, threads: int) -> str:
     return f"{threads}{'*' if threads > data.cores else ''}"
+
+
+def headline(data: Data) -> str:
+    rates = {
+        form: it.rate().value for form, it in data.samples.where(series=COST).by("form").items()
+    }
+    if not {TEXTBOOK, BYTEWISE} <= rates.keys():
+        raise Missing("the cost of masking was not timed")
+    cost = _times(rates[TEXTBOOK] / rates[BYTEWISE])
+    lines = [f"The paper's masking takes {cost} times as long as unmasked textbook AES."]
+    if threads := max((count for count in THREADS[1:] if count <= data.cores), default=0):
+        ours = (f"{gain_of(data, scheme, threads):.2f}" for scheme in SCHEMES)
+        theirs = (f"{paper_speedups(scheme)[threads]:.2f}" for scheme in SCHEMES)
+        lines.append(
+            f"On {threads} threads, sharing out blocks and sharing out S-boxes give speed-ups of "
+            f"{' and '.join(ours)}, where the paper has {' and '.join(theirs)}."
+        )
+    return " ".join(lines)
 
 
 def _times_by_size(data: Data) -> Plot:
@@ -116,8 +135,8 @@ def _cost(data: Data) -> Table:
 
 
 EXHIBITS = (
-    _times_by_size,
     _speedups,
+    _times_by_size,
     partial(_table, "subbytes", 1),
     partial(_table, "data", 2),
     _cost,

@@ -1,5 +1,6 @@
 """The paper's claims about speed, each with the rule that decides it."""
 
+from collections.abc import Iterator
 from functools import partial
 
 from ...lab import (
@@ -17,13 +18,13 @@ from ...lab import (
     within,
 )
 from ...profiles import TEXTBOOK
+from ..possible import possible
 from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
 
 PAPER = published("masked-aes")
 _PAPER_RATE = PAPER["size_mb"] * 1e6 / PAPER["sequential_s"]
 _MIN_SHARE = 0.85
 """The share of a paper's speed-up that counts as reaching it."""
-_MAX_GAIN = 1.1
 
 
 def paper_speedups(scheme: str) -> dict[int, float]:
@@ -105,29 +106,14 @@ def _beats_unmasked(data: Data) -> Finding:
     return Finding.of(holds, f"{max(it.value for it in ratios):.2g} times its speed, at best")
 
 
-def _possible(data: Data) -> Finding:
+def _gains_a_thread(data: Data) -> Iterator[Estimate]:
     timed = {(sample.case.series, sample.get("threads")) for sample in data.samples}
-    shares = [
-        gain_of(data, series, threads) * (1 / threads)
-        for series, threads in sorted(timed)
-        if series in (*SCHEMES, CLUSTER) and threads > 1
-    ]
-    if not shares:
-        raise Missing("only one thread was timed")
-    holds = all_of(within(share, most=_MAX_GAIN) for share in shares)
-    ours = f"{max(shares, key=lambda share: share.value):.2f} a thread, at most"
-    return Finding.of(holds, ours, data.samples.basis)
+    for series, threads in sorted(timed):
+        if series in (*SCHEMES, CLUSTER) and threads > 1:
+            yield gain_of(data, series, threads) * (1 / threads)
 
 
-_POSSIBLE = Claim(
-    "No speed-up is more than its threads can give",
-    "",
-    f"at most {_MAX_GAIN} a thread",
-    "More shows that the machine was busy while one thread was timed.",
-    _possible,
-    own=True,
-    evidence="speedups",
-)
+POSSIBLE = possible(_gains_a_thread, "Each scheme, against one thread.", "speedups")
 
 CLAIMS = [
     Claim(
@@ -155,7 +141,6 @@ CLAIMS = [
             + (" Failing that, workers stand in for threads." if scheme == "data" else ""),
             partial(_reaches, scheme, threads),
             evidence="speedups",
-            rests_on=[_POSSIBLE],
         )
         for scheme, name in SCHEMES.items()
         for threads, gain in paper_speedups(scheme).items()
@@ -189,5 +174,4 @@ CLAIMS = [
         _beats_unmasked,
         evidence="what-masking-costs",
     ),
-    _POSSIBLE,
 ]

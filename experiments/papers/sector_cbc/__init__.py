@@ -1,6 +1,6 @@
 """The sector CBC paper: its Table 1, the watermark it prevents, and the tampering it allows."""
 
-from ...lab import Experiment
+from ...lab import Experiment, resting_on
 from . import exhibits, security, speed, timing
 
 EXPERIMENT = Experiment(
@@ -13,6 +13,7 @@ EXPERIMENT = Experiment(
     case=timing.Sectored,
     trials=timing.trials,
     observations=[security.WATERMARK, security.FORGERIES],
-    claims=[*speed.CLAIMS, *security.CLAIMS],
+    headline=exhibits.headline,
+    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

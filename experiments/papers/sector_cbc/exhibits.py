@@ -1,7 +1,8 @@
 """Table 1 beside ours, and the rates of each sector size."""
 
 from ....common.modes.sector_cbc import SECTOR_SIZES
-from ...lab import Data, Plot, Samples, Table
+from ...lab import Data, Plot, Samples, Table, speedup
+from ...profiles import TEXTBOOK
 from ...report import plots
 from .speed import LARGEST, SMALLEST, gain
 from .timing import ONE_SIZE, PAPER, SECTORS, SERIAL, TABLE, WINDOW_BYTES, XTS
@@ -27,6 +28,20 @@ def _columns(samples: Samples) -> dict[str, Samples]:
     return baselines | {
         f"{size}\N{NBSP}B": samples.where(sector_bytes=size) for size in SECTOR_SIZES
     }
+
+
+def headline(data: Data) -> str:
+    on_textbook = data.samples.where(series=TEXTBOOK)
+    threads = max(on_textbook.by("processes"))
+    software = speedup(
+        on_textbook.where(mode=SERIAL), on_textbook.where(sector_bytes=SMALLEST, processes=threads)
+    )
+    *_, largest = data.samples.where(series=TABLE).by("size_bytes").values()
+    return (
+        f"On {threads} core{'s' * (threads > 1)}, sector CBC is {software:.2f} times as fast as "
+        f"serial CBC with textbook AES, and {gain(largest):.2f} times with the tuned back end. "
+        f"The paper reports {PAPER['speedup']}."
+    )
 
 
 def _sizes(data: Data) -> Plot:

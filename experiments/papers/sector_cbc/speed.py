@@ -4,6 +4,7 @@ Its 15 MB/s is AES in software, so `textbook` stands in for it wherever one size
 """
 
 import math
+from collections.abc import Iterator
 from functools import partial
 from operator import sub
 
@@ -22,6 +23,7 @@ from ...lab import (
     within,
 )
 from ...profiles import TEXTBOOK
+from ..possible import possible
 from .timing import PAPER, SECTORS, SERIAL, TABLE
 
 SMALLEST, LARGEST = min(SECTOR_SIZES), max(SECTOR_SIZES)
@@ -92,6 +94,15 @@ def _seconds(data: Data) -> Finding:
     rate = serial.rate().value / 1e6
     raise Missing(f"textbook CBC runs at {rate:,.0f} MB/s on this CPU")
 
+
+def _gains_a_thread(data: Data) -> Iterator[Estimate]:
+    for sized in data.samples.where(series=TEXTBOOK, mode=SECTORS).by("sector_bytes").values():
+        for threads, samples in sized.by("processes").items():
+            if threads > 1:
+                yield speedup(sized.where(processes=1), samples) * (1 / threads)
+
+
+POSSIBLE = possible(_gains_a_thread, "Each sector size on textbook, against one thread.", "sectors")
 
 CLAIMS = [
     _gain_claim("Sector CBC is faster than serial CBC", "Abstract", PAPER["speedup"]),

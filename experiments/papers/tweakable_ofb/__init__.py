@@ -1,6 +1,6 @@
 """The tweakable OFB paper: its Tables BI to BIV, and the noisy channel that is its motive."""
 
-from ...lab import Experiment
+from ...lab import Experiment, resting_on
 from . import exhibits, noise, speed, timing
 
 EXPERIMENT = Experiment(
@@ -14,6 +14,7 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     options=[timing.SIZE],
     observations=[noise.DAMAGE],
-    claims=[*speed.CLAIMS, *noise.CLAIMS],
+    headline=exhibits.headline,
+    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *noise.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *noise.EXHIBITS],
 )

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ...lab import Basis, Data, Exhibits, Plot, Table
-from ...profiles import TUNED
+from ...profiles import TEXTBOOK, TUNED
 from ...report import plots
-from .speed import gain
+from .speed import BEST_BUFFER, gain
 from .timing import BUFFERS, OFB, PAPER, ROWS, SERIES, VARIANTS
 
 _MACHINES = {"i7-4700MQ": "D", "i7-2630QM": "s"}
@@ -17,6 +17,16 @@ _HEADER = ["buffer, bytes", *(f"{buffer:,}" for buffer in BUFFERS)]
 def _label(row: str) -> str:
     threads, mode = row.split("-")
     return f"{threads} {mode.upper()}"
+
+
+def headline(data: Data) -> str:
+    xex, xe = (gain(data, TEXTBOOK, f"2x128-{variant}", BEST_BUFFER) for variant in VARIANTS)
+    theirs = (f"{1 + PAPER['best_gain_percent'][variant] / 100:.2f}" for variant in VARIANTS)
+    return (
+        f"With textbook AES and a buffer of {BEST_BUFFER:,} bytes, two threads are {xex:.2f} "
+        f"times as fast as serial OFB under XEX, and {xe:.2f} times under XE. The paper reports "
+        f"{' and '.join(theirs)}."
+    )
 
 
 def _gains(data: Data) -> Plot:

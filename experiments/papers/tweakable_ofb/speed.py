@@ -3,6 +3,7 @@
 It ran AES in software, so its claims are judged on `textbook`.
 """
 
+from collections.abc import Iterator
 from functools import partial
 
 from ...lab import (
@@ -20,10 +21,13 @@ from ...lab import (
     within,
 )
 from ...profiles import TEXTBOOK, TUNED
+from ..possible import possible
 from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
 
 _LARGEST, _SMALLEST = max(BUFFERS), min(BUFFERS)
 _BEST = PAPER["best_gain_percent"]
+BEST_BUFFER = 64_000
+"""Where its first machine gained the most."""
 
 
 def gain(data: Data, series: str, row: str, buffer: int) -> Estimate:
@@ -115,9 +119,20 @@ def _interleaving_wins(data: Data) -> Finding:
     return Finding.of(holds, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
 
 
+def _gains_a_thread(data: Data) -> Iterator[Estimate]:
+    for variant in VARIANTS:
+        one, two = (_row(data, f"{threads}x128-{variant}") for threads in (1, 2))
+        for buffer, samples in two.by("buffer_bytes").items():
+            yield speedup(one.where(buffer_bytes=buffer), samples)
+
+
+POSSIBLE = possible(
+    _gains_a_thread, "On textbook, two chains on two threads against one alone.", "tables-textbook"
+)
+
 CLAIMS = [
-    _gain_claim("xex", 64_000, _BEST["xex"], "Table BI"),
-    _gain_claim("xe", 64_000, _BEST["xe"], "Table BIII"),
+    _gain_claim("xex", BEST_BUFFER, _BEST["xex"], "Table BI"),
+    _gain_claim("xe", BEST_BUFFER, _BEST["xe"], "Table BIII"),
     _gain_claim("xe", 512_000, _BEST["xe_second_machine"], "Table BIV"),
     Claim(
         f"With a buffer of {_SMALLEST:,} bytes, two threads lose to serial OFB",

@@ -3,12 +3,13 @@
 from dataclasses import replace
 
 import pytest
+from counterchain.common.platform.machine import core_count
 from counterchain.experiments.lab import Verdict
 from counterchain.experiments.papers import sector_cbc, tweakable_ofb
 from counterchain.experiments.papers.sector_cbc.timing import Sectored
 from counterchain.experiments.papers.tweakable_ofb.noise import DAMAGE
 from counterchain.experiments.papers.tweakable_ofb.timing import Buffered
-from support.experiments import made_up, reproduced, run_once
+from support.experiments import check_one_rule, made_up, reproduced, run_once, with_a_busy_baseline
 
 OFB, SECTORS = tweakable_ofb.EXPERIMENT, sector_cbc.EXPERIMENT
 
@@ -50,9 +51,10 @@ def test_the_ofb_rules_accept_the_papers_own_table_and_not_a_flat_one(sections):
         for row, times in timing.PAPER["i7-4700mq"].items()
         for buffer, ms in zip(timing.BUFFERS, times, strict=True)
     }
-    assert len(reproduced(OFB, made_up(section, table, cores=2))) == 8
+    assert len(reproduced(OFB, made_up(section, table, cores=2))) == 9
     assert reproduced(OFB, made_up(section, dict.fromkeys(table, 1), cores=2)) == {
-        "The tweak adds little to one AES-256 chain"
+        "No speed-up is more than its threads can give",
+        "The tweak adds little to one AES-256 chain",
     }
 
 
@@ -70,3 +72,15 @@ def test_a_sector_speed_up_is_judged_only_with_cores_enough(sections, cores, tim
     parallel = replace(serial, mode="sector-cbc", processes=cores, sector_bytes=512)
     data = made_up(sections[SECTORS.name], {serial: times, parallel: 1}, cores)
     assert [claim.finding(data).verdict for claim in SECTORS.claims[:2]] == wanted
+
+
+@pytest.mark.skipif(core_count() < 2, reason="it times two threads")
+@pytest.mark.parametrize(
+    ("experiment", "baseline"),
+    [(OFB, lambda case: case.mode.startswith("1x")), (SECTORS, lambda case: case.processes == 1)],
+)
+def test_claims_on_speed_need_an_interval_and_a_quiet_baseline(sections, experiment, baseline):
+    section = sections[experiment.name]
+    check_one_rule(section)
+    assert with_a_busy_baseline(section, baseline) == {Verdict.INCONCLUSIVE}
+    assert Verdict.INCONCLUSIVE not in with_a_busy_baseline(section, lambda _: False)

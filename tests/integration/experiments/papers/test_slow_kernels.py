@@ -3,10 +3,11 @@
 import os
 
 import pytest
+from counterchain.common.platform.machine import core_count
 from counterchain.experiments.lab import Verdict
 from counterchain.experiments.papers import ecsc_threads, masked_aes
 from counterchain.experiments.papers.masked_aes.timing import Threaded
-from support.experiments import made_up, reproduced, run_once
+from support.experiments import check_one_rule, made_up, reproduced, run_once, with_a_busy_baseline
 
 MASKED, ECSC = masked_aes.EXPERIMENT, ecsc_threads.EXPERIMENT
 
@@ -43,3 +44,15 @@ def test_a_speed_up_needs_its_cores_and_must_be_possible(sections, cores, gain, 
     }
     (claim,) = (c for c in MASKED.claims if "data parallelism on 4" in c.statement)
     assert claim.finding(made_up(sections[MASKED.name], seconds, cores)).verdict is verdict
+
+
+@pytest.mark.skipif(core_count() < 2, reason="it times two threads")
+@pytest.mark.parametrize(
+    ("experiment", "baseline"),
+    [(MASKED, lambda case: case.threads == 1), (ECSC, lambda case: case.threads == 1)],
+)
+def test_claims_on_speed_need_an_interval_and_a_quiet_baseline(sections, experiment, baseline):
+    section = sections[experiment.name]
+    check_one_rule(section)
+    assert with_a_busy_baseline(section, baseline) == {Verdict.INCONCLUSIVE}
+    assert Verdict.INCONCLUSIVE not in with_a_busy_baseline(section, lambda _: False)
