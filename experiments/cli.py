@@ -8,6 +8,7 @@ from click.core import ParameterSource
 from ..common.errors import CounterchainError
 from ..coordinator.cli.options import executor_options
 from ..coordinator.hooks import ExecutorConfig
+from .compare.command import compare
 from .lab.campaign import run_experiments
 from .profiles import Profile, load_profile, shipped
 from .registry import EXPERIMENTS, named
@@ -21,6 +22,7 @@ def experiment() -> None:
 
 
 experiment.add_command(sweep)
+experiment.add_command(compare)
 
 
 @experiment.command("list")

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from ..common.errors import ClusterError
-from ..common.platform.console import say
+from ..common.platform.console import printable, say
 from ..coordinator.hooks import ExecutorConfig
 from . import sweep
 from .lab.results import locked
@@ -50,6 +50,8 @@ def redraw(folder: Path) -> None:
             terminal.show(section.data, section.warnings)
         else:
             click.echo(f"{section.experiment.name}: {section.tally}", err=True)
+            for sentence in () if section.claims else section.headline:
+                click.echo(printable(sentence), err=True)
         for caveat in section.caveats:
             say("warning", f"{section.experiment.name}: {caveat}")
         for check in section.failed_checks:

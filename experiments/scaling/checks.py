@@ -1,13 +1,14 @@
 """Whether the timings can be trusted, and whether the links are well used."""
 
 from ...common.platform.status_line import in_bytes
-from ..lab import Basis, Claim, Data, Finding, Missing, Samples, speedup
+from ..lab import Basis, Claim, Data, Finding, Missing, Samples, all_of, speedup, within
 from ..profiles import rate_text
-from . import model
 from .stopwatch import FOREIGN
+from .stragglers import SLOWER, solos
 from .timing import FILE_STORED, FILE_STREAMED, STRONG
+from .twin import Twin
 
-_MAX_ERROR = 0.25
+MAX_ERROR = 0.25
 _LINK_USE = 0.85
 _STORAGE_GAIN = 10
 _LONG_FILE = 64 * 10**6
@@ -25,13 +26,23 @@ def own_cores(data: Data) -> Finding:
 def undisturbed(data: Data) -> Finding:
     counts = data.samples.column(FOREIGN)
     disturbed = sum(map(bool, counts))
-    ours = f"{sum(counts):,.0f} foreign tasks, during {disturbed} of {len(counts)} samples"
-    return Finding.of(not disturbed, ours)
+    return Finding.of(not disturbed, f"foreign tasks came in {disturbed} of {len(counts)} samples")
+
+
+def no_straggler(data: Data) -> Finding:
+    workers = solos(data)
+    slowest = max(workers, key=lambda it: it.slowness.value)
+    ours = "; ".join(str(it) for it in workers if it.straggles)
+    return Finding.of(
+        all_of(within(it.slowness, most=SLOWER) for it in workers),
+        ours or f"the slowest takes {slowest.slowness:.2f} times as long",
+        slowest.samples.basis,
+    )
 
 
 def model_fits(data: Data) -> Finding:
-    error = model.streaming(data).error
-    return Finding.of(error <= _MAX_ERROR, f"{error:.0%}", (Basis.MODELLED,))
+    error = Twin.of(data).error(data)
+    return Finding.of(error <= MAX_ERROR, f"{error:.0%}", (Basis.MODELLED,))
 
 
 def link_is_filled(data: Data) -> Finding:
@@ -41,20 +52,24 @@ def link_is_filled(data: Data) -> Finding:
     ours = f"{share:.1%} of {rate_text(rate)}, on {in_bytes(size)}"
     if size < _LONG_FILE:
         raise Missing(f"{ours}, which is too short to judge by")
-    return Finding.of(share.value >= _LINK_USE, ours)
+    return Finding.of(within(share, least=_LINK_USE), ours)
 
 
 def storage_wins(data: Data) -> Finding:
     (streamed, _), (stored, _) = (_on_slow_link(data, it) for it in (FILE_STREAMED, FILE_STORED))
     gain = speedup(streamed, stored)
-    return Finding.of(gain.value >= _STORAGE_GAIN, f"{gain:.1f} times, with the storage unshaped")
+    return Finding.of(
+        within(gain, least=_STORAGE_GAIN), f"{gain:.1f} times, with the storage unshaped"
+    )
 
 
 def _on_slow_link(data: Data, series: str) -> tuple[Samples, float]:
     """With the link's rate: the one that it was shaped to, or else what probes found."""
     if series not in data.samples.by("series"):
         raise Missing("needs --cluster FILE --shared DIR")
-    rate = data.run.conditions.network.rate or model.measured_link(data).up
+    links = data.run.links
+    if not (rate := data.run.conditions.network.rate or (links and links.coordinator.up)):
+        raise Missing("no links were measured")
     if rate > _SLOW_LINK:
         raise Missing(f"the link carries {rate_text(rate)}")
     return data.samples.where(series=series), rate
@@ -76,9 +91,15 @@ CHECKS = tuple(
             undisturbed,
         ),
         (
-            "The cost model fits",
-            f"within {_MAX_ERROR:.0%}",
-            "Its median error, over the cases whose data went through the coordinator.",
+            "No worker is a straggler",
+            f"at most {SLOWER} times as long",
+            "Each worker's median time for one job on its own, over the middle worker's.",
+            no_straggler,
+        ),
+        (
+            "The simulator predicts this cluster",
+            f"within {MAX_ERROR:.0%}",
+            "Its median error on several workers, given each one's own speed and the links.",
             model_fits,
         ),
         (

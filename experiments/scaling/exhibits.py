@@ -1,45 +1,57 @@
 """The plots and tables."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 
-import numpy as np
-from matplotlib.ticker import FuncFormatter, LogLocator
+from matplotlib.ticker import LogLocator
 
 from ...common.platform.status_line import in_bytes
+from ..crossover import Crossover
 from ..lab import Basis, Data, Estimate, Missing, Plot, Samples, Table, speedup
+from ..profiles import rate_text
 from ..report import plots
-from . import model
-from .model import Model
+from .checks import MAX_ERROR
+from .stragglers import SLOWER, Solo, bound, parts, solos
 from .timing import ALONE, FILE_STORED, FILE_STREAMED, SIZES, STORED, STRONG, WEAK
+from .twin import Twin
 
 PROJECTED = 64, 1000
-LARGE = 100 * 10**9
+LARGE = 100 * 10**6
+"""A longer job would take the simulator several seconds, each time the report is drawn."""
 
 _STREAMING, _SHARED = "through the coordinator", "on shared storage"
 _COLOURS = {_STREAMING: plots.COLOURS[0], _SHARED: plots.COLOURS[2]}
 
 
+def headline(data: Data) -> str:
+    fixed, workers = data.samples.where(series=STRONG), _solos(data)
+    hosts, samples = max(fixed.by("hosts").items())
+    said = [f"A straggler: {it}." for it in workers if it.straggles]
+    if hosts > 1:
+        gain = f"{hosts} workers are {_gains(fixed)[hosts]:.2f} times as fast as one"
+        limit = f" (bound: {bound(samples, workers[:hosts])})" if workers else ""
+        said.insert(0, f"On {in_bytes(fixed.size)}, {gain}{limit}.")
+    return "\n".join([*said, _break_even_text(data)])
+
+
 def scaling(data: Data) -> Plot:
     figure, (strong, weak, efficiency) = plots.panels(3)
     fixed, growing = (data.samples.where(series=series) for series in (STRONG, WEAK))
-    counts, size = list(fixed.by("hosts")), _size(fixed)
+    counts, size = list(fixed.by("hosts")), fixed.size
     plots.model(strong, {n: n for n in counts}, "ideal", ls=":")
     efficiency.axhline(100, color=plots.GREY, ls=":", lw=1.2)
     for route, samples in _routes(data).items():
         gains = _gains(samples)
         plots.curve(strong, gains, route, color=_COLOURS[route])
         plots.curve(efficiency, _efficiencies(gains), route, 100, color=_COLOURS[route])
-    for route, fitted in _models(data).items():
+    for route, twin in (twins := _twins(data)).items():
         one = _routes(data)[route].where(hosts=1).median().value
-        line = {n: one / fitted.seconds(size, n) for n in counts}
+        line = {n: one / twin.predict(size, n).seconds for n in counts}
         plots.model(strong, line, f"{route}, modelled", color=_COLOURS[route])
     style = {"label": f"weak, {_STREAMING}", "color": plots.COLOURS[1]}
     plots.curve(weak, growing.medians("hosts"), scale=1e3, **style)
     plots.curve(efficiency, _gains(growing), scale=100, **style)
 
-    each = in_bytes(_size(growing.where(hosts=1)))
+    each = in_bytes(growing.where(hosts=1).size)
     strong.set(title=f"Strong: {in_bytes(size)} in all", ylabel="speed-up over one worker")
     weak.set(title=f"Weak: {each} for each worker", ylabel="milliseconds")
     efficiency.set(title="Efficiency", ylabel="per cent of ideal")
@@ -47,99 +59,101 @@ def scaling(data: Data) -> Plot:
         axes.set(xlabel="workers", xticks=counts, ylim=(0, None))
     plots.legend(figure, 3)
     caption = f"{_workload_text(fixed)}, {_machines(data, fixed)}."
-    return Plot("scaling", "From one worker to all", caption, _and_modelled(fixed), figure)
+    return Plot("scaling", "From one worker to all", caption, _basis(fixed, twins), figure)
 
 
 def by_workers(data: Data) -> Table:
     fixed, weak = data.samples.where(series=STRONG), _gains(data.samples.where(series=WEAK))
-    rows = []
+    rows, workers = [], _solos(data)
     for route, samples in _routes(data).items():
         efficiencies = _efficiencies(gains := _gains(samples))
         for hosts, group in samples.by("hosts").items():
             cells = [str(hosts), route, _rate(group), f"{gains[hosts]:.2f}"]
-            weak_efficiency = (
+            cells.append(f"{efficiencies[hosts].value:.0%}")
+            cells.append(
                 f"{weak[hosts].value:.0%}" if route == _STREAMING and hosts in weak else ""
             )
-            rows.append([*cells, f"{efficiencies[hosts].value:.0%}", weak_efficiency])
+            if workers:
+                cells += [*_parts(group), bound(group, workers[:hosts])]
+            rows.append(cells)
     header = ["workers", "data", "MB/s", "speed-up", "strong efficiency", "weak efficiency"]
-    caption = f"One machine, with no link to cross, does {in_bytes(model.speed_alone(data))}/s."
+    caption = f"One machine, with no link to cross, does {in_bytes(_speed_alone(data))}/s."
+    if workers:
+        header += [*plots.PARTS, "bound"]
+        caption += " The time is split along the worker that finished last."
     return Table("The same in figures", caption, fixed.basis, header, rows)
 
 
-def break_even(data: Data) -> Plot:
-    figure, (by_size, by_speed) = plots.panels(2)
-    fixed, models, alone = data.samples.where(series=STRONG), _models(data), model.speed_alone(data)
-    hosts = max(fixed.by("hosts"))
-    local = data.samples.where(series=ALONE).by("size_bytes")
-    remote = Samples([*data.samples.where(series=SIZES), *fixed.where(hosts=hosts)]).by(
-        "size_bytes"
-    )
-    gains = {size: speedup(local[size], remote[size]) for size in local if size in remote}
-    plots.curve(by_size, gains, _STREAMING, ls="none", markersize=6, zorder=4)
-    by_size.axhline(1, color=plots.INK, lw=1)
-    by_speed.axhline(alone, color=plots.INK, lw=1, label="one machine, as timed")
-
-    verdicts = []
-    for route, fitted in models.items():
-        style = {"label": f"{route}, modelled", "color": _COLOURS[route]}
-        times = {size: fitted.seconds(size, hosts) for size in local}
-        plots.model(by_size, {s: local[s].median().value / times[s] for s in local}, **style)
-        speeds = {s: fitted.break_even_speed(s, hosts) for s in np.geomspace(1e3, 1e9, 37)}
-        plots.model(by_speed, {size: speed for size, speed in speeds.items() if speed}, **style)
-        verdicts.append(f"{route.capitalize()}, {_verdict(fitted, hosts, alone)}.")
-
-    plots.log_x(by_size, list(local), [in_bytes(size) for size in local])
-    plots.log_x(by_speed, ticks := [1e3, 1e5, 1e7, 1e9], [in_bytes(tick) for tick in ticks])
-    by_size.set(title=f"{hosts} workers against one machine", ylabel="times as fast")
-    by_speed.set(title="The cluster wins below the dashed line", ylabel="speed of one machine")
-    for axes in by_size, by_speed:
-        plots.log_y(axes)
-        axes.set(xlabel="message")
-    by_size.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    by_speed.yaxis.set_major_formatter(FuncFormatter(lambda speed, _: f"{in_bytes(speed)}/s"))
-    plots.legend(figure, 4)
-    caption = " ".join([f"One machine does {in_bytes(alone)}/s.", *verdicts])
-    title = "When a cluster beats one machine"
-    return Plot("break-even", title, caption, _and_modelled(fixed), figure)
-
-
-def constants(data: Data) -> Table:
-    columns: dict[str, Callable[[Model], str]] = {
-        "one core": lambda it: f"{in_bytes(it.speed)}/s",
-        "f": lambda it: f"{it.fill:.2f}",
-        "a, ms per MB": lambda it: f"{it.per_byte * 1e9:.2f}",
-        "b, ms": lambda it: f"{it.per_task * 1e3:.3f}",
-        "median error": lambda it: f"{it.error:.0%}",
-    }
-    link, models = model.streaming(data).link, _models(data)
-    rows = [[route, *(cell(it) for cell in columns.values())] for route, it in models.items()]
+def each_worker(data: Data) -> Table:
+    workers = solos(data)
+    rows = [
+        [it.name, _rate(it.samples), *_parts(it.samples), f"{it.slowness:.2f}"] for it in workers
+    ]
+    header = ["worker", "MB/s", *plots.PARTS, "times as long"]
     caption = (
-        f"{model.FORMULA}. The stages are sending, computing and receiving, and a round is a task "
-        "for each busy core. "
-        f"Probes of the coordinator's link gave {link.round_trip * 1e3:.2f} ms, "
-        f"{in_bytes(link.up / 8)}/s up and {in_bytes(link.down / 8)}/s down. Compute is what the "
-        "workers reported. Only f, a and b are fitted."
+        f"{in_bytes(workers[0].samples.size)} on each worker alone, against the middle one. "
+        f"A straggler takes over {SLOWER} times as long, and is marked."
     )
-    return Table("The cost model", caption, (Basis.MODELLED,), ["data", *columns], rows)
+    marked = frozenset((row, len(header) - 1) for row, it in enumerate(workers) if it.straggles)
+    return Table("Each worker", caption, workers[0].samples.basis, header, rows, marked)
+
+
+def break_even(data: Data) -> Plot:
+    figure, (axes,) = plots.panels(1)
+    fixed, twins = data.samples.where(series=STRONG), _twins(data)
+    hosts, local = max(fixed.by("hosts")), data.samples.where(series=ALONE).medians("size_bytes")
+    plots.curve(axes, _against_one_machine(data), _STREAMING, ls="none", markersize=6, zorder=4)
+    axes.axhline(1, color=plots.INK, lw=1)
+    for route, twin in twins.items():
+        line = {size: it.value / twin.predict(size, hosts).seconds for size, it in local.items()}
+        plots.model(axes, line, f"{route}, modelled", color=_COLOURS[route])
+    plots.log_x(axes, list(local), [in_bytes(size) for size in local])
+    plots.log_y(axes)
+    axes.set(title=f"{hosts} workers against one machine", xlabel="message", ylabel="times as fast")
+    axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    plots.legend(figure, 4)
+    caption = f"One machine does {in_bytes(_speed_alone(data))}/s. {_break_even_text(data)}"
+    title = "When a cluster beats one machine"
+    return Plot("break-even", title, caption, _basis(fixed, twins), figure)
 
 
 def projection(data: Data) -> Table:
-    fixed, alone = data.samples.where(series=STRONG), model.speed_alone(data)
+    fixed, alone = data.samples.where(series=STRONG), _speed_alone(data)
+    if not (twins := _twins(data)):
+        error = Twin.of(data).error(data)
+        raise Missing(f"nothing is projected, as the simulator misses this cluster by {error:.0%}")
     counts, rows = sorted({max(fixed.by("hosts")), *PROJECTED}), []
-    for route, fitted in (_models(data) or {_STREAMING: model.streaming(data)}).items():
-        if next(iter(fixed)).case.mode == "cc":
-            fitted = replace(fitted, lanes=None)
-        for size in _size(fixed), LARGE:
-            speeds = [size / fitted.seconds(size, hosts) for hosts in counts]
-            cells = [f"{in_bytes(speed)}/s\n{speed / alone:.3g} × one machine" for speed in speeds]
-            rows.append([in_bytes(size), route, *cells])
+    for route, twin in twins.items():
+        cells = []
+        for hosts in counts:
+            found = twin.as_file().predict(LARGE, hosts)
+            speed = LARGE / found.seconds
+            cells.append(f"{in_bytes(speed)}/s\n{speed / alone:.3g} × one machine; {found.bound}")
+        rows.append([in_bytes(LARGE), route, *cells])
     caption = (
-        "Nothing here was run. The model assumes more workers like these, the same link at the "
+        "Nothing here was run. The simulator assumes more workers like these, the same link at the "
         "coordinator, and storage that grows with the workers, as one NFS server does not. One CC "
-        "message has 16 chains at most, so a CC job is taken as many messages, as in a file."
+        "message has 16 chains at most, so a CC job is taken as a file. Each cell names its bound."
     )
     header = ["job", "data", *(f"{hosts:,} workers" for hosts in counts)]
     return Table("Projected to 64 and 1,000 workers", caption, (Basis.MODELLED,), header, rows)
+
+
+def as_profile(data: Data) -> Table:
+    profile = Twin.of(data).profile
+    links = [f'"{rate_text(rate)}"' for rate in profile.worker_link]
+    settings = {
+        "kernel_speed": f'"{in_bytes(profile.kernel_speed or 0)}/s"',
+        "cpu_share": f"[{', '.join(f'{share:.3g}' for share in profile.cpu_share)}]",
+        "link": profile.link and f'"{rate_text(profile.link)}"',
+        "worker_link": links and f"[{', '.join(links)}]",
+        "latency": f'"{profile.latency * 1e3:.3g} ms"',
+    }
+    caption = (
+        "Save these lines in a file, and `counterchain simulate --profile FILE` takes any job."
+    )
+    rows = [[f"{name} = {value}"] for name, value in settings.items() if value]
+    return Table("This cluster as a profile", caption, (Basis.MODELLED,), ["setting"], rows)
 
 
 def files(data: Data) -> Table:
@@ -151,7 +165,7 @@ def files(data: Data) -> Table:
         [_SHARED, _rate(stored), f"{speedup(streamed, stored):.1f}"],
     ]
     caption = (
-        f"Encrypting a file of {in_bytes(_size(stored))} on all the workers, with "
+        f"Encrypting a file of {in_bytes(stored.size)} on all the workers, with "
         f"{data.run.conditions.network}. The storage itself is not shaped, and may be cached."
     )
     header = ["data", "MB/s", "times as fast"]
@@ -163,12 +177,40 @@ def _routes(data: Data) -> dict[str, Samples]:
     return {r: series[s] for r, s in ((_STREAMING, STRONG), (_SHARED, STORED)) if s in series}
 
 
-def _models(data: Data) -> dict[str, Model]:
-    models = {}
+def _twins(data: Data) -> dict[str, Twin]:
+    """Only those that predict what was measured."""
+    twins = {}
+    for route in _routes(data):
+        with suppress(Missing):
+            if (twin := Twin.of(data, shared=route == _SHARED)).error(data) <= MAX_ERROR:
+                twins[route] = twin
+    return twins
+
+
+def _solos(data: Data) -> list[Solo]:
+    """Results of the first release have none, and did not split a job's time."""
     with suppress(Missing):
-        models[_STREAMING] = model.streaming(data)
-        models[_SHARED] = model.stored(data)
-    return models
+        return solos(data)
+    return []
+
+
+def _speed_alone(data: Data) -> float:
+    """Bytes a second on one machine, at the largest size."""
+    return max(data.samples.where(series=ALONE).by("size_bytes").items())[1].rate().value
+
+
+def _against_one_machine(data: Data) -> dict[int, Estimate]:
+    """How many times as fast the whole cluster is, at each size."""
+    local = data.samples.where(series=ALONE).by("size_bytes")
+    widest = max(data.samples.where(series=STRONG).by("hosts").items())[1]
+    remote = Samples([*data.samples.where(series=SIZES), *widest]).by("size_bytes")
+    return {size: speedup(local[size], remote[size]) for size in local if size in remote}
+
+
+def _break_even_text(data: Data) -> str:
+    gains = {round(float(f"{size:.3g}")): it for size, it in _against_one_machine(data).items()}
+    said = Crossover.of_speedups(gains).sentence("the cluster", "one machine")
+    return f"{said[0].upper()}{said[1:]}."
 
 
 def _gains(samples: Samples) -> dict[int, Estimate]:
@@ -180,17 +222,6 @@ def _gains(samples: Samples) -> dict[int, Estimate]:
 
 def _efficiencies(gains: dict[int, Estimate]) -> dict[int, Estimate]:
     return {n: Estimate(it.value / n, it.low / n, it.high / n) for n, it in gains.items()}
-
-
-def _verdict(fitted: Model, hosts: int, alone: float) -> str:
-    size, speed = fitted.break_even_size(hosts, alone), fitted.break_even_speed(LARGE, hosts)
-    if speed is None:
-        return "the model says that more workers cannot help this mode"
-    wins = "at no size" if size is None else f"from {in_bytes(size)}"
-    return (
-        f"the model has {hosts} workers beat it {wins}; on large jobs they beat one of their own "
-        f"kind whenever its kernel does under {in_bytes(speed)}/s"
-    )
 
 
 def _workload_text(samples: Samples) -> str:
@@ -207,18 +238,18 @@ def _machines(data: Data, samples: Samples) -> str:
         return "at real speed, with a machine for each worker"
     return (
         f"at real speed. The {len(workers)} workers share the cores "
-        f"of {'one machine' if machines == 1 else f'{machines} machines'}, so these curves and "
-        "the model understate what separate machines would do"
+        f"of {'one machine' if machines == 1 else f'{machines} machines'}, so these curves "
+        "understate what separate machines would do"
     )
 
 
-def _size(samples: Samples) -> int:
-    return next(iter(samples)).case.size_bytes
+def _parts(samples: Samples) -> list[str]:
+    return [f"{share:.0%}" for share in parts(samples).values()]
 
 
 def _rate(samples: Samples) -> str:
-    return f"{samples.median().map(lambda seconds: _size(samples) / seconds / 1e6):,.1f}"
+    return f"{samples.rate() * 1e-6:,.1f}"
 
 
-def _and_modelled(samples: Samples) -> tuple[Basis, ...]:
-    return *samples.basis, Basis.MODELLED
+def _basis(samples: Samples, twins: dict[str, Twin]) -> tuple[Basis, ...]:
+    return (*samples.basis, Basis.MODELLED) if twins else samples.basis

@@ -13,7 +13,6 @@ from ...common.errors import trying_to
 from ...common.storage.files import File
 from ...coordinator.hooks import CustomCoordinator
 from ..lab import Case, Lab
-from .workload import Workload
 
 _OVERHEAD_BYTES = 64
 
@@ -26,13 +25,13 @@ class Operation(NamedTuple):
 
 
 class Operations:
-    def __init__(self, lab: Lab, workload: Workload) -> None:
-        self._lab, self._backend = lab, workload.backend
+    def __init__(self, lab: Lab) -> None:
+        self._lab = lab
         self._out = np.empty(0, np.uint8)
         self._expected = cache(self._on_one_thread)
 
     def in_memory(self, case: Case) -> Operation:
-        options, plaintext = self._options(case), self._lab.message(case.size_bytes)
+        options, plaintext = self._lab.raw_options(case), self._lab.message(case.size_bytes)
         if len(self._out) < len(plaintext) + _OVERHEAD_BYTES:
             self._out = np.ones(len(plaintext) + _OVERHEAD_BYTES, np.uint8)
         size = 0
@@ -51,7 +50,7 @@ class Operations:
 
     def on_storage(self, case: Case) -> Operation:
         source, output = self._plain_file(case), self._folder / "output"
-        options = self._options(case)
+        options = self._lab.raw_options(case)
 
         def run(coordinator: CustomCoordinator) -> None:
             coordinator.encrypt_raw_file(source, File(output, sync=False), **options)
@@ -73,11 +72,8 @@ class Operations:
 
         return Operation(case, run, is_correct)
 
-    def _options(self, case: Case) -> dict[str, Any]:
-        return self._lab.raw_options(case) | {"backend": self._backend}
-
     def _on_one_thread(self, case: Case) -> int:
-        options: dict[str, Any] = self._options(case) | {"backend": None}
+        options: dict[str, Any] = self._lab.raw_options(case) | {"backend": None}
         return crc32(self._lab.local().encrypt_raw(self._lab.message(case.size_bytes), **options))
 
     @cached_property

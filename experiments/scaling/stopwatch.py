@@ -1,4 +1,4 @@
-"""Times a job on the first few workers, and notices what could make the time misleading."""
+"""Times an operation and checks its output, and notices what could make the time misleading."""
 
 from dataclasses import replace
 
@@ -6,46 +6,59 @@ from ...common import _native
 from ..lab import Lab, Timing, wrong_bytes
 from ..lab.harness import DISTURBED
 from .operations import Operation
-from .workload import Workload
 
 WORK = "work"
 """Seconds for which the job had a core, summed over all its tasks."""
 SLOTS = "slots"
 """How many tasks its workers could run at once."""
 FOREIGN = "foreign_tasks"
-"""How many tasks other clients sent those workers meanwhile."""
+"""1 if another client sent those workers a task meanwhile, and otherwise 0."""
 READINGS = WORK, SLOTS, FOREIGN
 
 SHARED_CORES = "workers shared a machine's cores"
 
 
 class Stopwatch:
-    def __init__(self, lab: Lab, workload: Workload) -> None:
-        self._lab, self._workload = lab, workload
+    def __init__(self, lab: Lab, cipher: str) -> None:
+        self._lab, self._slowed = lab, lab.profile.slows(cipher)
 
     def alone(self, operation: Operation) -> Timing:
-        """On all of this machine's cores or, if workers are slowed, on one less its link."""
-        lab, workload = self._lab, self._workload
-        if workload.slowed:
+        """On all of this machine's cores or, if workers are slowed, on the first less its link."""
+        lab = self._lab
+        if self._slowed:
             timing = self.on_hosts(operation, 1)
             return replace(timing, seconds=timing.compute, wire=0.0, waiting=0.0)
         coordinator = lab.local(lab.cores)
-        backend = _native.resolve(workload.cipher, workload.backend)
+        backend = _native.resolve(operation.case.cipher, lab.backend)
         return _checked(operation, lab.time_locally(lambda: operation.run(coordinator), backend))
 
     def on_hosts(self, operation: Operation, hosts: int, shared: bool = False) -> Timing:
-        lab, slowed = self._lab, self._workload.slowed
-        timing = lab.time_on_workers(operation.run, hosts, pinned=False, shared=shared)
-        workers = lab.pool.describe()[:hosts]
-        share_cores = not slowed and len({worker.host for worker in workers}) < hosts
-        foreign = timing.flag == DISTURBED
+        """On the first few workers."""
+        timing = self._lab.time_on_workers(operation.run, hosts, pinned=False, shared=shared)
+        return self._with_readings(_checked(operation, timing), slice(hosts))
+
+    def on_worker(self, operation: Operation, index: int) -> Timing:
+        profile = self._lab.profile
+        links = profile.worker_link
+        own = replace(
+            profile,
+            cpu_share=(profile.share_of(index, operation.case.cipher),),
+            des_cpu_share=(),
+            worker_link=links and (links[index % len(links)],),
+        )
+        timing = self._lab.time_on_workers(operation.run, 1, profile=own, pinned=False, skip=index)
+        return self._with_readings(_checked(operation, timing), slice(index, index + 1))
+
+    def _with_readings(self, timing: Timing, used: slice) -> Timing:
+        workers = self._lab.pool.describe()[used]
+        share_cores = not self._slowed and len({it.host for it in workers}) < len(workers)
         return replace(
-            _checked(operation, timing),
-            flag=SHARED_CORES if share_cores and not foreign else timing.flag,
+            timing,
+            flag=timing.flag or (SHARED_CORES if share_cores else ""),
             readings={
                 WORK: sum(span.busy for span in timing.spans),
-                SLOTS: hosts if slowed else sum(worker.cores for worker in workers),
-                FOREIGN: int(foreign),
+                SLOTS: sum(1 if self._slowed else it.cores for it in workers),
+                FOREIGN: int(timing.flag == DISTURBED),
             },
         )
 

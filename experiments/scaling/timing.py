@@ -6,9 +6,10 @@ from functools import partial
 
 from ...common.modes.base import MAX_PROCESSES
 from ..lab import Case, Lab, Trial
+from ..lab.statistics import MIN_SAMPLES
 from .operations import Operations
 from .stopwatch import Stopwatch
-from .workload import LARGEST, Workload
+from .workload import LARGEST, cipher_of, message_size
 
 STRONG = "strong"
 """One message, on more and more workers."""
@@ -22,6 +23,11 @@ STORED = "stored"
 """As `STRONG`, with workers that read and write shared storage themselves."""
 FILE_STREAMED, FILE_STORED = "file-streamed", "file-stored"
 """`counterchain encrypt` on all the workers, without and with `--shared`."""
+
+
+def solo(worker: int) -> str:
+    """The series in which this worker has a message to itself."""
+    return f"worker-{worker + 1}"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,14 +46,13 @@ def host_counts(workers: int, quick: bool) -> list[int]:
 def trials(lab: Lab) -> Iterator[Trial]:
     if not lab.workers:
         return
-    workload = Workload.of(lab)
-    operations, stopwatch = Operations(lab, workload), Stopwatch(lab, workload)
-    counts, size = host_counts(lab.workers, lab.quick), workload.size
+    mode, cipher, size = lab.options["mode"], cipher_of(lab.options), message_size(lab)
+    operations, stopwatch = Operations(lab), Stopwatch(lab, cipher)
+    counts = host_counts(lab.workers, lab.quick)
     repeats = 3 if lab.quick else 6
 
     def case(series: str, hosts: int, size: int) -> ScalingCase:
         size -= size % 16  # Whole blocks suit every mode.
-        mode, cipher = workload.mode, workload.cipher
         return ScalingCase(series=series, mode=mode, cipher=cipher, hosts=hosts, size_bytes=size)
 
     def streamed(case: ScalingCase) -> Trial:
@@ -58,6 +63,10 @@ def trials(lab: Lab) -> Iterator[Trial]:
     for hosts in counts:
         yield streamed(case(STRONG, hosts, size))
         yield streamed(case(WEAK, hosts, hosts * each))
+    for worker in range(lab.workers):
+        own = case(solo(worker), 1, size // 4)
+        measure = partial(stopwatch.on_worker, operations.in_memory(own), worker)
+        yield Trial(own, MIN_SAMPLES, measure, lab.workers)
     for part in (size // 8**power for power in range(4)):
         if part < size:
             yield streamed(case(SIZES, lab.workers, part))

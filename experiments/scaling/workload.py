@@ -1,7 +1,7 @@
 """The job whose scaling is studied, as the user's options and the cluster decide it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from ...common import _native
 from ...common.errors import CounterchainError
@@ -39,7 +39,7 @@ def resolve_profile(
     options: Mapping[str, str], profile: Profile, config: ExecutorConfig
 ) -> Profile:
     """The machines that the job really gets, which are the ones that the report must name."""
-    cipher, backend, speed = _cipher(options), options["backend"], options["speed"]
+    cipher, backend, speed = cipher_of(options), options["backend"], options["speed"]
     if speed == "real" or (speed == _AUTO and config.cluster is not None):
         profile = replace(profile.at_full_speed(), name="today", backend=TUNED)
     if config.shared is not None and profile.slows(cipher):
@@ -55,7 +55,7 @@ def resolve_profile(
     return replace(profile, backend=backend)
 
 
-def _cipher(options: Mapping[str, str]) -> str:
+def cipher_of(options: Mapping[str, str]) -> str:
     mode, cipher = options["mode"], options["cipher"]
     if cipher == _AUTO:
         return next(iter(MODES[mode].keys))
@@ -64,22 +64,9 @@ def _cipher(options: Mapping[str, str]) -> str:
     return cipher
 
 
-@dataclass(frozen=True)
-class Workload:
-    mode: str
-    cipher: str
-    backend: str | None
-    size: int
-    cpu_share: float
-
-    @classmethod
-    def of(cls, lab: Lab) -> "Workload":
-        cipher = _cipher(lab.options)
-        share = min(lab.profile.shares(cipher))
-        usual = (4 if lab.quick else 16) * MB if share == 1 else (MB // 2 if lab.quick else 2 * MB)
-        size = _SIZES.get(lab.options["size"], usual)
-        return cls(lab.options["mode"], cipher, lab.backend, size, share)
-
-    @property
-    def slowed(self) -> bool:
-        return self.cpu_share < 1
+def message_size(lab: Lab) -> int:
+    """That of the strong-scaling runs."""
+    quick, full = (
+        (MB // 2, 2 * MB) if lab.profile.slows(cipher_of(lab.options)) else (4 * MB, 16 * MB)
+    )
+    return _SIZES.get(lab.options["size"], quick if lab.quick else full)

@@ -53,7 +53,7 @@ def sentences(data: Data) -> list[str]:
 def headline(data: Data) -> str:
     if not (widest := [it.sentence(it.widest_rival) for it in fields(data) if it.rivals]):
         raise Missing("nothing ran against the baseline")
-    return " ".join([*_doubts(data), *widest])
+    return "\n".join([*_doubts(data), *widest])
 
 
 def _doubts(data: Data) -> list[str]:

@@ -1,25 +1,33 @@
-"""The experiment `scaling`: its model on known times, and its measuring on real workers."""
+"""The experiment `scaling`: on real workers, with stragglers planted among them."""
 
 import csv
+import re
 from dataclasses import replace
+from unittest import mock
 
 import pytest
 from counterchain.common.errors import CounterchainError
 from counterchain.coordinator import Coordinator
-from counterchain.coordinator.deploy.bandwidth import Link
 from counterchain.coordinator.runtime.config import ExecutorConfig
-from counterchain.experiments.lab import Basis, Verdict
+from counterchain.experiments.lab import Basis, Data, Missing, Samples, Verdict
 from counterchain.experiments.lab.campaign import run_experiments
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.profiles import load_profile
-from counterchain.experiments.scaling import EXPERIMENT, checks, exhibits, operations, stopwatch
-from counterchain.experiments.scaling.model import Model, Point
+from counterchain.experiments.report.section import section
+from counterchain.experiments.scaling import (
+    EXPERIMENT,
+    checks,
+    exhibits,
+    operations,
+    stopwatch,
+    workload,
+)
+from counterchain.experiments.scaling.stragglers import bound, solos
 from counterchain.experiments.scaling.timing import host_counts
+from counterchain.experiments.scaling.twin import Twin
+from counterchain.experiments.simulation.costs import REFERENCE
 from support.experiments import invoke
 from support.hosts import Hosts
-
-GIGABIT = Link(round_trip=0.001, up=1e9, down=1e9)
-BARE = Model(GIGABIT, lanes=None, speed=1e6, cores=1, task_bytes=10**6)
 
 
 @pytest.fixture(scope="module")
@@ -31,6 +39,13 @@ def root(tmp_path_factory):
 def hosts(root, tmp_path_factory):
     with Hosts(tmp_path_factory.mktemp("hosts"), 2, "--share", root, "--threads=1") as hosts:
         yield hosts
+
+
+@pytest.fixture(autouse=True, scope="module")
+def known_costs():
+    """Measuring them takes a second in each run."""
+    with mock.patch("counterchain.experiments.scaling.twin.measure_costs", lambda: REFERENCE):
+        yield
 
 
 def measure(folder, config, profile="paper", **settings):
@@ -46,44 +61,9 @@ def test_host_counts():
     assert host_counts(20, quick=False) == [1, 2, 4, 8, 16, 20]
 
 
-def test_the_slowest_stage_sets_the_time():
-    assert BARE.seconds(1e9, 8) == pytest.approx(125.001)
-    assert BARE.seconds(1e9, 1000) == pytest.approx(8.001)
-
-
-def test_chains_limit_the_busy_cores():
-    chained = replace(BARE, lanes=16)
-    assert [chained.busy(slots) for slots in (1, 4, 5, 8, 64)] == [1, 4, 4, 8, 16]
-    assert replace(BARE, lanes=1).break_even_speed(1e9, 64) is None
-
-
-def test_breaking_even():
-    # size / 1e6 = 0.001 + size / 2e6, and no kernel that outruns the link gains from it.
-    assert BARE.break_even_size(2, alone=1e6) == pytest.approx(2000, rel=0.07)
-    assert BARE.break_even_size(1000, alone=2e8) is None
-    assert BARE.break_even_speed(1e11, 1000) == pytest.approx(125e6, rel=0.03)
-
-
-def test_the_fit_finds_known_constants():
-    truth = replace(BARE, speed=5e7, fill=0.7, per_byte=2e-9, per_task=3e-4)
-    points = [
-        Point(size, hosts, size / truth.speed, truth.seconds(size, hosts))
-        for size in (10**3, 10**5, 10**6, 10**8)
-        for hosts in (1, 2, 8)
-    ]
-    fitted = BARE.fitted(points)
-    assert (fitted.fill, fitted.per_byte, fitted.per_task) == pytest.approx((0.7, 2e-9, 3e-4), 0.01)
-    assert fitted.error < 0.001
-
-
-def test_the_fit_never_beats_the_link():
-    fitted = BARE.fitted([Point(10**9, hosts, 1.0, 2.0) for hosts in (1, 2)])
-    assert fitted.seconds(1e9, 1000) > 8
-    assert fitted.error > 1
-
-
 @pytest.mark.usefixtures("patient")
-def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
+def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path, monkeypatch):
+    monkeypatch.setattr(exhibits, "PROJECTED", ())
     options = "--cluster", hosts.cluster_file, "--shared", root
     invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *options)
     with open(tmp_path / "scaling/samples.csv") as file:
@@ -96,8 +76,7 @@ def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     assert strong == {("1", "1", "1"), ("2", "2", "2")}
 
     page = (tmp_path / "report.html").read_text()
-    assert "1,000 workers" in page and "share the cores of one machine" in page
-    assert "is left out" not in page
+    assert "share the cores of one machine" in page and "Past the coordinator" in page
     assert "quick run, profile today" in page and "profile paper" not in page
     assert not list(root.iterdir())
     data = Store(tmp_path, EXPERIMENT).data()
@@ -105,12 +84,92 @@ def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path):
     assert checks.undisturbed(data).verdict is Verdict.REPRODUCED
 
 
-def test_local_workers_are_slowed(tmp_path):
-    (tmp_path / "half.toml").write_text('backend = "textbook"\ncpu_share = 0.5\nlink = "1gbit"')
-    data = measure(tmp_path, ExecutorConfig(workers=2), str(tmp_path / "half.toml"), mode="ctr")
-    assert data.samples.basis == (Basis.EMULATED,)
-    assert list(data.samples.by("backend")) == ["textbook"]
-    assert exhibits.projection(data).basis == (Basis.MODELLED,)
+def emulate(folder, lines):
+    (folder / "mine.toml").write_text(f'backend = "textbook"\n{lines}')
+    with mock.patch.dict(workload._SIZES, {"1mb": 64_000}):
+        return measure(folder, ExecutorConfig(workers=3), str(folder / "mine.toml"), mode="ctr")
+
+
+@pytest.fixture(scope="module")
+def slow_kernel(tmp_path_factory):
+    return emulate(tmp_path_factory.mktemp("slow"), "cpu_share = [0.02, 0.02, 0.002]")
+
+
+def test_local_workers_are_slowed(slow_kernel):
+    assert slow_kernel.samples.basis == (Basis.EMULATED,)
+    assert list(slow_kernel.samples.by("backend")) == ["textbook"]
+
+
+def test_a_slow_kernel_is_named_as_a_straggler(slow_kernel):
+    assert [it.name for it in solos(slow_kernel) if it.straggles] == ["worker 3"]
+    assert checks.no_straggler(slow_kernel).verdict is Verdict.NOT_REPRODUCED
+    assert re.search(r"straggler: worker 3 takes .* slow kernel", exhibits.headline(slow_kernel))
+    assert exhibits.by_workers(slow_kernel).rows[-1][-1] == "straggler: worker 3"
+    assert exhibits.each_worker(slow_kernel).marked == {(2, 5)}
+
+
+def test_a_slow_link_is_named_and_shows_as_wire(tmp_path):
+    data = emulate(tmp_path, 'cpu_share = 0.1\nworker_link = ["1gbit", "5mbit", "1gbit"]')
+    assert [(it.name, it.cause) for it in solos(data) if it.straggles] == [("worker 2", "link")]
+    behind_it = data.samples.where(series="worker-2")
+    assert min(behind_it.column("wire")) > 0.9 * 8 * behind_it.size / 5e6
+    for _, _, timing in (it for it in data.samples if it.case.hosts):
+        assert min(timing.compute, timing.wire, timing.waiting) > 0
+        assert timing.compute + timing.wire + timing.waiting == pytest.approx(timing.seconds)
+
+
+def retimed(data, change):
+    samples = (it._replace(timing=change(it.case, it.timing)) for it in data.samples)
+    return Data(data.run, Samples(samples), data.observations)
+
+
+def test_waiting_is_the_coordinators_fault_only_without_a_straggler(slow_kernel):
+    idle = retimed(slow_kernel, lambda _, it: replace(it, waiting=10 * it.seconds)).samples
+    assert bound(idle, solos(slow_kernel)) == "straggler: worker 3"
+    assert bound(idle, solos(slow_kernel)[:2]) == "coordinator"
+
+
+def test_equal_workers_pass(slow_kernel):
+    equal = retimed(slow_kernel, lambda _, it: replace(it, seconds=1.0))
+    assert checks.no_straggler(equal).verdict is Verdict.REPRODUCED
+
+
+@pytest.mark.parametrize(("factor", "fits"), [(1.1, True), (2, False)])
+def test_only_a_simulator_that_fits_may_project(slow_kernel, factor, fits, monkeypatch):
+    def off(case, timing):
+        if case.hosts < 2:
+            return timing
+        return replace(timing, seconds=factor * twin.predict(case.size_bytes, case.hosts).seconds)
+
+    twin = Twin.of(slow_kernel)
+    data = retimed(slow_kernel, off)
+    assert (checks.model_fits(data).verdict is Verdict.REPRODUCED) == fits
+    monkeypatch.setattr(exhibits, "LARGE", 10**6)
+    if fits:
+        assert exhibits.projection(data).header[-1] == "1,000 workers"
+    else:
+        with pytest.raises(Missing, match="misses this cluster by 50%"):
+            exhibits.projection(data)
+
+
+def test_the_cluster_as_a_profile_can_be_read_back(slow_kernel, tmp_path):
+    (path := tmp_path / "twin.toml").write_text(
+        "\n".join(line for (line,) in exhibits.as_profile(slow_kernel).rows)
+    )
+    read, twin = load_profile(str(path)), Twin.of(slow_kernel).profile
+    assert read.cpu_share == pytest.approx(twin.cpu_share, rel=0.01)
+    assert read.kernel_speed == pytest.approx(twin.kernel_speed, rel=0.01)
+
+
+def test_results_with_no_worker_on_its_own_still_draw(slow_kernel):
+    kept = Samples(it for it in slow_kernel.samples if not it.case.series.startswith("worker"))
+    found = section(EXPERIMENT, Data(replace(slow_kernel.run, format=1), kept, {}))
+    assert [it.exhibit.name for it in found.exhibits] == [
+        "scaling",
+        "the-same-in-figures",
+        "break-even",
+    ]
+    assert "wire" not in found.exhibits[1].exhibit.header
 
 
 @pytest.mark.usefixtures("patient")

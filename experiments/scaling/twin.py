@@ -1,0 +1,84 @@
+"""The cluster that was measured, as the simulator sees it. Nothing is fitted."""
+
+from dataclasses import dataclass, replace
+from statistics import median
+from typing import Self
+
+from ...common.errors import CounterchainError
+from ..lab import Data, Missing, Observation, Samples
+from ..profiles import Profile
+from ..simulation import Job, Prediction, predict
+from ..simulation.costs import Costs, measure_costs
+from .stragglers import solos
+from .timing import SIZES, STORED, STRONG, WEAK
+
+COSTS = Observation("costs", Costs, lambda _: measure_costs(), workers=1)
+
+
+@dataclass(frozen=True)
+class Twin:
+    """Each worker is one core, as fast as that whole worker was on its own."""
+
+    profile: Profile
+    costs: Costs
+    job: Job
+
+    @classmethod
+    def of(cls, data: Data, shared: bool = False) -> Self:
+        """On shared storage, the storage's time counts as the kernel's."""
+        speeds, costs = [_speed(it.samples) for it in solos(data)], data.observed(COSTS)
+        first = data.samples.where(series=STORED if shared else STRONG, hosts=1)
+        profile = replace(
+            _links(data, costs),
+            cpu_share=tuple(speed / max(speeds) for speed in speeds),
+            des_cpu_share=(),
+            kernel_speed=max(speeds) * (_speed(first) / speeds[0] if shared else 1),
+        )
+        case = next(iter(first)).case
+        job = Job(size_bytes=0, workers=0, mode=case.mode, cipher=case.cipher, shared=shared)
+        return cls(profile, costs, job)
+
+    def predict(self, size: int, workers: int) -> Prediction:
+        job = replace(self.job, size_bytes=size, workers=workers)
+        try:
+            return predict(job, self.profile, costs=self.costs)
+        except CounterchainError as error:
+            raise Missing(error.message) from None
+
+    def as_file(self) -> Self:
+        """One CC message has 16 chains at most, and a file has many messages."""
+        return replace(self, job=replace(self.job, mode=None)) if self.job.mode == "cc" else self
+
+    def error(self, data: Data) -> float:
+        """The median, over the cases on several workers, as a share of their times."""
+        series = (STORED,) if self.job.shared else (STRONG, WEAK, SIZES)
+        timed = Samples(it for it in data.samples if it.case.series in series)
+        errors = [
+            abs(self.predict(size, hosts).seconds / samples.median().value - 1)
+            for hosts, on_hosts in timed.by("hosts").items()
+            for size, samples in on_hosts.by("size_bytes").items()
+            if hosts > 1
+        ]
+        if not errors:
+            raise Missing("the simulator is tried only on two workers or more")
+        return median(errors)
+
+
+def _speed(samples: Samples) -> float:
+    return samples.size / samples.median("compute").value
+
+
+def _links(data: Data, costs: Costs) -> Profile:
+    """The run's profile, with the links that were emulated, or else those that probes found."""
+    conditions, links = data.run.conditions, data.run.links
+    if conditions.network.emulated:
+        return conditions.profile
+    if not links or len(links.workers) < conditions.workers:
+        raise Missing("not every link was measured")
+    round_trip = median(it.round_trip for it in links.workers.values())
+    return replace(
+        conditions.profile,
+        link=conditions.network.rate or round(min(links.coordinator.up, links.coordinator.down)),
+        worker_link=tuple(round(min(it.up, it.down)) for it in links.workers.values()),
+        latency=max(0.0, round_trip - costs.hand_overs) / 2,
+    )
