@@ -1,6 +1,7 @@
 """What a worker does with each request. It keeps nothing of a job once a task is answered."""
 
 import os
+import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -9,7 +10,7 @@ from typing import NamedTuple
 
 from ..common import _native
 from ..common.platform.machine import host_id
-from ..common.protocol import exchange, wire
+from ..common.protocol import wire
 from ..common.self_test import self_test
 from ..common.tasks import MAX_TASK_BYTES
 from ..common.version import VERSION
@@ -49,7 +50,8 @@ class Service:
         """Each client's tasks, from their arrival until their replies leave."""
         self._queued: dict[tuple[bytes, int], _Request] = {}
         """Those not yet begun. Whoever pops one owns it: a thread, or `forget`."""
-        self._received = 0
+        self._received = self._processed = 0
+        self._counting = threading.Lock()
         self._host_id, self._instance = host_id(), os.urandom(16).hex()
 
     @property
@@ -68,6 +70,7 @@ class Service:
             return None
         if frames := short_tasks.answer(header, payload):
             self._received += 1
+            self._processed += len(payload)  # No other thread has a task.
         return frames
 
     def handle(self, client: bytes, header: bytes, payload: memoryview | None) -> Reply | None:
@@ -80,13 +83,13 @@ class Service:
             self._received += 1
             slowed = message.hold or message.share < 1
             long = slowed or message.source or len(payload or b"") > short_tasks.MAX_BYTES
-            if self._held or long:
-                return self._queue(_Request(client, message, payload, time.perf_counter()))
-            return Reply(client, *exchange.answer(message, payload, self._share))
+            request = _Request(client, message, payload, time.perf_counter())
+            return self._queue(request) if self._held or long else self._perform(request)
         if isinstance(message, wire.Ping):
             return Reply(client, self._pong(client, message.serial))
         if isinstance(message, wire.Describe):
-            return Reply(client, wire.Description(message.id, self._instance))
+            description = wire.Description(message.id, self._instance, processed=self._processed)
+            return Reply(client, description)
         if isinstance(message, wire.Probe):
             return Reply(client, wire.Echo(message.id), _ZEROS[: message.size])
         return Reply(client, wire.Refusal(0, "the client sent a reply", ""))
@@ -122,7 +125,11 @@ class Service:
 
     def _perform(self, request: _Request) -> Reply:
         client, run, payload, arrived = request
-        return Reply(client, *self._governor.answer(run, payload, arrived))
+        reply = Reply(client, *self._governor.answer(run, payload, arrived))
+        if isinstance(reply.message, wire.Result):
+            with self._counting:
+                self._processed += len(payload or b"") or sum(run.source_spans[1::2])
+        return reply
 
     def _pong(self, client: bytes, serial: int) -> wire.Pong:
         return wire.Pong(

@@ -138,6 +138,8 @@ class Description(NamedTuple):
     instance: str
     """Tells this worker from every other, under whatever names."""
     features: tuple[str, ...] = FEATURES
+    processed: int = 0
+    """The bytes of all the tasks that it has done, for all clients."""
 
 
 Message = Ping | Pong | Probe | Echo | Run | Result | Busy | Refusal | Describe | Description
@@ -152,7 +154,7 @@ _NAMED: dict[str, type[Message]] = {
     "named-run": Run,
     "named-result": Result,
 }
-_LATER_FIELDS = {"digest_key": b"", "digest": b"", "share": 1.0}
+_LATER_FIELDS = {"digest_key": b"", "digest": b"", "share": 1.0, "processed": 0}
 """Each with its value where it is absent."""
 
 _POSITIONAL_NAMES = {kind: name for name, kind in _POSITIONAL.items()}
@@ -248,7 +250,7 @@ def _within_limits(message: Message) -> bool:
             and all(type(name) is str for name in message.backends)
         )
     if isinstance(message, Description):
-        return all(type(feature) is str for feature in message.features)
+        return message.processed >= 0 and all(type(it) is str for it in message.features)
     return not isinstance(message, Probe) or 0 <= message.size <= MAX_TASK_BYTES
 
 

@@ -20,6 +20,8 @@ from ...common.formats.cluster_file import (
 from ...common.platform.console import printable, say
 from ...common.protocol.wire import MAX_CORES
 from ..hooks.clusters import Health, HostResult, behind_alias, examine, start_workers, stop_workers
+from .columns import aligned
+from .top import watch
 
 Problems = dict[str, tuple[str, str]]
 """A message and a hint, by the worker's name."""
@@ -141,6 +143,21 @@ def check(listing: ClusterFile, as_json: bool) -> None:
     _report(listing, list(examine(listing, thorough=True)), as_json)
 
 
+@cluster.command()
+@_cluster_option
+@click.option("--once", is_flag=True, help="Watch for a second, print one table and end.")
+def top(listing: ClusterFile, once: bool) -> None:
+    """Show each worker's rate, queue and state, every second until Ctrl-C.
+
+    It counts the work of all coordinators, and sends none of its own.
+
+    \b
+    Example:
+      counterchain cluster top --cluster lab/cluster.toml
+    """
+    watch(listing, once)
+
+
 def _show_progress(listing: ClusterFile, results: Iterable[HostResult]) -> Problems:
     width = max(len(host.name) for host in listing.hosts)
     problems: Problems = {}
@@ -155,14 +172,7 @@ def _report(listing: ClusterFile, workers: Sequence[Health], as_json: bool) -> N
     if as_json:
         click.echo(json.dumps({"workers": [_record(worker) for worker in workers]}, indent=2))
     else:
-        rows = [_cells(worker) for worker in workers]
-        widths = {
-            title: max(len(title), *(len(row.get(title, "")) for row in rows))
-            for title in max(rows, key=len)
-        }
-        for row in [{title: title.upper() for title in widths}, *rows]:
-            cells = (row.get(title, "-").ljust(width) for title, width in widths.items())
-            click.echo(printable("  ".join(cells).rstrip()))
+        click.echo("\n".join(aligned([_cells(worker) for worker in workers])))
     _conclude(listing, _problems(workers), "up")
 
 

@@ -30,6 +30,10 @@ class Member:
     """What it last said of itself: release, host_id, cores, backends, load, tasks."""
     others: int
     """A count that rises by one for each task that another client sends it."""
+    description: wire.Description | None
+    """A worker of the first release gives none."""
+    fresh: bool
+    """Whether it answered this time."""
 
     @property
     def up(self) -> bool:
@@ -84,20 +88,24 @@ class Cluster:
     def members(self, seconds: float = 2.0) -> list[Member]:
         """Every listed worker. Those that are up get `seconds` to give a fresh status."""
         remote, peers = self.executor, self.executor.peers
+        roster = remote.dispatcher.roster
         for peer in peers:
+            if roster.description(peer.index):  # It is answered ahead of the ping.
+                remote.call(remote.transport.send, peer.index, wire.Describe(1), None)
             remote.call(remote.dispatcher.tell, events.Connected(peer.index))
         asked = {peer: peer.serial for peer in peers}
 
-        def settled(peer: Peer) -> bool:
+        def fresh(peer: Peer) -> bool:
             pong = self._connections[peer.index].pong
-            fresh = pong and pong.serial >= asked[peer] and remote.is_settled(peer)
-            return bool(peer.down or fresh)
+            return bool(pong and pong.serial >= asked[peer] and remote.is_settled(peer))
 
-        remote.wait_until(lambda: all(map(settled, peers)), seconds)
-        return [
-            Member(peer.index, it.address.name, it.address.endpoint, peer.down, it.pong, it.others)
-            for peer, it in zip(peers, self._connections, strict=True)
-        ]
+        def member(peer: Peer) -> Member:
+            it = self._connections[peer.index]
+            said = it.pong, it.others, roster.description(peer.index), fresh(peer)
+            return Member(peer.index, it.address.name, it.address.endpoint, peer.down, *said)
+
+        remote.wait_until(lambda: all(peer.down or fresh(peer) for peer in peers), seconds)
+        return list(map(member, peers))
 
     def link(self, index: int, up_bytes: int = 0, down_bytes: int = 0) -> float:
         """The seconds that it takes to send a worker some bytes, up to 4 MiB, and get some back."""

@@ -20,6 +20,9 @@ class Roster:
     def knows(self, worker: int) -> bool:
         return worker in self._descriptions
 
+    def description(self, worker: int) -> wire.Description | None:
+        return self._descriptions.get(worker)
+
     def has_feature(self, worker: int, feature: str) -> bool:
         return bool((it := self._descriptions.get(worker)) and feature in it.features)
 
