@@ -19,6 +19,9 @@ class Terminal(Watcher):
         self._verb, self._verbose = verb, verbose
         self._line = StatusLine()
         self._shares: Counter[tuple[str, str]] = Counter()
+        """By worker and back end. They add up to the job's size."""
+        self._further: Counter[tuple[str, str]] = Counter()
+        """The same for further passes over those bytes, such as a MAC's."""
         self._places: dict[int, tuple[str, str]] = {}
         """Where each chain of the current message last ran, and on which back end."""
         self._segment: int | None = None
@@ -31,21 +34,22 @@ class Terminal(Watcher):
     def __exit__(self, error: object, *_: object) -> None:
         self._line.clear()
         if self._verbose and error is None:
-            for (worker, backend), size in sorted(self._shares.items()):
-                self._print(f"{worker} did {in_bytes(size)} on {backend}")
+            for place in sorted(self._shares.keys() | self._further.keys()):
+                share, further = self._shares[place], self._further[place]
+                line = f"{place[0]} did {in_bytes(share)} on {place[1]}"
+                self._print(line + f", and {in_bytes(further)} of further passes" * bool(further))
 
     def started(self, size: int | None) -> None:
         self._size, self._done, self._start = size, 0, time.monotonic()
 
     def advanced(self, task: Task, result: Result) -> None:
         self._done += task.size
-        self._count(task, result)
+        self._count(self._shares, task, result)
         if self._line.due():
             self._line.show(self._progress())
 
     def assisted(self, task: Task, result: Result) -> None:
-        if task.keep_output:
-            self._count(task, result)
+        self._count(self._further, task, result)
 
     def chained(self, states: bytes, ending: bytes) -> None:
         if not self._verbose:
@@ -64,10 +68,10 @@ class Terminal(Watcher):
         self._line.clear()
         say("warning", message)
 
-    def _count(self, task: Task, result: Result) -> None:
+    def _count(self, sizes: Counter[tuple[str, str]], task: Task, result: Result) -> None:
         if self._verbose:
             self._segment = tagging.segment if (tagging := task.kernel.tagging) else None
-            self._shares[result.worker, result.backend] += task.size
+            sizes[result.worker, result.backend] += task.size
             self._places |= dict.fromkeys(task.lanes, (result.worker, result.backend))
 
     def _print(self, text: str) -> None:

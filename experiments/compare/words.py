@@ -20,7 +20,8 @@ def sentences(comparison: Comparison) -> Iterator[str]:
         seems = "seems" if any(it.spoiled for it in ratios) else "is"
         yield (
             f"In {comparison.experiment.name}, {side.label} {seems} "
-            f"{comparison.overall(side):.2f} times as fast as {baseline.label}, by {cases}: {tally}."
+            f"{comparison.overall(side):.2f} times as fast as {baseline.label}, "
+            f"by {cases}: {tally}."
         )
 
 

@@ -8,7 +8,7 @@ _MOST = 1.1
 
 
 def possible(gains: Callable[[Data], Iterable[Estimate]], of_what: str, evidence: str) -> Claim:
-    """Each of the `gains` is the speed-up of the same work, divided by the threads that shared it."""
+    """Each of the `gains` is a speed-up of the same work, over the threads that shared it."""
 
     def judge(data: Data) -> Finding:
         if not (shares := list(gains(data))):

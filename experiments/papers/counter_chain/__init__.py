@@ -20,6 +20,7 @@ EXPERIMENT = Experiment(
         *properties.CLAIMS,
         *security.CLAIMS,
         *_EMULATION_CHECKS,
+        *network.CLAIMS,
     ],
     exhibits=[
         exhibits.improvement,

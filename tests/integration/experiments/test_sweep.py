@@ -126,7 +126,8 @@ def made_up(data, gains, repeats=6, **timing):
 def test_the_sentence_says_only_what_the_intervals_allow(paper):
     gains = {1000: 0.5, 2000: 1.001, 4000: 2, 8000: 3}
     assert tables.sentences(made_up(paper[2], gains)) == [
-        "Over AES, cc on 4 workers beats cbc on 1 worker from 4 kB (cannot tell at 2 kB; not at 1 kB)."
+        "Over AES, cc on 4 workers beats cbc on 1 worker from 4 kB "
+        "(cannot tell at 2 kB; not at 1 kB)."
     ]
     assert "cannot tell whether" in tables.headline(made_up(paper[2], gains, repeats=1))
     overrun = made_up(paper[2], gains, basis=Basis.EMULATED, flag=OVERRAN)

@@ -82,3 +82,18 @@ def test_verbose_numbers_segments_from_zero(key_file, tmp_path, where):
     for arguments in ["encrypt", plain, "-o", sealed], ["verify", sealed]:
         said = run(*arguments, "-v", "-k", key_file, *where).stderr
         assert re.findall(rb"(?m)^segment (\d+)$", said) == [b"0", b"1"]
+
+
+@pytest.mark.parametrize("where", [[], ["--workers", 2]], ids=["threads", "workers"])
+@pytest.mark.parametrize(
+    ("mode", "key_bytes", "iv_bytes"), [("cc", 16, 16), ("ccm", 16, 11), ("xex-ofb", 32, 16)]
+)
+def test_verbose_shares_add_up_to_the_size(where, mode, key_bytes, iv_bytes):
+    options = ["--mode", mode, "--key-hex", bytes(range(key_bytes)).hex(), "-v", *where]
+    options += ["--iv-hex", "00" * iv_bytes]
+    sealed = run("raw", "encrypt", *options, input=bytes(6 * 10**6))
+    opened = run("raw", "decrypt", *options, input=sealed.stdout)
+    for said in sealed.stderr, opened.stderr:
+        shares = re.findall(rb" did ([\d.]+) ([kM]?)B", said)
+        total = sum(float(n) * {b"": 1e-6, b"k": 1e-3, b"M": 1}[unit] for n, unit in shares)
+        assert total == pytest.approx(6, abs=0.02)
