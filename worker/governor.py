@@ -69,7 +69,9 @@ def _timed(share: float, started: float, task: Task) -> Result:
         return started + _RUNS_END * hold - _usual(times) - perf_counter()
 
     while len(times) < MOST_RUNS and spare() > 0:
-        sleep(max(_SHORTEST_PAUSE, spare() / (MOST_RUNS - len(times) + 2)))
+        # To ask for the token again before its holder can be done would only disturb that one.
+        one_turn = min(_IN_A_ROW * times[0], spare())
+        sleep(max(_SHORTEST_PAUSE, one_turn, spare() / (MOST_RUNS - len(times) + 2)))
         with token() as held:
             for _ in range(_IN_A_ROW):
                 if held and spare() > 0:
@@ -93,4 +95,4 @@ def _first_run(task: Task) -> Result:
         with token() as held:
             if held or waited > _PATIENCE:
                 return execute(task)
-        sleep(min(max(_SHORTEST_PAUSE, waited / 16), _LONGEST_PAUSE))
+        sleep(min(max(_SHORTEST_PAUSE, waited / 3), _LONGEST_PAUSE))

@@ -28,7 +28,7 @@ class Data:
     run: Run
     samples: Samples
     observations: Mapping[str, object]
-    _findings: "dict[Callable[[Data], Finding], Finding]" = field(
+    findings: "dict[Callable[[Data], Finding], Finding]" = field(
         default_factory=dict, init=False, repr=False, compare=False
     )
     """Many claims rest on one check, which may be slow to judge."""
@@ -141,11 +141,11 @@ class Claim(NamedTuple):
     """For a claim whose failure is a danger: the words with which the report then opens."""
 
     def finding(self, data: Data) -> Finding:
-        found = self._by_its_rule(data)
+        found = self.by_its_rule(data)
         doubts = [
             f"the check “{check.statement}” failed"
             for check in self.checks(found)
-            if check._by_its_rule(data).verdict is Verdict.NOT_REPRODUCED
+            if check.by_its_rule(data).verdict is Verdict.NOT_REPRODUCED
         ]
         if not doubts or found.verdict is Verdict.NOT_TESTABLE:
             return found
@@ -156,13 +156,14 @@ class Claim(NamedTuple):
         emulated = Basis.EMULATED in found.basis and self is not HOST_KEPT_UP
         return [*self.rests_on, *[HOST_KEPT_UP] * emulated]
 
-    def _by_its_rule(self, data: Data) -> Finding:
-        if self.judge not in data._findings:
+    def by_its_rule(self, data: Data) -> Finding:
+        """Whatever its checks say."""
+        if self.judge not in data.findings:
             try:
-                data._findings[self.judge] = self.judge(data)
+                data.findings[self.judge] = self.judge(data)
             except Missing as reason:
-                data._findings[self.judge] = Finding(Verdict.NOT_TESTABLE, str(reason))
-        return data._findings[self.judge]
+                data.findings[self.judge] = Finding(Verdict.NOT_TESTABLE, str(reason))
+        return data.findings[self.judge]
 
 
 def resting_on(checks: Sequence[Claim], claims: Iterable[Claim]) -> list[Claim]:

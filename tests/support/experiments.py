@@ -61,14 +61,15 @@ def made_up(section, seconds, cores):
 
 
 def check_one_rule(section):
-    """Each case of the section's run has one sample, and so no interval."""
+    """Each case of the section's run has one sample, so only a claim that pools cases decides."""
     data = section.data
     untimed = Data(data.run, Samples([]), data.observations)
     assert section.headline
     for claim in section.experiment.claims:
         if claim.finding(untimed).verdict is Verdict.NOT_TESTABLE:
-            verdict = claim.finding(data).verdict
-            assert verdict in (Verdict.INCONCLUSIVE, Verdict.NOT_TESTABLE), claim.statement
+            verdict, ours, *_ = claim.finding(data)
+            if verdict in (Verdict.REPRODUCED, Verdict.NOT_REPRODUCED):
+                assert "\N{EN DASH}" in ours and "one sample" not in ours, claim.statement
             assert claim.own or claim.rests_on or verdict is Verdict.NOT_TESTABLE, claim.statement
         if not section.omissions and claim.evidence:
             assert claim.evidence in [shown.exhibit.name for shown in section.exhibits]

@@ -8,6 +8,7 @@ from itertools import product
 from ...lab import Basis, Case, Data, Estimate, Lab, Missing, Observation, Span, Trial, speedup
 from ...lab.cores import separate_cores
 from ...lab.real_cores import RealCores
+from ...lab.statistics import MIN_SAMPLES
 
 CIPHERS = ("des", "aes")
 PROCESSES = (1, 2, 4, 8)
@@ -33,7 +34,7 @@ TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
 FIXED_COST_BYTES = KB
 
 _QUICK_REPEATS = {1: 3, 2: 4, 4: 6, 8: 8}
-"""Jobs on more workers are both noisier and shorter."""
+"""Jobs on more workers are both noisier and shorter. A case that decides much gets more."""
 
 
 def trials(lab: Lab) -> Iterator[Trial]:
@@ -76,7 +77,9 @@ def _figures(lab: Lab) -> Iterator[Trial]:
         CIPHERS, [*product(jobs, sizes), *quoted_in_fig_4]
     ):
         case = Case(cipher=cipher, mode=mode, processes=processes, size_bytes=size * KB)
-        yield _on_workers(lab, case, _QUICK_REPEATS[processes] if lab.quick else 50)
+        in_fig_5 = mode != "ctr" and size != 600
+        quick = max(_QUICK_REPEATS[processes], MIN_SAMPLES * in_fig_5)
+        yield _on_workers(lab, case, quick if lab.quick else 50)
 
 
 def _beyond(lab: Lab) -> Iterator[Trial]:
@@ -91,7 +94,8 @@ def _beyond(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=BEYOND_BYTES,
         )
-        yield _on_workers(lab, case, 2 if lab.quick else 10)
+        in_a_claim = (direction, processes) == ("encrypt", 2)
+        yield _on_workers(lab, case, max(2, MIN_SAMPLES * in_a_claim) if lab.quick else 10)
 
 
 def _fixed_cost(lab: Lab) -> Iterator[Trial]:
@@ -112,7 +116,7 @@ def _real_cores(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=REAL_CORES_BYTES[cipher],
         )
-        yield Trial(case, 10 if lab.quick else 50, partial(cores.time_raw, case))
+        yield Trial(case, 8 if lab.quick else 50, partial(cores.time_raw, case))
 
 
 def _today(lab: Lab) -> Iterator[Trial]:
