@@ -75,7 +75,6 @@ class Ledger:
             return max(busy, key=busy.__getitem__)
         if max(loads) > max(_STRAGGLES * seconds, _UNEVEN * most):
             return Bound.STRAGGLER
-        waited = (seconds - self.coordinator) / (sum(self._lives.values()) or 1)
-        parts = {bound: waited * life for bound, life in self._lives.items()}
+        parts = dict(self._lives)
         parts[Bound.COORDINATOR] += self.coordinator
         return max(parts, key=parts.__getitem__)

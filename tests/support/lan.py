@@ -22,12 +22,15 @@ _APART = ["unshare", "--net", "setpriv", "--pdeathsig", "KILL"]
 
 
 class Lan:
-    """Each worker has one task thread, and these further `options`."""
+    """Each worker has one task thread, and these further `options`.
 
-    def __init__(self, folder, count, *options):
+    `tcp` is the congestion control: by default the one that Linux has unless it is told otherwise.
+    """
+
+    def __init__(self, folder, count, *options, tcp="cubic"):
         self.cluster = create_cluster(folder, [f"{_SUBNET}.{n + 2}" for n in range(count)])
         self.cluster_file = self.cluster.path
-        self._options = options
+        self._options, self._tcp = options, tcp
         self._processes = []
 
     def __enter__(self):
@@ -41,6 +44,7 @@ class Lan:
                 greeting = process.stderr.readline()
                 assert greeting.startswith(b"counterchain"), greeting
             self._switch, *self._hosts = self._processes
+            self._processes += map(_keep_awake, os.sched_getaffinity(0))
             self._plug_in()
         except BaseException:
             self.__exit__()
@@ -79,6 +83,13 @@ class Lan:
             _run(self._switch, f"ip link add port{port} up master bridge {cable}")
             address = f"ip address add {_SUBNET}.{port + 1}/24 dev eth0"
             _run(host, f"{address} && ip link set eth0 up && ip link set lo up")
+            _run(host, f"ip route change {_SUBNET}.0/24 dev eth0 congctl {self._tcp}")
+
+
+def _keep_awake(core):
+    """A virtual machine's idle core wakes so late that `tbf` can lose a third of its rate."""
+    idly = ["setpriv", "--pdeathsig", "KILL", "chrt", "--idle", "0", "taskset", "-c", str(core)]
+    return subprocess.Popen([*idly, "sh", "-c", "while :; do :; done"])
 
 
 def _queue(device, rate):
