@@ -6,9 +6,10 @@ no clock here, so that emulation and simulation can share it.
 """
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from heapq import heappop, heappush
+from itertools import product
 from math import inf
 from typing import Generic, TypeVar
 
@@ -31,9 +32,10 @@ def bits_on_the_wire(size: int) -> int:
 
 @dataclass
 class _Group:
-    """The busy connections whose workers' links have one rate. They all go at the same speed."""
+    """The busy connections with one rate of link and one weight. They all go at the same speed."""
 
     limit: float
+    weight: float
     speed: float = 0.0
     carried: float = 0.0
     """The bits that a connection would have carried, had it been busy from the start."""
@@ -48,9 +50,11 @@ class _Group:
 class Direction(Generic[T]):
     """The messages on their way to the workers, or those on their way back."""
 
-    def __init__(self, profile: Profile) -> None:
-        self._profile = profile
-        self._groups = {rate: _Group(rate) for rate in sorted(profile.worker_links)}
+    def __init__(self, profile: Profile, weights: Sequence[float] = (1.0,)) -> None:
+        """The `weights` are dealt to workers in turn, and say who gets more of a shared link."""
+        self._profile, self._weights = profile, weights
+        kinds = sorted(product(profile.worker_links, set(weights)), key=lambda it: it[0] / it[1])
+        self._groups = {kind: _Group(*kind) for kind in kinds}
         self._queues: dict[int, deque[tuple[int, T]]] = {}
         self._through: deque[tuple[float, int, T]] = deque()
         """Those that have only the latency left, each with its arrival and its worker."""
@@ -58,7 +62,8 @@ class Direction(Generic[T]):
 
     def send(self, now: float, worker: int, size: int, message: T) -> None:
         self._advance(now)
-        group = self._groups[self._profile.link_of(worker)]
+        weight = self._weights[worker % len(self._weights)]
+        group = self._groups[self._profile.link_of(worker), weight]
         if min(group.limit, self._profile.link or inf) == inf:
             self._through.append((self._now + self._profile.latency, worker, message))
             return
@@ -109,7 +114,9 @@ class Direction(Generic[T]):
             self._share()
 
     def _share(self) -> None:
-        spare, busy = self._profile.link or inf, len(self._queues)
-        for group in self._groups.values():  # Slowest first.
-            group.speed = min(group.limit, spare / busy) if group.ends else 0.0
-            spare, busy = spare - group.speed * len(group.ends), busy - len(group.ends)
+        busy = [group for group in self._groups.values() if group.ends]  # Soonest full first.
+        spare, weights = self._profile.link or inf, sum(it.weight * len(it.ends) for it in busy)
+        for group in busy:
+            group.speed = min(group.limit, spare * group.weight / weights)
+            spare -= group.speed * len(group.ends)
+            weights -= group.weight * len(group.ends)

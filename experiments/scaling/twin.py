@@ -22,6 +22,7 @@ class Twin:
     profile: Profile
     costs: Costs
     job: Job
+    tcp: bool
 
     @classmethod
     def of(cls, data: Data, shared: bool = False) -> Self:
@@ -36,12 +37,12 @@ class Twin:
         )
         case = next(iter(first)).case
         job = Job(size_bytes=0, workers=0, mode=case.mode, cipher=case.cipher, shared=shared)
-        return cls(profile, costs, job)
+        return cls(profile, costs, job, tcp=not data.run.conditions.network.emulated)
 
     def predict(self, size: int, workers: int) -> Prediction:
         job = replace(self.job, size_bytes=size, workers=workers)
         try:
-            return predict(job, self.profile, costs=self.costs)
+            return predict(job, self.profile, costs=self.costs, tcp=self.tcp)
         except CounterchainError as error:
             raise Missing(error.message) from None
 

@@ -6,6 +6,7 @@ storage and the transport are made up, so no kernel runs and the message takes n
 
 from dataclasses import dataclass
 from functools import cache
+from random import Random
 from typing import Any, NamedTuple
 
 from ...common.errors import ClusterError, CounterchainError
@@ -21,6 +22,9 @@ from .kernel_times import KernelTime, MeasuredKernels, at_speed
 from .progress import Progress, Settled
 from .storage import Imaginary
 from .transport import SimulatedTransport
+
+_RUNS, _MANY_TASKS = 5, 300
+"""A short job's time turns on who gets its last tasks, so the middle one of several counts."""
 
 _kernels_here, _costs_here = MeasuredKernels(), cache(measure_costs)
 
@@ -58,17 +62,30 @@ def predict(
     speed: float | None = None,
     costs: Costs | None = None,
     kernel: KernelTime | None = None,
+    tcp: bool = True,
 ) -> Prediction:
     """`speed` is the kernel's, in bytes a second on a whole core, in place of the profile's.
 
     Given either, the costs are by default the `REFERENCE`, and the answer is always the same.
     Given neither, the kernels and the costs are measured on this machine, once in a process.
-    A `kernel` gives each task's time, in place of any speed.
+    A `kernel` gives each task's time, in place of any speed. Without `tcp`, the links are as an
+    experiment emulates them: shared evenly, and with no acknowledgements.
     """
     speed = speed or profile.kernel_speed
     kernel = kernel or (at_speed(speed) if speed else _kernels_here)
     costs = costs or (REFERENCE if speed else _costs_here())
-    transport = SimulatedTransport(job.workers, profile, kernel, costs)
+    found = []
+    for seed in range(_RUNS if tcp and profile.link and job.workers > 1 else 1):
+        luck = Random(seed) if tcp else None
+        transport = SimulatedTransport(job.workers, profile, kernel, costs, luck)
+        found.append(_predict_once(job, profile, transport))
+        if transport.ledger.tasks > _MANY_TASKS:
+            break
+    return sorted(found)[len(found) // 2]
+
+
+def _predict_once(job: Job, profile: Profile, transport: SimulatedTransport) -> Prediction:
+    costs = transport.costs
     remote = SimulatedRemote(transport).ready()
     transport.connected = True
     try:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from itertools import count
 from math import inf
+from random import Random
 
 from ...common.kernels import TAG_BYTES
 from ...common.protocol import wire
@@ -16,7 +17,7 @@ from ...common.tasks import MAX_TASK_BYTES
 from ...common.version import VERSION
 from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
 from ...coordinator.hooks.simulation import Tick, Transport
-from ..emulation.star import Direction
+from ..emulation.star import HEADER_BYTES, SEGMENT_BYTES, Direction
 from ..profiles import Profile
 from .bounds import Ledger
 from .costs import Costs
@@ -25,6 +26,10 @@ from .kernel_times import KernelTime
 NO_BYTES = memoryview(bytes(MAX_TASK_BYTES))  # Never written to, so it takes no memory.
 DIGEST = bytes(TAG_BYTES)
 
+_WEIGHTS = 0.88, 1.0, 1.12
+"""TCP shares a link unevenly, which parts workers that would otherwise keep in step."""
+_ACKS = HEADER_BYTES / (2 * (SEGMENT_BYTES + HEADER_BYTES))
+"""One for every two segments that go the other way, and as many bytes go each way."""
 _MOST_IO_THREADS = 8
 _TICK = 0.02
 _TICK_SHARE = 0.005, 0.1
@@ -36,7 +41,10 @@ _Step = Callable[[float, Envelope], None]
 class SimulatedTransport(Transport):
     task_bytes, min_task_bytes = ZeroMQ.task_bytes, ZeroMQ.min_task_bytes
 
-    def __init__(self, workers: int, profile: Profile, kernel: KernelTime, costs: Costs) -> None:
+    def __init__(
+        self, workers: int, profile: Profile, kernel: KernelTime, costs: Costs, tcp: Random | None
+    ) -> None:
+        """`tcp` draws each connection's luck. Without it, links are as even as emulated ones."""
         self.workers, self.costs = workers, costs
         self._profile, self._kernel = profile, kernel
         threads = min(costs.cores, workers, _MOST_IO_THREADS)
@@ -45,8 +53,10 @@ class SimulatedTransport(Transport):
         """Until then, messages take no time."""
         self._now = self._next_tick = 0.0
         self._tick_share = min(max(_TICK_SHARE[0], workers / 10_000), _TICK_SHARE[1])
-        self._up: Direction[Envelope] = Direction(profile)
-        self._down: Direction[Envelope] = Direction(profile)
+        up, down = (tcp.choices(_WEIGHTS, k=workers) if tcp else [1.0] for _ in range(2))
+        self._up: Direction[Envelope] = Direction(profile, up)
+        self._down: Direction[Envelope] = Direction(profile, down)
+        self._with_acks = 1 + _ACKS * bool(tcp)
         self._steps: list[tuple[float, int, _Step, Envelope]] = []
         self._order = count()
         self._inbox: deque[Envelope] = deque()
@@ -123,7 +133,7 @@ class SimulatedTransport(Transport):
         self._at(self._through_our_thread(now, envelope), self._leave, envelope)
 
     def _leave(self, now: float, envelope: Envelope) -> None:
-        self._up.send(now, envelope.worker, self.ledger.enters(now, envelope, 0), envelope)
+        self._cross(now, envelope, self._up)
 
     def _reach_worker(self, now: float, envelope: Envelope) -> None:
         worker, run, payload = envelope
@@ -161,7 +171,11 @@ class SimulatedTransport(Transport):
     def _reply(self, now: float, envelope: Envelope) -> None:
         if isinstance(envelope.message, wire.Result):
             self._held[envelope.worker].remove(envelope.message.id)
-        self._down.send(now, envelope.worker, self.ledger.enters(now, envelope, 1), envelope)
+        self._cross(now, envelope, self._down)
+
+    def _cross(self, now: float, envelope: Envelope, links: Direction[Envelope]) -> None:
+        size = self.ledger.enters(now, envelope, int(links is self._down))
+        links.send(now, envelope.worker, round(size * self._with_acks), envelope)
 
     def _deliver(self, _: float, envelope: Envelope) -> None:
         self._inbox.append(envelope)

@@ -35,7 +35,7 @@ sys.path.insert(0, str(Path(__file__).parents[1]))
 from support.lan import Lan
 
 MEDIAN_GOAL, WORST_GOAL = 0.05, 0.15
-MOST_WORKERS, REPEATS = 8, 3
+MOST_WORKERS, REPEATS = 8, 5
 MEGABIT = 10**6
 LINKS, WORKER_LINKS = (50, 100, 100, 200), (20, 50, 100, 200, 200)
 """Two cores cannot be the switch and nine hosts at much higher rates."""
@@ -111,7 +111,11 @@ def score(seeds, self_timed, tcp):
     print("| seed | job | workers | MB | bound | modelled, s | real, s | error |")
     print("|---" * 8 + "|")
     errors, costs = [], measure_costs()
-    with TemporaryDirectory() as name, Lan(folder := Path(name), MOST_WORKERS, tcp=tcp) as lan, lan.inside():
+    with (
+        TemporaryDirectory() as name,
+        Lan(folder := Path(name), MOST_WORKERS, tcp=tcp) as lan,
+        lan.inside(),
+    ):
         for seed in seeds:
             job, profile = scenario(seed, self_timed)
             lan.shape(profile.link, profile.worker_link)

@@ -56,7 +56,10 @@ def measure(folder, lan):
             for job, taken in times(folder, file):
                 found[job][side].append(taken)
         for job, (ours, best) in found.items():
-            yield f"{size} MB, {job}: {median(best).value * 1e3:.0f} ms without it", ratio(ours, best)
+            yield (
+                f"{size} MB, {job}: {median(best).value * 1e3:.0f} ms without it",
+                ratio(ours, best),
+            )
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def _simulated(samples: Samples, profile: Profile, costs: Costs) -> float:
         processes=count,
         pinned=True,
     )
-    return predict(job, profile, speed, costs).seconds
+    return predict(job, profile, speed, costs, tcp=False).seconds
 
 
 def _own_costs(data: Data) -> Costs:
@@ -108,7 +108,7 @@ CLAIMS = [
 def _eight_machines(speed: float, rate: int) -> float:
     """Their bytes a second over a long message, if one thread does `speed`."""
     job = Job(size_bytes=_LONG_BYTES, workers=WORKERS, mode="cc")
-    return _LONG_BYTES / predict(job, Profile("today", link=rate), speed).seconds
+    return _LONG_BYTES / predict(job, Profile("today", link=rate), speed, tcp=False).seconds
 
 
 def _break_even(rate: int) -> float:
