@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import count
+from math import inf
 
 from ...common.errors import ClusterError
 from ...common.platform.attention import Attention
@@ -238,8 +239,8 @@ class Dispatcher:
             except wire.Malformed as error:
                 self.tell(events.Garbled(worker, reply.id, Failure(str(error), UPGRADE)))
                 return
-        now = self.transport.clock()
-        if (accept := self.tell(events.Finished(worker, reply.id))) and submitted:
+        now, busy = self.transport.clock(), inf if output is None else reply.busy
+        if (accept := self.tell(events.Finished(worker, reply.id, busy))) and submitted:
             mailbox, task, _ = submitted
             name, (number, sent, attempts) = self.transport.name(worker), accept
             attempts += task in mailbox.resent

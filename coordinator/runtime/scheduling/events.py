@@ -6,6 +6,7 @@ number either.
 """
 
 from collections.abc import Hashable, Mapping
+from math import inf
 from typing import NamedTuple
 
 
@@ -43,6 +44,8 @@ class Submitted(NamedTuple):
 class Finished(NamedTuple):
     worker: int
     attempt: int
+    busy: float = inf
+    """The seconds for which it had a core, if its data crossed the coordinator's link."""
 
 
 class Deferred(NamedTuple):

@@ -66,7 +66,7 @@ class Scheduler:
         self._out = []
         match event:
             case events.Finished():
-                self._finished(self.peers[event.worker], event.attempt, now)
+                self._finished(self.peers[event.worker], event.attempt, event.busy, now)
             case events.Submitted():
                 self._submitted(event)
             case events.Tick():
@@ -111,7 +111,7 @@ class Scheduler:
             self._jobs[event.job] = backlog
         backlog.add(event)
 
-    def _finished(self, peer: Peer, number: int, now: float) -> None:
+    def _finished(self, peer: Peer, number: int, busy: float, now: float) -> None:
         attempt, was_late = peer.attempts.get(number), number in peer.late
         answered = self._answered(peer, number, requeue=peer.barred)
         if not attempt or peer.barred:
@@ -123,7 +123,7 @@ class Scheduler:
         if answered:
             (backlog := answered[0]).workers[peer.index].succeeded()
             if task:
-                backlog.finished(task)
+                backlog.finished(task, min(1.0, busy / max(now - attempt.sent, 1e-9)))
                 if blind:
                     backlog.deadlines.reconsider()
                 if was_late:
