@@ -45,7 +45,7 @@ def emulated(lab, counts):
     for cipher, count in product(timing.CIPHERS, counts):
         mode, size = "cc" if count > 1 else "cbc", timing.HEADLINE_BYTES
         case = Case(cipher=cipher, mode=mode, processes=count, size_bytes=size)
-        yield Trial(case, 11, partial(lab.time_raw, case, workers=count), count)
+        yield Trial(case, 21, partial(lab.time_raw, case, workers=count), count)
 
 
 def gain(found, **columns):
