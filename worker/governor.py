@@ -95,4 +95,4 @@ def _first_run(task: Task) -> Result:
         with token() as held:
             if held or waited > _PATIENCE:
                 return execute(task)
-        sleep(min(max(_SHORTEST_PAUSE, waited / 3), _LONGEST_PAUSE))
+        sleep(min(max(_SHORTEST_PAUSE, waited / 16), _LONGEST_PAUSE))

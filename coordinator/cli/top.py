@@ -1,10 +1,11 @@
 """`counterchain cluster top`: what the workers are doing, from their own counters."""
 
 import shutil
+import signal
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import closing, suppress
+from contextlib import closing
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,9 +28,16 @@ class Row(NamedTuple):
 
 
 def watch(listing: ClusterFile, once: bool) -> None:
+    try:
+        _show(listing, once)
+    except KeyboardInterrupt as stop:  # The usual way to leave, which needs no message.
+        sys.exit(128 + (stop.args[0] if stop.args else signal.SIGINT))
+
+
+def _show(listing: ClusterFile, once: bool) -> None:
     """A terminal is redrawn in place. Anything else gets one table after another."""
     in_place = sys.stdout.isatty() and not once
-    with closing(Cluster.dial(listing.addresses())) as cluster, suppress(KeyboardInterrupt):
+    with closing(Cluster.dial(listing.addresses())) as cluster:
         for (began, before), (now, members) in pairwise(_polls(cluster)):
             rows = [row(*pair, now - began) for pair in zip(before, members, strict=True)]
             if in_place:

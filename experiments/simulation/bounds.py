@@ -27,6 +27,8 @@ class Ledger:
         self.coordinator = 0.0
         """The seconds for which the job's own thread worked."""
         self._threads, self._cores = [0.0] * threads, [0.0] * workers
+        self._returned = [0.0] * workers
+        """Of each worker's seconds, those whose results came back before the job ended."""
         self._bits = [0] * workers, [0] * workers
         """To each worker, and from it."""
         self._entered: dict[int, float] = {}
@@ -49,6 +51,8 @@ class Ledger:
     def crossed(self, now: float, envelope: Envelope) -> None:
         if isinstance(message := envelope.message, wire.Run | wire.Result):
             self._lives[Bound.LINK] += now - self._entered.pop(message.id)
+        if isinstance(message, wire.Result):
+            self._returned[envelope.worker] += message.busy
 
     def ran(self, worker: int, result: wire.Result, overhead: float) -> None:
         self._cores[worker] += result.busy
@@ -67,7 +71,7 @@ class Ledger:
         least = min(alone)
         fast = [n for n in workers if alone[n] < _UNEVEN * least] or workers
         busy = {
-            Bound.KERNEL: max(self._cores[n] for n in fast),
+            Bound.KERNEL: max(self._returned[n] for n in fast),
             Bound.LINK: max(bits / (profile.link or inf), *(links[n] for n in fast)),
             Bound.COORDINATOR: max(self.coordinator, *self._threads),
         }

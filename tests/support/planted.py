@@ -1,15 +1,8 @@
-"""Workers with planted faults. As a script, it makes the quadratic run of docs/findings.md:
+"""Workers with planted faults."""
 
-PYTHONPATH=tests python -m support.planted results
-"""
-
-import os
-import subprocess
 import sys
-import tempfile
 from pathlib import Path
 
-from .commands import SCRIPTS
 from .hosts import Hosts
 
 _PROGRAM = Path(__file__).parent / "programs/planted_worker.py"
@@ -22,14 +15,3 @@ class PlantedHosts(Hosts):
 
     def program(self, index):
         return [sys.executable, _PROGRAM, self._faults[index]]
-
-
-if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as keys, PlantedHosts(keys, *["quadratic"] * 8) as hosts:
-        sweep = "experiment sweep --mode cbc,cc --size 800kB --processes 2,4,8 --repeats 7"
-        places = ["--profile=paper", "--cluster", hosts.cluster_file, "--out", sys.argv[1]]
-        subprocess.run(
-            [SCRIPTS / "counterchain", *sweep.split(), *places],
-            env=os.environ | {"COUNTERCHAIN_LINK": "emulated"},
-            check=True,
-        )

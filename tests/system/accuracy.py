@@ -1,6 +1,6 @@
 """Measures how far the emulator can be trusted. It needs root, Linux and an idle machine.
 
-    PYTHONPATH=tests python tests/system/accuracy.py [scaling] [cores] [links]
+    PYTHONPATH=tests python tests/system/accuracy.py [scaling] [cores] [links] [quadratic]
 
 It prints medians with their 95% intervals, and exits with 1 if any misses its goal.
 """
@@ -21,6 +21,7 @@ from counterchain.experiments.lab.store import Store
 from counterchain.experiments.papers.counter_chain import timing
 from counterchain.experiments.profiles import Profile, load_profile
 from support.lan import Lan
+from support.planted import PlantedHosts
 from support.toy import run
 
 UNSHAPED = load_profile("paper").unshaped()
@@ -41,8 +42,8 @@ def samples(folder, trials, config, profile):
     return Store(Path(results), experiment).data().samples
 
 
-def emulated(lab, counts):
-    for cipher, count in product(timing.CIPHERS, counts):
+def emulated(lab, counts, ciphers=timing.CIPHERS):
+    for cipher, count in product(ciphers, counts):
         mode, size = "cc" if count > 1 else "cbc", timing.HEADLINE_BYTES
         case = Case(cipher=cipher, mode=mode, processes=count, size_bytes=size)
         yield Trial(case, 21, partial(lab.time_raw, case, workers=count), count)
@@ -58,6 +59,17 @@ def scaling(folder):
     for cipher, count in product(timing.CIPHERS, timing.PROCESSES[1:]):
         ours = gain(found, cipher=cipher, processes=count)
         yield f"{cipher} on {count} workers: {ours:.2f}, over linear", ours * (1 / count), 0.1
+
+
+def quadratic(folder):
+    """Workers whose kernel's time is made to grow with the square of a task's size."""
+    trials = partial(emulated, counts=timing.PROCESSES, ciphers=["aes"])
+    with PlantedHosts(folder, *["quadratic"] * 8) as hosts:
+        found = samples(folder, trials, ExecutorConfig(cluster=hosts.cluster_file), UNSHAPED)
+    for count in timing.PROCESSES[1:]:
+        ours = gain(found, processes=count)
+        saved = f"{ours.map(timing.percent_saved):.1f}% saved"
+        yield f"quadratic on {count} workers: {saved}, over square", ours * count**-2, None
 
 
 def cores(folder):
@@ -107,11 +119,11 @@ def links(folder):
 
 
 if __name__ == "__main__":
-    parts, missed = {part.__name__: part for part in (scaling, cores, links)}, False
+    parts, missed = {part.__name__: part for part in (scaling, cores, links, quadratic)}, False
     for name in sys.argv[1:] or parts:
         with TemporaryDirectory() as folder:
             for what, ratio, tolerance in parts[name](folder):
-                misses = abs(ratio.value - 1) > tolerance
+                misses = bool(tolerance) and abs(ratio.value - 1) > tolerance
                 missed |= misses
                 print(f"{what}: {ratio:.3f}" + (" MISSED" if misses else ""), flush=True)
     sys.exit(missed)

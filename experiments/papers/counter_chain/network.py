@@ -6,7 +6,20 @@ from statistics import median
 
 from ....common.platform.status_line import in_bytes
 from ...emulation.star import HEADER_BYTES, SEGMENT_BYTES
-from ...lab import Basis, Claim, Data, Finding, Missing, Plot, Samples, all_of, near, speedup
+from ...lab import (
+    Basis,
+    Claim,
+    Data,
+    Estimate,
+    Finding,
+    Missing,
+    Plot,
+    Samples,
+    all_of,
+    near,
+    speedup,
+    statistics,
+)
 from ...profiles import Profile, rate_text
 from ...report import plots
 from ...simulation import Job, predict
@@ -78,11 +91,19 @@ def _own_costs(data: Data) -> Costs:
     return scaled(max(0.0, (measured - free) / (usual - free)))
 
 
+def _at_usual_compute(samples: Samples) -> Estimate:
+    """The simulation is given the kernel's median time, so its scatter is no error of the model."""
+    computes = samples.column("compute")
+    pairs = zip(samples.column(), computes, strict=True)
+    return statistics.median([whole - own + median(computes) for whole, own in pairs])
+
+
 def _follows_simulation(data: Data) -> Finding:
     if not (profile := _own_cluster(data)).shapes_links:
         raise Missing("it applies to emulated, shaped or real links")
     costs, main = _own_costs(data), data.samples.where(series=MAIN)
-    ratios = [it.median() * (1 / _simulated(it, profile, costs)) for it in main.by_case().values()]
+    cases = main.by_case().values()
+    ratios = [_at_usual_compute(it) * (1 / _simulated(it, profile, costs)) for it in cases]
     errors = [ratio.value - 1 for ratio in ratios]
     close = sum(abs(error) <= _TOLERANCE for error in errors)
     ours = f"{close} of {len(errors)} cases; errors from {min(errors):+.1%} to {max(errors):+.1%}"
@@ -157,7 +178,7 @@ def today(data: Data) -> Plot:
         speeds[cipher] = speed = local[max(local)].rate().value
         modelled.axvline(speed, color=colour, lw=1)
     plots.log_x(measured, TODAY_BYTES, [in_bytes(size) for size in TODAY_BYTES])
-    measured.set(title=f"Measured, {data.run.conditions.network}", xlabel="message")
+    measured.set(title=f"Timed, {data.run.conditions.network}", xlabel="message")
     measured.set(ylabel="workers' speed-up over one local thread")
 
     break_even = []
@@ -183,5 +204,5 @@ def today(data: Data) -> Plot:
         f"{max(remote.by('workers'))} workers {hosts}. By the simulation, eight machines beat one "
         f"thread only if it does less than {', or '.join(break_even)}. Here it does {ours}."
     )
-    basis = (Basis.MEASURED, Basis.MODELLED)
+    basis = tuple(dict.fromkeys((Basis.MEASURED, *remote.basis, Basis.MODELLED)))
     return Plot("today", "Today: where distribution stops paying", caption, basis, figure)

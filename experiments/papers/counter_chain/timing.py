@@ -79,6 +79,8 @@ def _figures(lab: Lab) -> Iterator[Trial]:
         case = Case(cipher=cipher, mode=mode, processes=processes, size_bytes=size * KB)
         in_fig_5 = mode != "ctr" and size != 600
         quick = max(_QUICK_REPEATS[processes], MIN_SAMPLES * in_fig_5)
+        if mode == "ctr" and size == 800:  # These take long, and decide little.
+            quick = max(2, quick // 2)
         yield _on_workers(lab, case, quick if lab.quick else 50)
 
 
@@ -94,7 +96,7 @@ def _beyond(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=BEYOND_BYTES,
         )
-        in_a_claim = (direction, processes) == ("encrypt", 2)
+        in_a_claim = mode != "ctr" and (direction, processes) == ("encrypt", 2)
         yield _on_workers(lab, case, max(2, MIN_SAMPLES * in_a_claim) if lab.quick else 10)
 
 
@@ -116,7 +118,7 @@ def _real_cores(lab: Lab) -> Iterator[Trial]:
             processes=processes,
             size_bytes=REAL_CORES_BYTES[cipher],
         )
-        yield Trial(case, 8 if lab.quick else 50, partial(cores.time_raw, case))
+        yield Trial(case, 6 if lab.quick else 50, partial(cores.time_raw, case))
 
 
 def _today(lab: Lab) -> Iterator[Trial]:

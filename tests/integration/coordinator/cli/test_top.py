@@ -42,7 +42,7 @@ def test_it_shows_who_is_down_and_ends_quietly(tmp_path):
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as top:
             assert b"workers up" in top.stdout.readline()
             top.send_signal(signal.SIGINT)
-            assert (top.communicate(timeout=30)[1], top.returncode) == (b"", 0)
+            assert (top.communicate(timeout=30)[1], top.returncode) == (b"", 130)
     assert table.startswith("1 of 2 workers up")
     assert re.search(rf":{hosts.ports[0]} +idle ", table)
     assert re.search(rf":{hosts.ports[1]} +down .* does not answer", table)

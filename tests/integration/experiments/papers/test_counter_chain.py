@@ -1,5 +1,6 @@
 """The Counter Chain experiment: its attacks, its counting, its verdicts and its commands."""
 
+import json
 import shutil
 from dataclasses import replace
 from itertools import product
@@ -100,14 +101,33 @@ def test_a_small_cluster_decides_only_what_it_can():
     assert verdict(data, "outruns CBC") is verdict(data, "CTR over DES") is Verdict.NOT_TESTABLE
 
 
-def test_frozen_results_still_make_a_whole_report(tmp_path):
-    results = shutil.copytree(FROZEN, tmp_path / "results")
+def test_the_simulation_is_held_to_the_time_outside_the_kernel():
+    data = Store(FIXTURES / "results-v2", EXPERIMENT).data()
+
+    def with_more(seconds):
+        more = (
+            Sample(case, n, replace(it, seconds=it.seconds + seconds * (case.series == "main")))
+            for case, n, it in data.samples
+        )
+        return verdict(replace(data, samples=Samples(more)), "follow the simulation")
+
+    assert with_more(0) is not Verdict.NOT_REPRODUCED
+    assert with_more(0.05) is Verdict.NOT_REPRODUCED
+
+
+@pytest.mark.parametrize(("version", "label"), [(1, "scheduled"), (2, "emulated")])
+def test_frozen_results_still_make_a_whole_report(tmp_path, version, label):
+    results = shutil.copytree(FIXTURES / f"results-v{version}", tmp_path / "results")
     assert str(results / "report.html") in invoke("report", results)
     html = (results / "report.html").read_text()
     assert "left out" not in html
     assert html.count("<figure>") == len(EXPERIMENT.exhibits)
     assert html.count("<img ") == len(list(results.glob("*/*.pdf"))) == 7
     assert 'src="http' not in html and "<link" not in html
+    saved = json.loads((results / "counter-chain/claims.json").read_text())
+    assert saved["claims"][0]["basis"] == [label]
+    assert ("scheduled rather than measured" in html) == (version == 1)
+    assert {it.suffix for it in results.glob("*/tables/verdicts.*")} == {".csv", ".tex"}
 
 
 def test_without_workers_it_still_tests_the_table_and_the_security_claims(tmp_path):
