@@ -6,6 +6,7 @@ from collections.abc import Container, Hashable, Iterator, Sequence
 from functools import partial
 from math import inf
 
+from .congestion import Congestion
 from .events import Submitted
 from .membership import SLOW, Attempt, Candidate, Peer
 from .placement import Affinities, Ranking
@@ -18,11 +19,6 @@ _IN_GOOD_TIME = 0.7
 """A slow worker must need no more than this part of the time that the known tasks will take."""
 _FREE_MISSES, _TASKS_FOR_A_MISS = 3, 32
 """How often a job may wait for an untried worker in vain, while a tried one stands idle."""
-_MOSTLY_ON_LINKS = 0.25
-"""Tasks are so if they spend less than this part of their turnaround on a core."""
-_FILL_A_LINK = 48
-"""More of those in flight would only share the coordinator's link. A whole window of them would go
-out and come back together, and leave each direction idle for half the time."""
 
 
 class Unfinished:
@@ -68,8 +64,7 @@ class Backlog:
         self._affinities = Affinities()
         self._seconds_each = 0.0
         """From sending a task to its reply, of late."""
-        self._on_a_core = 1.0
-        """The part of that for which a worker computes."""
+        self.congestion = Congestion()
 
     def add(self, submitted: Submitted) -> None:
         usual = self._turnarounds[submitted.kind]
@@ -97,9 +92,8 @@ class Backlog:
         if task.pin is None and len(self.workers) > 1:
             self.deadlines.watch(peer, number, attempt)
 
-    def finished(self, task: Unfinished, on_a_core: float) -> None:
+    def finished(self, task: Unfinished) -> None:
         self.dequeue(task.number)
-        self._on_a_core += (on_a_core - self._on_a_core) / 8
         self.misses -= 1 / _TASKS_FOR_A_MISS
         self._seconds_each = task.usual.queued * task.usual.largest
         if task.affinity is not None:
@@ -118,10 +112,6 @@ class Backlog:
     @property
     def served(self) -> bool:
         return any(not worker.failure for worker in self.workers)
-
-    @property
-    def _is_congested(self) -> bool:
-        return self.awaited >= _FILL_A_LINK and self._on_a_core < _MOSTLY_ON_LINKS
 
     @property
     def slack(self) -> float:
@@ -184,7 +174,7 @@ class Backlog:
                 worker = pinned if pinned.failure or has_room else None
             elif task.affinity is not None:
                 worker = self._affinities.take(task.affinity, partial(self._best, task))
-            elif self._is_congested or not (worker := self._best(task)):
+            elif self.awaited >= self.congestion.limit or not (worker := self._best(task)):
                 if not task.holders:
                     return
             elif worker.peer.index == task.avoid:

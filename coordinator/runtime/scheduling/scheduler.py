@@ -123,7 +123,8 @@ class Scheduler:
         if answered:
             (backlog := answered[0]).workers[peer.index].succeeded()
             if task:
-                backlog.finished(task, min(1.0, busy / max(now - attempt.sent, 1e-9)))
+                backlog.finished(task)
+                backlog.congestion.record(attempt.sent, now, busy, backlog.awaited + 1)
                 if blind:
                     backlog.deadlines.reconsider()
                 if was_late:

@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
-from counterchain.coordinator.runtime.scheduling import backlog
+from counterchain.coordinator.runtime.scheduling import congestion
 from counterchain.experiments.profiles import Profile
 from counterchain.experiments.simulation import Bound, Job, predict, progress
 from counterchain.experiments.simulation.cli import simulate
@@ -43,8 +43,16 @@ def test_no_number_of_workers_widens_the_coordinators_link(workers):
 
 
 def test_without_its_limit_a_wide_cluster_leaves_the_link_idle(monkeypatch):
-    monkeypatch.setattr(backlog, "_FILL_A_LINK", 10**6)
+    monkeypatch.setattr(congestion, "LIMIT", 10**6)
     assert predicted(400 * MB, 256, speed=1e9, mode=None, link=10**9).seconds > 1.4 * 3.2 * FRAMING
+
+
+@pytest.mark.parametrize("links", [{"worker_link": (2 * 10**7,)}, {"latency": 0.1}])
+def test_the_limit_is_lifted_where_the_link_is_not_what_is_slow(links, monkeypatch):
+    arguments = {"size": 600 * MB, "workers": 128, "speed": 1e9, "link": 10**10, **links}
+    ours = predicted(**arguments).seconds
+    monkeypatch.setattr(congestion, "LIMIT", 10**6)
+    assert ours < 1.15 * predicted(**arguments).seconds
 
 
 def test_shared_storage_gets_past_the_link_and_repeats_each_task():

@@ -37,14 +37,14 @@ def changing(kind, change):
     )
 
 
-def accepting_twice(self, peer, number, now, finished=Scheduler._finished):
+def accepting_twice(self, peer, number, busy, now, finished=Scheduler._finished):
     if (
         (attempt := peer.attempts.get(number))
         and (backlog := self._jobs.get(attempt.job))
         and attempt.task not in backlog.tasks
     ):
         self._out.append(events.Accept(attempt.task, attempt.sent, 1))
-    finished(self, peer, number, now)
+    finished(self, peer, number, busy, now)
 
 
 def misreading(kind, change):
