@@ -37,7 +37,7 @@ services:
     volumes:
       - &keys keys:/keys
       - &profiles ./experiments/profiles:/profiles:ro
-      - token:/token:ro # an empty folder, which slowed workers lock in turn
+      - &token token:/token:ro # an empty folder, which slowed workers lock in turn
     healthcheck:
       test: [CMD, setpriv, --reuid=nobody, bash, /opt/counterchain/healthcheck.sh]
       interval: 2s
@@ -49,7 +49,7 @@ services:
     <<: *client
     entrypoint: [python, /opt/counterchain/entrypoint.py, experiments]
     command: ["${EXPERIMENTS:-all}", "${FORM:-quick}", "${OUT:-results}"]
-    volumes: [*keys, *profiles, ".:/work"]
+    volumes: [*keys, *profiles, *token, ".:/work"]
 
   coordinator:
     <<: *client
@@ -57,7 +57,7 @@ services:
     entrypoint: [python, /opt/counterchain/entrypoint.py, coordinator]
     logging:
       driver: none # or the engine would keep a copy of the plaintext that it pipes
-    volumes: [*keys, *profiles, "${PWD:-.}:/work"]
+    volumes: [*keys, *profiles, *token, "${PWD:-.}:/work"]
 
 networks:
   lan:

@@ -96,7 +96,7 @@ def test_one_command_ends_in_a_report_from_nine_machines(compose, said):
     assert {path.stat().st_uid for path in [results, *results.rglob("*")]} == {USER}
     run = json.loads((results / "counter-chain/run.json").read_text())
     assert run["finished"]
-    assert run["conditions"]["network"] == {"kind": "shaped", "rate": 10**9}
+    assert run["conditions"]["network"] == {"kind": "shaped", "rate": 10**9, "emulated": ""}
     assert len(run["workers"]) == 8
 
 
