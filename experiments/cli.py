@@ -81,8 +81,9 @@ def run(
       counterchain experiment run scaling --cluster cluster.toml --set mode=ctr --out results
     """
     asked = click.get_current_context().get_parameter_source("profile") != ParameterSource.DEFAULT
-    experiments, machines = named(names), chosen_profile(profile if asked else None, config)
     chosen = dict(map(_setting, settings))
+    asked |= chosen.get("speed") == "profile"
+    experiments, machines = named(names), chosen_profile(profile if asked else None, config)
     config = or_local_workers(config)
     measure_and_report(
         out, lambda: run_experiments(experiments, out, config, machines, quick, chosen)

@@ -15,7 +15,7 @@ _NAP = 1e-4
 
 
 class EmulatedTransport(ZeroMQ):
-    """A message is passed on when it would have arrived. Each worker is a machine of one core."""
+    """A message is passed on when it would have arrived. A slowed worker has one core."""
 
     def __init__(self, addresses: Sequence[Address], profile: Profile) -> None:
         super().__init__(addresses)
@@ -60,8 +60,10 @@ class EmulatedTransport(ZeroMQ):
     def _send_back(self, envelope: Envelope) -> None:
         worker, message, payload = envelope
         if isinstance(message, wire.Pong):
+            slowed = any(self._profile.share_of(worker, it) < 1 for it in ("aes", "des"))
+            cores = 1 if slowed else message.cores
             held = (*message.held, *self._stand_in.held_for(worker))
-            envelope = envelope._replace(message=message._replace(cores=1, held=held))
+            envelope = envelope._replace(message=message._replace(cores=cores, held=held))
         elif isinstance(message, wire.Description) and "share" in message.features:
             self._governed.add(worker)
         self._down.send(perf_counter(), worker, size_of(message, payload), envelope)

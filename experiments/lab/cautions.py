@@ -1,6 +1,6 @@
 """What a run's profile asks for, and its machines cannot give."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from .conditions import Run
@@ -16,6 +16,15 @@ def cautions(run: Run) -> Iterator[str]:
         yield f"the profile's links ({profile.links_text}) are not applied: these are {network}"
     if profile.kernel_speed:
         yield "kernel_speed is for `simulate` alone: here the kernels run at their own speed"
+    unslowed = Counter(
+        it.host for n, it in enumerate(run.workers) if profile.share_of(n, "aes") == 1
+    )
+    cores, crowd = run.conditions.machine.cores, max(unslowed.values(), default=0)
+    if profile.slows("aes") and not run.conditions.hosts and crowd > cores:
+        yield (
+            f"{crowd} workers have a CPU share of 1, so they share this machine's {cores} cores; "
+            "to emulate a machine for each, make all shares small, as in [0.01, 0.005]"
+        )
     for cipher in "aes", "des":
         slowed: dict[int, list[float]] = defaultdict(list)
         for index, worker in enumerate(run.workers):

@@ -178,9 +178,13 @@ def untestable(reason: str) -> Callable[[Data], Finding]:
 _MAX_OVERRUNS = 0.05
 
 
+def _overran(flag: str) -> bool:
+    return OVERRAN in flag or flag == "the host could not keep up with the emulation"  # Version 1.
+
+
 def _host_kept_up(data: Data) -> Finding:
     emulated = data.samples.where(basis=Basis.EMULATED)
-    cases = [[OVERRAN in it.timing.flag for it in case] for case in emulated.by_case().values()]
+    cases = [[_overran(it.timing.flag) for it in case] for case in emulated.by_case().values()]
     overran = sum(map(sum, cases))
     spoiled = sum(2 * sum(case) > len(case) for case in cases)
     ours = f"{overran} of {len(emulated)} samples overran"

@@ -27,7 +27,7 @@ from .worker_pool import WorkerPool, worker_down
 DISTURBED = "another client was using the workers"
 
 _MIN_PARALLELISM = 1.2
-_OVERHEAD_BYTES = 64
+OVERHEAD_BYTES = 64
 """Space for any mode's padding, counter and tag."""
 
 
@@ -154,7 +154,7 @@ class Lab:
         cores = [1 if pinned else peer.cores for peer in cluster.executor.peers]
         timing = recorder.timing(started, ended, cores)
         disturbed = any(new.others > old.others for old, new in zip(before, after, strict=True))
-        return replace(timing, flag=DISTURBED) if disturbed else timing
+        return replace(timing, flag="; ".join(filter(None, [timing.flag, DISTURBED * disturbed])))
 
     def time_raw(
         self,
@@ -173,7 +173,7 @@ class Lab:
         The output must be what one thread of the tuned back end gives.
         """
         options = self.raw_options(case) | options
-        if self._outputs.shape[1] < (capacity := case.size_bytes + _OVERHEAD_BYTES):
+        if self._outputs.shape[1] < (capacity := case.size_bytes + OVERHEAD_BYTES):
             self._outputs = np.empty((2, capacity), np.uint8)
         reference, out = self._outputs[:, :capacity]
         given = self.message(case.size_bytes)

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...common.errors import ClusterError
+from ...common.platform.limits import allow_open_files
 from ...coordinator.hooks.clusters import Cluster
 from ..emulation.transport import EmulatedTransport
 from ..profiles import Profile
@@ -11,6 +12,8 @@ from .conditions import Worker
 WAIT_SECONDS = 20.0
 """The seconds for which a run waits for a worker, at its start and after each loss."""
 _RECONNECT_SECONDS = 3.0
+_FILES_EACH = 8
+"""For a connection. Each part of the cluster has its own, and takes two more shares itself."""
 
 
 def worker_down() -> ClusterError:
@@ -31,6 +34,8 @@ class WorkerPool:
         assert self.cluster and skip + count <= len(self.up), "a trial must declare its workers"
         if (key := (profile, tuple(self.up[skip : skip + count]))) not in self._parts:
             addresses = [self.cluster.addresses[index] for index in key[1]]
+            widths = [len(self.names), count, *(len(indexes) for _, indexes in self._parts)]
+            allow_open_files(sum(_FILES_EACH * (width + 2) for width in widths) + 128)
             emulates = profile.shapes_links or profile.slows("aes") or profile.slows("des")
             part = (
                 Cluster.over(EmulatedTransport(addresses, profile))

@@ -4,8 +4,9 @@ from collections import Counter
 from dataclasses import asdict, astuple
 
 from ...coordinator.hooks.clusters import Link
-from ..lab import Basis, Data, Samples, Table, statistics
+from ..lab import Basis, Data, Samples, Table, Verdict, statistics
 from ..lab.conditions import Run
+from ..lab.findings import HOST_KEPT_UP
 from ..lab.migration import relabelled
 from ..profiles import rate_text
 
@@ -26,11 +27,18 @@ def caveats(data: Data) -> list[str]:
     return found
 
 
+def doubts(data: Data) -> list[str]:
+    """What must precede a conclusion that is no claim, and so has no verdict."""
+    if HOST_KEPT_UP.finding(data).verdict is not Verdict.NOT_REPRODUCED:
+        return []
+    return ["What follows is inconclusive, as the host did not keep up with its emulated workers."]
+
+
 def warnings(data: Data) -> list[str]:
     samples, found = data.samples, []
-    if not data.run.conditions.profile.slows("aes") and _on_shared_cores(data):
+    if max(data.run.conditions.profile.cpu_share) == 1 and _on_shared_cores(data):
         found.append(
-            "These workers share a machine and are not slowed, so times on several of them show "
+            "Workers that are not slowed share a machine, so times on several of them show "
             "that machine's cores rather than a cluster."
         )
     for flag, count in Counter(s.timing.flag for s in samples if s.timing.flag).items():
@@ -71,6 +79,9 @@ def _workers(run: Run) -> Table:
         rows.append(["all at once", "", "", "", "", *_link(run.links.coordinator)])
     header = ["worker", "machine", "cores", "back ends", "version", "round trip", "up", "down"]
     caption = "Workers on one machine share its cores. The links were measured before the run."
+    if not run.links:
+        header, rows = header[:-3], [row[:-3] for row in rows]
+        caption = "Workers on one machine share its cores."
     return Table("The workers and their links", caption, (Basis.MEASURED,), header, rows)
 
 

@@ -15,9 +15,14 @@ _LONG_FILE = 64 * 10**6
 _SLOW_LINK = 10**8
 
 
+def all_slowed(data: Data) -> bool:
+    case = next(iter(data.samples.where(series=STRONG))).case
+    return max(data.run.conditions.profile.shares(case.cipher)) < 1
+
+
 def own_cores(data: Data) -> Finding:
     workers = data.run.workers
-    if Basis.EMULATED in data.samples.where(series=STRONG).basis:
+    if all_slowed(data):
         raise Missing("the workers are slowed to stand for separate machines")
     machines = len({worker.host for worker in workers})
     return Finding.of(machines == len(workers), f"workers: {len(workers)}, machines: {machines}")
@@ -75,7 +80,7 @@ def _on_slow_link(data: Data, series: str) -> tuple[Samples, float]:
     return data.samples.where(series=series), rate
 
 
-CHECKS = tuple(
+_CHECKS = tuple(
     Claim(statement, "", expected, rule, judge, own=True)
     for statement, expected, rule, judge in (
         (
@@ -116,3 +121,8 @@ CHECKS = tuple(
         ),
     )
 )
+_UNDISTURBED = [check for check in _CHECKS if check.judge is undisturbed]
+CHECKS = [
+    it if it.judge in (own_cores, undisturbed) else it._replace(rests_on=_UNDISTURBED)
+    for it in _CHECKS
+]

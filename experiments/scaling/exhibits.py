@@ -9,7 +9,8 @@ from ..crossover import Crossover
 from ..lab import Basis, Data, Estimate, Missing, Plot, Samples, Table, speedup
 from ..profiles import rate_text
 from ..report import plots
-from .checks import MAX_ERROR
+from ..report.quality import doubts
+from .checks import MAX_ERROR, all_slowed
 from .stragglers import SLOWER, Solo, bound, parts, solos
 from .timing import ALONE, FILE_STORED, FILE_STREAMED, SIZES, STORED, STRONG, WEAK
 from .twin import Twin
@@ -30,7 +31,7 @@ def headline(data: Data) -> str:
         gain = f"{hosts} workers are {_gains(fixed)[hosts]:.2f} times as fast as one"
         limit = f" (bound: {bound(samples, workers[:hosts])})" if workers else ""
         said.insert(0, f"On {in_bytes(fixed.size)}, {gain}{limit}.")
-    return "\n".join([*said, _break_even_text(data)])
+    return "\n".join([*doubts(data), *said, _break_even_text(data)])
 
 
 def scaling(data: Data) -> Plot:
@@ -58,7 +59,7 @@ def scaling(data: Data) -> Plot:
     for axes in strong, weak, efficiency:
         axes.set(xlabel="workers", xticks=counts, ylim=(0, None))
     plots.legend(figure, 3)
-    caption = f"{_workload_text(fixed)}, {_machines(data, fixed)}."
+    caption = f"{_workload_text(fixed)}, {_machines(data)}."
     return Plot("scaling", "From one worker to all", caption, _basis(fixed, twins), figure)
 
 
@@ -229,10 +230,10 @@ def _workload_text(samples: Samples) -> str:
     return f"Mode {case.mode} over {case.cipher.upper()}, back end {backends}"
 
 
-def _machines(data: Data, samples: Samples) -> str:
+def _machines(data: Data) -> str:
     workers = data.run.workers
     machines = len({worker.host for worker in workers})
-    if Basis.EMULATED in samples.basis:
+    if all_slowed(data):
         return f"on {len(workers)} workers that are slowed to stand for separate machines"
     if machines == len(workers):
         return "at real speed, with a machine for each worker"

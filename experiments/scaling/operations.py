@@ -13,8 +13,7 @@ from ...common.errors import trying_to
 from ...common.storage.files import File
 from ...coordinator.hooks import CustomCoordinator
 from ..lab import Case, Lab
-
-_OVERHEAD_BYTES = 64
+from ..lab.harness import OVERHEAD_BYTES
 
 
 class Operation(NamedTuple):
@@ -32,8 +31,8 @@ class Operations:
 
     def in_memory(self, case: Case) -> Operation:
         options, plaintext = self._lab.raw_options(case), self._lab.message(case.size_bytes)
-        if len(self._out) < len(plaintext) + _OVERHEAD_BYTES:
-            self._out = np.ones(len(plaintext) + _OVERHEAD_BYTES, np.uint8)
+        if len(self._out) < len(plaintext) + OVERHEAD_BYTES:
+            self._out = np.ones(len(plaintext) + OVERHEAD_BYTES, np.uint8)
         size = 0
 
         def run(coordinator: CustomCoordinator) -> None:

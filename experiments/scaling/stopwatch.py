@@ -20,7 +20,7 @@ SHARED_CORES = "workers shared a machine's cores"
 
 class Stopwatch:
     def __init__(self, lab: Lab, cipher: str) -> None:
-        self._lab, self._slowed = lab, lab.profile.slows(cipher)
+        self._lab, self._cipher, self._slowed = lab, cipher, lab.profile.slows(cipher)
 
     def alone(self, operation: Operation) -> Timing:
         """On all of this machine's cores or, if workers are slowed, on the first less its link."""
@@ -51,14 +51,15 @@ class Stopwatch:
 
     def _with_readings(self, timing: Timing, used: slice) -> Timing:
         workers = self._lab.pool.describe()[used]
-        share_cores = not self._slowed and len({it.host for it in workers}) < len(workers)
+        unslowed = max(self._lab.profile.shares(self._cipher)) == 1
+        share_cores = unslowed and len({it.host for it in workers}) < len(workers)
         return replace(
             timing,
             flag=timing.flag or (SHARED_CORES if share_cores else ""),
             readings={
                 WORK: sum(span.busy for span in timing.spans),
                 SLOTS: sum(1 if self._slowed else it.cores for it in workers),
-                FOREIGN: int(timing.flag == DISTURBED),
+                FOREIGN: int(DISTURBED in timing.flag),
             },
         )
 

@@ -9,6 +9,7 @@ from ..lab import Data, Missing, Observation, Samples
 from ..profiles import Profile
 from ..simulation import Job, Prediction, predict
 from ..simulation.costs import Costs, measure_costs
+from ..simulation.probed import profile_of
 from .stragglers import solos
 from .timing import SIZES, STORED, STRONG, WEAK
 
@@ -30,7 +31,7 @@ class Twin:
         speeds, costs = [_speed(it.samples) for it in solos(data)], data.observed(COSTS)
         first = data.samples.where(series=STORED if shared else STRONG, hosts=1)
         profile = replace(
-            _links(data, costs),
+            profile_of(data.run, costs.hand_overs),
             cpu_share=tuple(speed / max(speeds) for speed in speeds),
             des_cpu_share=(),
             kernel_speed=max(speeds) * (_speed(first) / speeds[0] if shared else 1),
@@ -67,19 +68,3 @@ class Twin:
 
 def _speed(samples: Samples) -> float:
     return samples.size / samples.median("compute").value
-
-
-def _links(data: Data, costs: Costs) -> Profile:
-    """The run's profile, with the links that were emulated, or else those that probes found."""
-    conditions, links = data.run.conditions, data.run.links
-    if conditions.network.emulated:
-        return conditions.profile
-    if not links or len(links.workers) < conditions.workers:
-        raise Missing("not every link was measured")
-    round_trip = median(it.round_trip for it in links.workers.values())
-    return replace(
-        conditions.profile,
-        link=conditions.network.rate or round(min(links.coordinator.up, links.coordinator.down)),
-        worker_link=tuple(round(min(it.up, it.down)) for it in links.workers.values()),
-        latency=max(0.0, round_trip - costs.hand_overs) / 2,
-    )

@@ -11,9 +11,6 @@ from .prediction import Job
 
 MAX_WORKERS, MAX_SIZE, MAX_RUNS = 4096, 500 * 10**12, 1000
 
-_AMPLE_SIZE = 4096
-"""Gives a block to every chain that a mode can have."""
-
 
 class Question:
     def __init__(
@@ -82,4 +79,4 @@ class Question:
 def _most_chains(mode: str) -> float:
     from ..sweep.dry_run import useful_processes  # That package loads matplotlib.
 
-    return useful_processes(mode, next(iter(MODES[mode].keys)), _AMPLE_SIZE)
+    return useful_processes(mode, next(iter(MODES[mode].keys)))

@@ -9,6 +9,9 @@ from ...common.modes.base import BLOCK_BYTES, Chains, Job
 from ...common.modes.registry import MODES, prepare
 from ...common.watcher import Watcher
 
+_AMPLE_SIZE = 4096
+"""Gives a block to every chain that a mode can have."""
+
 
 class _DryJob:
     def __init__(self, size: int) -> None:
@@ -40,7 +43,7 @@ def _width(chains: Chains) -> float:
     return fed + (inf if chains.kernel.seek else chains.count)
 
 
-def useful_processes(mode: str, cipher: str, size: int) -> float:
+def useful_processes(mode: str, cipher: str, size: int = _AMPLE_SIZE) -> float:
     """The most that can work at once on encrypting `size` bytes, which may be any number.
 
     Raises `CounterchainError` if the mode cannot take that size.

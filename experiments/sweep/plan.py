@@ -16,9 +16,6 @@ MAX_SIZE = 1 << 30
 """The coordinator holds the message, its output and the output that was wanted."""
 MAX_SAMPLES = 100_000
 
-_AMPLE_SIZE = 4096
-"""Gives a block to every chain that a mode can have."""
-
 
 @dataclass(frozen=True)
 class Plan:
@@ -75,7 +72,7 @@ class Plan:
             if cipher not in known:
                 yield f"{mode} does not run over {cipher}, so that is left out"
                 continue
-            most = useful_processes(mode, cipher, _AMPLE_SIZE)
+            most = useful_processes(mode, cipher)
             counts = sorted({int(min(count, most)) for count in self.processes})
             if max(self.processes) > most:
                 chains = "one chain" if most == 1 else f"{most:.0f} chains"

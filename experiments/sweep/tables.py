@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from ..lab import Data, Missing, Samples, Table, Verdict
-from ..lab.findings import HOST_KEPT_UP
+from ..lab import Data, Missing, Samples, Table
 from ..lists import size_text
+from ..report.quality import doubts
 from ..terminal import to_three_figures
 from .contenders import fields
 
@@ -47,19 +47,13 @@ def medians(data: Data) -> Table:
 
 def sentences(data: Data) -> list[str]:
     found = [field.sentence(rival) for field in fields(data) for rival in field.rivals]
-    return [*_doubts(data), *found] if found else []
+    return [*doubts(data), *found] if found else []
 
 
 def headline(data: Data) -> str:
     if not (widest := [it.sentence(it.widest_rival) for it in fields(data) if it.rivals]):
         raise Missing("nothing ran against the baseline")
-    return "\n".join([*_doubts(data), *widest])
-
-
-def _doubts(data: Data) -> list[str]:
-    if HOST_KEPT_UP.finding(data).verdict is not Verdict.NOT_REPRODUCED:
-        return []
-    return ["What follows is inconclusive, as the host did not keep up with its emulated workers."]
+    return "\n".join([*doubts(data), *widest])
 
 
 def _workers_used(samples: Samples) -> str:

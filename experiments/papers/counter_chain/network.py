@@ -5,7 +5,6 @@ from functools import cache
 from statistics import median
 
 from ....common.platform.status_line import in_bytes
-from ...emulation.star import HEADER_BYTES, SEGMENT_BYTES
 from ...lab import (
     Basis,
     Claim,
@@ -24,6 +23,7 @@ from ...profiles import Profile, rate_text
 from ...report import plots
 from ...simulation import Job, predict
 from ...simulation.costs import REFERENCE, Costs
+from ...simulation.probed import profile_of
 from .timing import (
     CIPHERS,
     FIXED_COST,
@@ -44,19 +44,9 @@ _TOLERANCE = 0.1
 
 
 def _own_cluster(data: Data) -> Profile:
-    """The run's profile, with the measured links in place of any that it did not emulate."""
-    conditions, links = data.run.conditions, data.run.links
-    if conditions.network.kind == "emulated":
-        return conditions.profile
-    if conditions.network.kind == "unshaped" or not links:
+    if (conditions := data.run.conditions).network.kind == "unshaped":
         return conditions.profile.unshaped()
-    each = list(links.workers.values()) or [links.coordinator]
-    link, *worker_link = (
-        round(min(it.up, it.down) * (1 + HEADER_BYTES / SEGMENT_BYTES))
-        for it in (links.coordinator, *each)
-    )
-    latency = min(it.round_trip for it in each) / 2
-    return replace(conditions.profile, link=link, worker_link=tuple(worker_link), latency=latency)
+    return profile_of(data.run)
 
 
 def _simulated(samples: Samples, profile: Profile, costs: Costs) -> float:

@@ -78,7 +78,7 @@ def test_results_of_version_1_are_marked_as_scheduled(tmp_path):
         run.write_text(run.read_text().replace(old, new, 1))
     (comparison,), _ = compared([VERSION_1, today])
     assert words.differences(comparison) == {"format of results": ["version 1", "version 2"]}
-    assert ["scheduled" in it for it in words.warnings(comparison)] == [True]
+    assert sum("scheduled" in it for it in words.warnings(comparison)) == 1
     bases = {tuple(row[-2:]) for row in exhibits.figures([comparison]).rows}
     assert bases == {("scheduled", "emulated"), ("measured", "measured")}
     assert len(exhibits.ratios(comparison, most=10).rows) == 10

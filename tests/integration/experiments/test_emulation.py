@@ -114,6 +114,13 @@ def test_local_workers_get_the_profiles_links(tmp_path, links, least):
     assert "are not applied" in caution
 
 
+def test_a_crowd_of_unslowed_workers_among_slowed_ones_is_warned_of(tmp_path):
+    with on_cores(1):
+        profile = Profile("mixed", cpu_share=(1, 1, 0.5))
+        data, _ = measure(tmp_path, ExecutorConfig(workers=3), profile, 1000, [2])
+    assert "2 workers have a CPU share of 1" in next(cautions(data.run))
+
+
 def test_real_cores_run_unslowed_and_one_task_each(tmp_path):
     config, timer = ExecutorConfig(workers=2), lambda lab: RealCores(lab).time_raw
     data, timings = measure(tmp_path, config, SLOWED, 200_000, timer=timer)

@@ -100,6 +100,11 @@ def test_local_workers_are_slowed(slow_kernel):
     assert list(slow_kernel.samples.by("backend")) == ["textbook"]
 
 
+def test_an_emulated_link_gives_no_worker_a_machine_of_its_own(tmp_path):
+    data = emulate(tmp_path, 'link = "1gbit"')
+    assert checks.own_cores(data).verdict is Verdict.NOT_REPRODUCED
+
+
 def test_a_slow_kernel_is_named_as_a_straggler(slow_kernel):
     assert [it.name for it in solos(slow_kernel) if it.straggles] == ["worker 3"]
     assert checks.no_straggler(slow_kernel).verdict is Verdict.NOT_REPRODUCED

@@ -32,7 +32,7 @@ def retimed(seconds):
     samples = []
     for (case, _, timing), repeat in product(data.samples, range(2)):
         time = seconds(case.size_bytes, case.processes)
-        samples.append(Sample(case, repeat, replace(timing, seconds=time, compute=time)))
+        samples.append(Sample(case, repeat, replace(timing, seconds=time, compute=time, flag="")))
     return replace(data, samples=Samples(samples))
 
 
@@ -79,7 +79,7 @@ def test_verdicts_follow_the_samples():
         assert [verdict(data, words) for data in (linear, quadratic, serial)] == expected, words
 
 
-@pytest.mark.parametrize("flag", [OVERRAN, ""])
+@pytest.mark.parametrize("flag", [OVERRAN, "the host could not keep up with the emulation", ""])
 def test_a_busy_host_that_reports_five_times_on_two_workers_decides_nothing(flag):
     data = retimed(lambda size, processes: size / processes * (2.475 if processes == 1 else 1))
     samples = (
