@@ -1,21 +1,24 @@
 """Makes a worker look like a slower machine of its own, by timing each task as it really runs.
 
 Whatever else the host does can only lengthen a run, and a share multiplies the error. So the kernel
-runs alone, under the host's token, and one of the better of several runs counts. They are spread
-over the hold, since interference comes in bursts.
+runs alone, under the host's token, and several times. The turns are spread over the hold, since
+interference comes in bursts, and the disturbed ones do not count.
 """
 
 import threading
 from functools import partial
+from statistics import fmean
 from time import perf_counter, sleep
 
 from ..common.protocol import exchange, wire
 from ..common.tasks import Result, Task, execute
 from .host_token import token
 
-MOST_RUNS = 13
+MOST_TURNS = 7
 _IN_A_ROW = 2
-"""The first run after a pause finds the caches cold, which a short task feels most."""
+"""The better one counts: the first run after a pause finds the caches cold."""
+_DISTURBED = 1.5
+"""A turn is so if it takes over this many times the lower quartile."""
 _RUNS_END = 0.8
 """The part of a hold after which no run may be expected to end."""
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 2e-4, 0.02
@@ -68,24 +71,25 @@ def _timed(share: float, started: float, task: Task) -> Result:
         hold = min(_usual(times) / share, wire.MAX_HOLD)
         return started + _RUNS_END * hold - _usual(times) - perf_counter()
 
-    while len(times) < MOST_RUNS and spare() > 0:
+    while len(times) < MOST_TURNS and spare() > 0:
         # To ask for the token again before its holder can be done would only disturb that one.
         one_turn = min(_IN_A_ROW * times[0], spare())
-        sleep(max(_SHORTEST_PAUSE, one_turn, spare() / (MOST_RUNS - len(times) + 2)))
+        sleep(max(_SHORTEST_PAUSE, one_turn, spare() / (_IN_A_ROW * (MOST_TURNS - len(times)) + 2)))
         with token() as held:
-            for _ in range(_IN_A_ROW):
-                if held and spare() > 0:
-                    times.append(execute(task).compute)
+            if runs := [execute(task).compute for _ in range(_IN_A_ROW) if held and spare() > 0]:
+                times.append(min(runs))
     result.compute = _usual(times)
     return result
 
 
 def _usual(times: list[float]) -> float:
-    """The lower quartile, and so the best of up to four.
+    """The mean of the undisturbed turns.
 
-    The best of many would be a moment of luck, which a long hold meets more often than a short one.
+    A shared core flips between two speeds as its sibling thread works and rests. Any one quantile
+    jumps between them, and a job would wait for whichever worker drew the slow one.
     """
-    return sorted(times)[(len(times) - 1) // 4]
+    limit = _DISTURBED * sorted(times)[(len(times) - 1) // 4]
+    return fmean(time for time in times if time <= limit)
 
 
 def _first_run(task: Task) -> Result:

@@ -44,12 +44,18 @@ def test_the_hold_is_the_tasks_own_time_over_its_share(monkeypatch, seconds):
     result, output = host.answer(0.01)
     assert result.busy == host.now == pytest.approx(100 * seconds)
     assert bytes(output) == bytes(execute(small_task(64)).output)
-    assert host.with_token == [True] * governor.MOST_RUNS
+    assert host.with_token == [True] * (2 * governor.MOST_TURNS - 1)
 
 
-def test_disturbed_runs_and_one_lucky_one_do_not_count(monkeypatch):
-    host = Host(monkeypatch, 0.004, 0.001, 0.002, 0.0006, *[0.001, 0.001, 0.003] * 3)
+def test_cold_runs_and_disturbed_turns_do_not_count(monkeypatch):
+    host = Host(monkeypatch, 0.004, *[0.0012, 0.001, 0.003, 0.002] * 3)
     assert host.answer(0.01)[0].busy == pytest.approx(0.1)
+
+
+@pytest.mark.parametrize("slow_turns", range(7))
+def test_the_hold_moves_evenly_between_a_cores_two_speeds(monkeypatch, slow_turns):
+    host = Host(monkeypatch, *[0.001] * (13 - 2 * slow_turns), *[0.00135] * 2 * slow_turns)
+    assert host.answer(0.01)[0].busy == pytest.approx(0.1 + 0.005 * slow_turns)
 
 
 def test_a_share_near_one_leaves_time_for_a_single_run(monkeypatch):
