@@ -80,6 +80,9 @@ def simulate(
             found[job] = predict(job, machines)
     finally:
         status.clear()
+    listed = max(map(len, (machines.cpu_share, machines.des_cpu_share, machines.worker_link)))
+    if (most := max(job.workers for job in jobs)) < listed:
+        say("note", f"{machines.name} lists {listed} workers, and jobs use only the first {most}")
     for note in question.notes:
         say("note", note)
     if as_json:

@@ -12,9 +12,12 @@ KernelTime = Callable[[wire.Run, int], float]
 
 _FIRST_WIDTH = 4096
 """A lane's bytes in the first run: whole blocks and whole sectors."""
+_SHORT = 4096
+"""Up to this size, a task's time is far from proportional to its bytes."""
 _LONGEST_RUN, _RUNS = 0.003, 11
 _PAUSE = 0.005
-"""A worker waits between tasks, and runs in a tight loop would be a quarter too fast."""
+"""As on a slowed worker, the better of two runs counts after a pause. A tight loop would be a
+quarter too fast, and a first run on cold caches far too slow for a short task."""
 
 
 def at_speed(speed: float) -> KernelTime:
@@ -29,7 +32,8 @@ class MeasuredKernels:
         self._per_byte: dict[object, float] = {}
 
     def __call__(self, run: wire.Run, size: int) -> float:
-        shape = run.kernel, run.cipher, run.backend, run.lanes, bool(run.tag_key), size.bit_length()
+        like = size if size <= _SHORT else 1 << size.bit_length()
+        shape = run.kernel, run.cipher, run.backend, run.lanes, bool(run.tag_key), like
         if shape not in self._per_byte:
             self._per_byte[shape] = _usual_per_byte(run, size) if size else 0.0
         return size * self._per_byte[shape]
@@ -47,7 +51,7 @@ def _usual_per_byte(run: wire.Run, size: int) -> float:
     times = []
     for _ in range(_RUNS):
         sleep(_PAUSE)
-        times.append(_compute(run, whole, size))
+        times.append(min(_compute(run, whole, size) for _ in range(2)))
     return median(times) / size
 
 

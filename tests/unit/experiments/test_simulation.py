@@ -1,15 +1,18 @@
 """The simulator, on clusters that arithmetic can answer."""
 
 import json
+from itertools import cycle
 
 import pytest
 from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
+from counterchain.common.protocol import exchange
 from counterchain.coordinator.runtime.scheduling import congestion
 from counterchain.experiments.profiles import Profile
-from counterchain.experiments.simulation import Bound, Job, predict, progress
+from counterchain.experiments.simulation import Bound, Job, kernel_times, predict, progress
 from counterchain.experiments.simulation.cli import simulate
 from counterchain.experiments.simulation.costs import Costs
+from support.jobs import small_task
 
 MB = 10**6
 FREE = Costs()
@@ -53,6 +56,14 @@ def test_the_limit_is_lifted_where_the_link_is_not_what_is_slow(links, monkeypat
     ours = predicted(**arguments).seconds
     monkeypatch.setattr(congestion, "LIMIT", 10**6)
     assert ours < 1.15 * predicted(**arguments).seconds
+
+
+def test_a_short_task_is_timed_warm_and_at_its_own_size(monkeypatch):
+    cold = cycle([1e-4, 0])
+    monkeypatch.setattr(kernel_times, "sleep", lambda _: None)
+    monkeypatch.setattr(kernel_times, "_compute", lambda _, __, n: next(cold) + 1e-5 + n * 1e-8)
+    measured, (run, _) = kernel_times.MeasuredKernels(), exchange.encode_task(small_task(64), 1)
+    assert [measured(run, size) for size in (512, 1008)] == pytest.approx([15.12e-6, 20.08e-6])
 
 
 def test_shared_storage_gets_past_the_link_and_repeats_each_task():
