@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from ..lab import Table
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
+_FIGURE = r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)"
+_ESTIMATE = re.compile(rf"{_FIGURE}(?: \({_FIGURE}\N{{EN DASH}}{_FIGURE}\))?")
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
     | {
@@ -41,11 +43,25 @@ _LINE_LETTERS = 30
 
 
 def as_csv(table: Table) -> str:
-    rows = [list(table.header), *map(list, table.rows)]
+    columns = zip(table.header, *table.rows, strict=True)
+    rows = [*map(list, zip(*(part for it in columns for part in _numeric(*it)), strict=True))]
     if table.basis and "basis" not in table.header:
         rows = [[*rows[0], "basis"], *([*row, " and ".join(table.basis)] for row in rows[1:])]
     csv.writer(text := io.StringIO()).writerows(map(_inert, row) for row in rows)
     return text.getvalue()
+
+
+def _numeric(title: str, *cells: str) -> list[Sequence[str]]:
+    """Figures lose their thousands' commas, and their intervals get two columns more."""
+    found = [
+        [it.replace(",", "") for it in match.groups("")]
+        if (match := _ESTIMATE.fullmatch(cell))
+        else [cell, "", ""]
+        for cell in cells
+    ]
+    values, lows, highs = ([row[n] for row in found] for n in range(3))
+    ends = [(f"{title}, low", *lows), (f"{title}, high", *highs)] if any(lows) else []
+    return [(title, *values), *ends]
 
 
 def _inert(cell: str) -> str:
