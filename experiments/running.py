@@ -33,8 +33,8 @@ def measure_and_report(out: Path, measure: Callable[[], bool]) -> None:
         try:
             finished = measure()
             redraw(out)
-        except KeyboardInterrupt:
-            say("note", f"the samples so far are saved in {out}, and the same command resumes")
+        except KeyboardInterrupt as stop:
+            stop.add_note(f"the samples so far are saved in {out}, to resume from")
             raise
     if not finished:
         raise ClusterError(

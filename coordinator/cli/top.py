@@ -53,12 +53,13 @@ def _show(listing: ClusterFile, once: bool) -> None:
 
 
 def row(before: Member, now: Member, seconds: float) -> Row:
-    cells, status = dict.fromkeys(_TITLES, "-") | {"worker": now.name}, now.status
+    cells, status = dict.fromkeys(_TITLES, "") | {"worker": now.name}, now.status
     if now.failure:
         return Row(cells | {"state": "down"}, problem=now.failure.reason)
     if not (status and now.fresh):
         return Row(cells | {"state": "silent"}, problem="did not answer in time")
     rate = tasks = 0.0
+    cells |= {"rate": "-", "tasks/s": "-"}
     if before.fresh and before.status and _same_process(before, now):
         tasks = (status.received - before.status.received) / seconds
         cells["tasks/s"] = f"{tasks:,.0f}"
@@ -83,7 +84,12 @@ def lines(rows: Sequence[Row], height: int = sys.maxsize) -> list[str]:
     if len(rows) > (room := max(1, height - 2)):
         summary += f"; {len(rows) - room} do not fit"
         rows = sorted(rows, key=lambda it: (not it.problem, it.rate))[:room]
-    return [summary, *aligned([it.cells | {"": it.problem} for it in rows])]
+    titles, *table = aligned([it.cells for it in rows])
+    return [
+        summary,
+        titles,
+        *(f"{a}  {b.problem}".rstrip() for a, b in zip(table, rows, strict=True)),
+    ]
 
 
 def _same_process(before: Member, now: Member) -> bool:

@@ -43,15 +43,15 @@ def ratios(comparison: Comparison, most: int | None = None) -> Table:
         [
             *_cells(it.case, columns),
             it.side.label,
-            *(to_three_figures(s.cases[it.case].median().value * 1e3) for s in (baseline, it.side)),
             f"{it.speedup:.2f}",
             it.verdict,
+            *(to_three_figures(s.cases[it.case].median().value * 1e3) for s in (baseline, it.side)),
         ]
         for it in chosen
     ]
     names = [column.removesuffix("_bytes").replace("_", " ") for column in columns]
-    header = [*names, "run", f"ms in {baseline.label}", "ms in run", "times as fast", "verdict"]
-    marked = frozenset((n, len(header) - 1) for n, it in enumerate(chosen) if it.verdict == SLOWER)
+    header = [*names, "run", "times as fast", "verdict", f"ms in {baseline.label}", "ms in run"]
+    marked = frozenset((n, len(names) + 2) for n, it in enumerate(chosen) if it.verdict == SLOWER)
     title = f"{comparison.experiment.name}: ratios"
     return Table(title, caption, comparison.basis, header, rows, marked)
 
@@ -124,7 +124,8 @@ def varying(comparison: Comparison) -> list[str]:
 
 def _furthest(comparison: Comparison, most: int | None) -> tuple[list[Ratio], str]:
     """The ratios, in order, or the `most` that are furthest from 1; and their caption."""
-    every, caption = comparison.ratios, "Ratios of median times, with 95% intervals."
+    every = comparison.ratios
+    caption = "Ratios of median times. Their 95% intervals leave out any drift between the runs."
     if most is None or len(every) <= most:
         return every, caption
     distances = [max(it.speedup.value, 1 / it.speedup.value) for it in every]

@@ -29,7 +29,7 @@ def differences(comparison: Comparison) -> dict[str, list[str]]:
     """Each condition that is not the same on all sides, with its value on each."""
     found = [_conditions(side.data.run) for side in comparison.sides]
     names = dict.fromkeys(name for conditions in found for name in conditions)
-    values = {name: [conditions.get(name, "none") for conditions in found] for name in names}
+    values = {name: [conditions.get(name, "not set") for conditions in found] for name in names}
     return {name: each for name, each in values.items() if len(set(each)) > 1}
 
 

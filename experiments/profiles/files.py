@@ -72,6 +72,12 @@ def link_rate(value: object) -> int:
     return rate
 
 
+def _one_link(value: object) -> int:
+    if isinstance(value, list):
+        raise ValueError("the coordinator has one rate; give the workers' list as worker_link")
+    return link_rate(value)
+
+
 def _latency(value: object) -> float:
     if (seconds := parse_time(str(value))) > MAX_LATENCY:
         raise ValueError(f"{value!r} is over the limit of {MAX_LATENCY:g} s")
@@ -97,7 +103,7 @@ _READERS: dict[str, Callable[[object], object]] = {
     "backend": _backend,
     "cpu_share": _each(_share),
     "des_cpu_share": _each(_share),
-    "link": link_rate,
+    "link": _one_link,
     "worker_link": _each(link_rate),
     "latency": _latency,
     "kernel_speed": _speed,

@@ -74,6 +74,7 @@ class Profile:
         """As in "1 Gb/s, 0.2 ms of latency"."""
         parts = [rate_text(self.link)] if self.link else []
         if self.worker_link:
+            parts = parts or ["unlimited at the coordinator"]
             parts.append(f"workers on {_listed(self.worker_link, rate_text)}")
         if self.latency:
             parts.append(f"{1e3 * self.latency:g} ms of latency")

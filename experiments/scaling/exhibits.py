@@ -82,7 +82,7 @@ def by_workers(data: Data) -> Table:
     if workers:
         header += [*plots.PARTS, "bound"]
         caption += " The time is split along the worker that finished last."
-    return Table("The same in figures", caption, fixed.basis, header, rows)
+    return Table("Scaling in figures", caption, fixed.basis, header, rows)
 
 
 def each_worker(data: Data) -> Table:

@@ -171,7 +171,7 @@ def test_results_with_no_worker_on_its_own_still_draw(slow_kernel):
     found = section(EXPERIMENT, Data(replace(slow_kernel.run, format=1), kept, {}))
     assert [it.exhibit.name for it in found.exhibits] == [
         "scaling",
-        "the-same-in-figures",
+        "scaling-in-figures",
         "break-even",
     ]
     assert "wire" not in found.exhibits[1].exhibit.header

@@ -159,7 +159,7 @@ def test_samples_survive_a_spreadsheet(whole, results):
     assert list(after) == list(before)
 
 
-def test_a_run_stopped_while_it_draws_resumes_without_measuring(tmp_path, monkeypatch, capsys):
+def test_a_run_stopped_while_it_draws_resumes_without_measuring(tmp_path, monkeypatch):
     def command(experiment):
         monkeypatch.setattr(running, "REPORTED", [experiment])
         running.measure_and_report(
@@ -168,9 +168,8 @@ def test_a_run_stopped_while_it_draws_resumes_without_measuring(tmp_path, monkey
         )
 
     for _ in range(2):
-        with pytest.raises(KeyboardInterrupt):
+        with pytest.raises(KeyboardInterrupt, match="the samples so far are saved"):
             command(toy(exhibits=[lambda _: stop_after(0)()]))
-    assert "the same command resumes" in capsys.readouterr().err
     command(toy(before=lambda: pytest.fail("it measured again")))
     assert (tmp_path / "report.html").exists() and not (tmp_path / "earlier").exists()
     command(toy())

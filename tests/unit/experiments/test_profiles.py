@@ -53,7 +53,7 @@ def test_lists_are_dealt_to_the_workers_in_turn(read):
         ("cpu_share = []", "list is empty"),
         ('link = "100MB/s"', "counts bytes"),
         ('link = "fast"', "not a link rate"),
-        ('link = ["1gbit"]', "not a link rate"),
+        ('link = ["1gbit"]', "as worker_link"),
         ('link = "0mbit"', "is outside"),
         ("link = 100", "is outside|not a link rate"),
         ("link = 1gbit", "line 1"),

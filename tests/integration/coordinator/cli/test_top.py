@@ -45,7 +45,7 @@ def test_it_shows_who_is_down_and_ends_quietly(tmp_path):
             assert (top.communicate(timeout=30)[1], top.returncode) == (b"", 130)
     assert table.startswith("1 of 2 workers up")
     assert re.search(rf":{hosts.ports[0]} +idle ", table)
-    assert re.search(rf":{hosts.ports[1]} +down .* does not answer", table)
+    assert re.search(rf":{hosts.ports[1]} +down  does not answer", table)
 
 
 def test_a_small_terminal_keeps_the_workers_that_matter():
