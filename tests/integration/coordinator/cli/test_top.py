@@ -38,7 +38,8 @@ def test_it_shows_who_is_down_and_ends_quietly(tmp_path):
     with Hosts(tmp_path, 2) as hosts:
         hosts.kill(1)
         table = run("cluster", "top", "--once", "--cluster", hosts.cluster_file).stdout.decode()
-        arguments = command("cluster", "top", "--cluster", hosts.cluster_file)
+        watch = command("cluster", "top", "--cluster", hosts.cluster_file)
+        arguments = ["env", "--default-signal", *watch]  # A background job ignores SIGINT.
         with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as top:
             assert b"workers up" in top.stdout.readline()
             top.send_signal(signal.SIGINT)
