@@ -56,7 +56,7 @@ class _Watch:
 
     def restore(self, ignore: bool = False) -> None:
         if sys.unraisablehook == self._on_unraisable:
-            sys.unraisablehook = self._previous_hook
+            sys.unraisablehook = self._unless_ignored if ignore else self._previous_hook
         for number, handler in reversed(self._previous.items()):  # SIGINT's is likeliest to raise.
             if signal.getsignal(number) == self._on_signal:  # Else the program has set another.
                 signal.signal(number, signal.SIG_IGN if ignore else handler)
@@ -98,6 +98,11 @@ class _Watch:
         if self.stop is not None and self.stop in causes(report.exc_value):
             self.stop.__traceback__ = None  # It would keep the dying object alive.
         else:
+            self._previous_hook(report)
+
+    def _unless_ignored(self, report: "sys.UnraisableHookArgs") -> None:
+        """Python reports a signal that any thread takes just as it is set to be ignored."""
+        if not str(report.exc_value).endswith("ignored due to race condition"):
             self._previous_hook(report)
 
 
@@ -182,7 +187,6 @@ class program(command):
     """Around a command that is the whole process. No signal can change its status afterwards."""
 
     def _close(self, watch: _Watch) -> None:
-        # Python reports a signal that arrives just as it is set to be ignored.
         signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
         watch.close(ignore=True)
 
