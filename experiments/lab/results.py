@@ -37,6 +37,7 @@ def locked(results: Path) -> Iterator[None]:
             for mark in results.glob(f"*/{_UNDER_WAY}"):
                 with trying_to(f"remove {mark}"):
                     mark.unlink()
+                    sync_folder(mark.parent)
         finally:
             with suppress(OSError):
                 if os.listdir(results) == [_LOCK]:

@@ -99,6 +99,18 @@ def _anything(_):
     return True
 
 
+def _is_page(path):
+    return path.read_text().rstrip().endswith("</html>")
+
+
+def _is_json(path):
+    return json.loads(path.read_text())
+
+
+def _has_whole_lines(path):
+    return path.read_text().endswith("\n")
+
+
 _PLAIN, _SEALED = {"out": _exactly(PLAIN)}, {"out": Output(_decrypts)}
 _IMAGE = {
     "out": Output(lambda path: _contents(path) == PLAIN),
@@ -112,14 +124,16 @@ _CLUSTER = {
 # A run that stops keeps what it has measured, and is resumed from that.
 _RESULTS = {
     "results/.lock": Output(_anything, _anything),
-    "results/report.html": Output(lambda path: path.read_text().rstrip().endswith("</html>")),
-    "results/scaling/run.json": Output(
-        lambda path: json.loads(path.read_text())["finished"],
-        lambda path: json.loads(path.read_text()),
+    "results/report.html": Output(
+        _is_page,
+        _is_page,  # The mark of a run under way is removed after it.
     ),
-    "results/scaling/samples.csv": Output(
-        lambda path: path.read_text().endswith("\n"), lambda path: "\n" in path.read_text()
-    ),
+    "results/scaling/.under-way": Output(lambda path: not path.exists(), _anything),
+    "results/scaling/run.json": Output(lambda path: _is_json(path)["finished"], _is_json),
+    "results/scaling/samples.csv": Output(_has_whole_lines, lambda path: "\n" in path.read_text()),
+    "results/scaling/claims.json": Output(_is_json, _is_json),
+    "results/scaling/tables/verdicts.csv": Output(_has_whole_lines, _has_whole_lines),
+    "results/scaling/tables/verdicts.tex": Output(_has_whole_lines, _has_whole_lines),
 }
 _SHARED = "--cluster ../cluster.toml --shared .."
 

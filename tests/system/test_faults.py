@@ -291,9 +291,12 @@ def test_a_host_that_comes_up_late_joins_the_job(tmp_path):
         cluster = Cluster.dial(hosts.cluster.addresses(), record)
         stack.callback(cluster.close)
         session, results = cluster.executor.ready(30, grace=0).session(), []
-        assert "does not answer; going on without it" in record.warnings[0]
         hold_tasks(cluster, 1.0)
         session.submit([small_task() for _ in range(60)])
+        while not record.warnings:
+            assert len(results) < 60
+            results += session.collect(wait=True)
+        assert "does not answer; going on without it" in record.warnings[0]
         hosts.start(1)
         while len({result.worker for _, result in results}) < 2:
             assert len(results) < 60
