@@ -1,4 +1,4 @@
-"""A coordinator that waits for a stalled worker, where a user's would go on without it.
+"""A coordinator that waits for a stalled worker, and never takes it for a slow one.
 
 A test that counts who did what needs this, or a pause on a busy machine would change the count.
 Run as a program, this is the `counterchain` command with that patience.
@@ -10,11 +10,13 @@ from math import inf
 from counterchain.coordinator.cli import main
 from counterchain.coordinator.runtime.remote import Remote
 from counterchain.coordinator.runtime.scheduling.backlog import Backlog
+from counterchain.coordinator.runtime.scheduling.turnaround import Speed
 
 
 def be_patient(patch):
     patch(Backlog, "alarm", lambda _: inf)
     patch(Backlog, "write_off_late", lambda *_: None)
+    patch(Speed, "slowness", property(lambda _: 1.0, lambda *_: None))
     patch(Remote, "ready", partialmethod(Remote.ready, grace=60))
 
 
