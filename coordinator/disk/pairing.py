@@ -24,7 +24,8 @@ _REMOVE_SIDE_FILE = 'grep -qF -e "$2" -- "$1" && rm -f -- "$1"'
 
 
 def is_unfinished(side: SideFile, side_path: str) -> bool:
-    return os.path.exists(_waiting_path(side, side_path))
+    """Since it was read, a crashed command's cleaner may have removed it, and then its image."""
+    return os.path.exists(_waiting_path(side, side_path)) or not os.path.exists(side_path)
 
 
 def check_new_image(image: File) -> None:

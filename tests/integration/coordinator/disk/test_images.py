@@ -12,6 +12,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from counterchain.common.formats.secret import Secret
+from counterchain.common.formats.side_file import SideFile
 from counterchain.common.storage.files import File
 from counterchain.coordinator import AuthenticationError, CounterchainError, open_disk
 from counterchain.coordinator.disk import convert, image_file
@@ -266,6 +267,16 @@ def stopping(call):
 os.fsync, os.replace = stopping(os.fsync), stopping(os.replace)
 Coordinator(threads=1).encrypt_disk("plain", "image", key=bytes(range(32)))
 """
+
+
+def test_a_side_file_that_is_withdrawn_while_it_is_read_opens_nothing(
+    one_thread, folder, monkeypatch
+):
+    one_thread.encrypt_disk("plain", "image", key=KEY)
+    read = SideFile.read
+    monkeypatch.setattr(SideFile, "read", lambda path: (read(path), os.unlink(path))[0])
+    with pytest.raises(CounterchainError, match="never finished"):
+        open_disk("image", key=KEY)
 
 
 @pytest.mark.parametrize("how", ["crash", "interrupt"])
