@@ -12,14 +12,18 @@ class Cleaner:
     """Removes a file once it is closed, or this process dies. It does nothing if it cannot start.
 
     Shell commands to run `first`, if the file is still there, find their `arguments` from $1 on.
+    It keeps the descriptor that it `holds` open until it is done, and so any lock on that.
     """
 
-    def __init__(self, path: str, first: str = "", *arguments: str) -> None:
+    def __init__(
+        self, path: str, first: str = "", *arguments: str, holds: int | None = None
+    ) -> None:
         script = f'trap "" HUP TERM; read -r _; [ -e "$0" ] || exit\n{first}\nrm -f -- "$0"'
         self._reader, self._writer = os.pipe()
         _pipes.add(self._writer)
         streams = [
             (os.POSIX_SPAWN_DUP2, self._reader, 0),
+            (os.POSIX_SPAWN_DUP2, 0 if holds is None else holds, 3),
             (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
             (os.POSIX_SPAWN_DUP2, 1, 2),
         ]

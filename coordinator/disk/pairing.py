@@ -6,7 +6,9 @@ still waits has never protected anything: nothing opens with it. After kill -9 a
 removes both, and after a power cut the next attempt does.
 """
 
+import fcntl
 import os
+import time
 from contextlib import closing, suppress
 
 from ...common.arguments import Path
@@ -21,6 +23,7 @@ from ...common.storage.files import File
 from ...common.storage.staging import Staging
 
 _REMOVE_SIDE_FILE = 'grep -qF -e "$2" -- "$1" && rm -f -- "$1"'
+_CLEANER_SECONDS = 5
 
 
 def is_unfinished(side: SideFile, side_path: str) -> bool:
@@ -42,6 +45,7 @@ def check_new_image(image: File) -> None:
         )
     side_path = path_beside(image.label)
     if os.path.isfile(side_path):
+        _wait_for_cleaner(side_path)
         with suppress(CounterchainError):
             _withdraw(SideFile.read(side_path), side_path)
     if os.path.lexists(side_path):
@@ -54,9 +58,13 @@ def publish(staging: Staging, side: SideFile, image: Path) -> None:
     staging.finish(side.size)
     with (
         hidden_text(side_path, side.text(), staging.sync) as side_file,
-        closing(Cleaner(waiting, _REMOVE_SIDE_FILE, side_path, side.salt.hex())),
+        closing(
+            Cleaner(waiting, _REMOVE_SIDE_FILE, side_path, side.salt.hex(), holds=side_file.fd)
+        ),
         signals.committing(),
     ):
+        with suppress(OSError):
+            fcntl.flock(side_file.fd, fcntl.LOCK_EX)
         try:
             staging.file.hide_as(waiting)
             side_file.create(side_path)
@@ -69,6 +77,16 @@ def publish(staging: Staging, side: SideFile, image: Path) -> None:
         finally:
             if not staging.in_place:
                 _remove_side_file(side, side_path)
+
+
+def _wait_for_cleaner(side_path: str) -> None:
+    """It holds a lock on a crashed command's side file, and must not meet ours under that name."""
+    deadline = time.monotonic() + _CLEANER_SECONDS
+    with suppress(OSError), open(side_path, "rb") as file:
+        while time.monotonic() < deadline:
+            with suppress(BlockingIOError):
+                return fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            time.sleep(0.005)
 
 
 def _withdraw(side: SideFile, side_path: str) -> None:

@@ -19,6 +19,7 @@ from counterchain.coordinator.disk import convert, image_file
 from counterchain.coordinator.disk.volume import Volume
 from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from support.commands import wait_until
 from support.executors import Shuffling, run_plan
 from support.sectors import sector_cbc
 from support.vectors import FIXTURES, message
@@ -277,6 +278,21 @@ def test_a_side_file_that_is_withdrawn_while_it_is_read_opens_nothing(
     monkeypatch.setattr(SideFile, "read", lambda path: (read(path), os.unlink(path))[0])
     with pytest.raises(CounterchainError, match="never finished"):
         open_disk("image", key=KEY)
+
+
+def test_a_slow_cleaner_never_removes_the_next_attempts_side_file(one_thread, folder):
+    slowly = """
+from counterchain.coordinator.disk import pairing
+pairing._REMOVE_SIDE_FILE = pairing._REMOVE_SIDE_FILE.replace(
+    "&&", "&& touch seen && sleep 0.3 &&"
+) + "; touch done"
+"""
+    (folder / "image").write_bytes(bytes(len(PLAIN)))
+    subprocess.run([sys.executable, "-c", slowly + STOP_AT_A_CALL, "crash", "2"], check=False)
+    wait_until(lambda: os.path.exists("seen"))
+    one_thread.encrypt_disk("plain", "image", key=KEY)
+    wait_until(lambda: os.path.exists("done"))
+    assert plaintext("image") == PLAIN
 
 
 @pytest.mark.parametrize("how", ["crash", "interrupt"])
