@@ -85,7 +85,8 @@ def _wait_for_cleaner(side_path: str) -> None:
     with suppress(OSError), open(side_path, "rb") as file:
         while time.monotonic() < deadline:
             with suppress(BlockingIOError):
-                return fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                break
             time.sleep(0.005)
 
 
