@@ -118,7 +118,8 @@ class Dispatcher:
         return self.scheduler.peers[worker].down is events.WRONG_BYTES
 
     def warning(self, worker: int, failure: Failure) -> str:
-        return f"{self.transport.title(worker)} {failure.reason}; going on without it"
+        reason = self._cause(worker, failure).reason
+        return f"{self.transport.title(worker)} {reason}; going on without it"
 
     def error(self, failures: dict[int, Failure]) -> ClusterError:
         lines = [f"{self.transport.title(worker)} {it.reason}" for worker, it in failures.items()]
@@ -134,8 +135,7 @@ class Dispatcher:
             if mailbox.job != order.job:
                 continue
             if isinstance(order, events.Warn):
-                failure = self._cause(order.worker, order.failure)
-                mailbox.warnings.append(self.warning(order.worker, failure))
+                mailbox.warnings.append(self.warning(order.worker, order.failure))
             else:
                 causes = {it: self._cause(it, failure) for it, failure in order.failures.items()}
                 mailbox.error = self.error(causes)

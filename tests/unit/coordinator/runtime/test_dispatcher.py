@@ -37,3 +37,5 @@ def test_only_a_recent_long_pause_in_the_job_excuses_it(monkeypatch, before, dur
         dispatcher.receive(wait=False)
     dispatcher.tell(events.Disconnected(0, events.Failure("has gone")))
     assert mailbox.warnings == [warning]
+    # Whoever names a worker that is late to the start asks for these words too.
+    assert dispatcher.warning(0, dispatcher.scheduler.peers[0].down) == warning
