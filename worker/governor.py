@@ -21,6 +21,8 @@ _DISTURBED = 1.5
 """A turn is so if it takes over this many times the lower quartile."""
 _RUNS_END = 0.8
 """The part of a hold after which no run may be expected to end."""
+_MOST_SHARE_TO_REPEAT = 0.05
+"""With more, the hold may have no room for every worker's second run."""
 _SHORTEST_PAUSE, _LONGEST_PAUSE = 2e-4, 0.02
 _PATIENCE = 10.0
 """Seconds to wait for the token. Its holder may have been stopped."""
@@ -63,7 +65,8 @@ def _held(
 
 def _timed(share: float, started: float, task: Task) -> Result:
     """Run a task as often as its hold allows. The result's `compute` is the time that counts."""
-    result = _first_run(task)
+    # The pauses are planned from the first turn: a disturbed one would make them outlast the hold.
+    result = _first_turn(task, _IN_A_ROW if share <= _MOST_SHARE_TO_REPEAT else 1)
     times = [result.compute]
 
     def spare() -> float:
@@ -92,11 +95,11 @@ def _usual(times: list[float]) -> float:
     return fmean(time for time in times if time <= limit)
 
 
-def _first_run(task: Task) -> Result:
+def _first_turn(task: Task, runs: int) -> Result:
     began = perf_counter()
     while True:
         waited = perf_counter() - began
         with token() as held:
             if held or waited > _PATIENCE:
-                return execute(task)
+                return min((execute(task) for _ in range(runs)), key=lambda it: it.compute)
         sleep(min(max(_SHORTEST_PAUSE, waited / 16), _LONGEST_PAUSE))

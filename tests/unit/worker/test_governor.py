@@ -44,17 +44,22 @@ def test_the_hold_is_the_tasks_own_time_over_its_share(monkeypatch, seconds):
     result, output = host.answer(0.01)
     assert result.busy == host.now == pytest.approx(100 * seconds)
     assert bytes(output) == bytes(execute(small_task(64)).output)
-    assert host.with_token == [True] * (2 * governor.MOST_TURNS - 1)
+    assert host.with_token == [True] * 2 * governor.MOST_TURNS
 
 
 def test_cold_runs_and_disturbed_turns_do_not_count(monkeypatch):
-    host = Host(monkeypatch, 0.004, *[0.0012, 0.001, 0.003, 0.002] * 3)
+    host = Host(monkeypatch, 0.004, 0.003, *[0.0012, 0.001, 0.003, 0.002] * 3)
     assert host.answer(0.01)[0].busy == pytest.approx(0.1)
+
+
+def test_a_disturbed_first_run_does_not_make_the_pauses_outlast_the_hold(monkeypatch):
+    host = Host(monkeypatch, 0.0024, *[0.00007] * 13)
+    assert host.answer(0.008)[0].busy == pytest.approx(0.00007 / 0.008)
 
 
 @pytest.mark.parametrize("slow_turns", range(7))
 def test_the_hold_moves_evenly_between_a_cores_two_speeds(monkeypatch, slow_turns):
-    host = Host(monkeypatch, *[0.001] * (13 - 2 * slow_turns), *[0.00135] * 2 * slow_turns)
+    host = Host(monkeypatch, *[0.001] * (14 - 2 * slow_turns), *[0.00135] * 2 * slow_turns)
     assert host.answer(0.01)[0].busy == pytest.approx(0.1 + 0.005 * slow_turns)
 
 
