@@ -4,22 +4,10 @@ use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
 
-use super::without_gil;
-use crate::low::backends;
-use crate::low::python::{Operands, View};
+use super::{with_backend, without_gil};
+use crate::Result;
+use crate::low::python::Operands;
 use crate::modes::counter_chain as cc;
-use crate::{Result, refuse};
-
-/// Evaluate `$body`, which is generic in the block size, with the back end that the names choose.
-macro_rules! with_backend {
-    ($cipher:expr, $name:expr, |$backend:ident| $body:expr) => {
-        (|| match $cipher {
-            "aes" => backends::aes($name).and_then(|$backend| $body),
-            "des" => backends::des($name).and_then(|$backend| $body),
-            cipher => refuse!("there is no cipher '{cipher:.40}'"),
-        })()
-    };
-}
 
 /// The step after the chains, whatever the block size.
 trait Finish: Send {
@@ -136,33 +124,4 @@ pub fn decrypt_cc<'py>(
     without_gil(py, out.as_ref().map_or(0, |out| out.len()), || {
         with_backend!(cipher, backend, |backend| cc::decrypt(backend, key, data, out))
     })
-}
-
-#[pyfunction]
-#[pyo3(signature = (cipher, backend, key, states, data, out, stride, start, width, /))]
-#[expect(clippy::too_many_arguments, reason = "they are those of `run`, and the span")]
-pub fn encrypt_span<'py>(
-    cipher: &str,
-    backend: Option<&str>,
-    key: &[u8],
-    states: &[u8],
-    data: &Bound<'py, PyAny>,
-    out: &Bound<'py, PyAny>,
-    stride: usize,
-    start: usize,
-    width: usize,
-) -> PyResult<Vec<u8>> {
-    let (mut states, mut view, mut operands) = (states.to_vec(), None, None);
-    let buffers = if out.is(data) {
-        (&[][..], view.insert(View::new(data)?).writable()?)
-    } else {
-        let (data, out) = operands.insert(Operands::new(data, Some(out))?).slices();
-        (data, out.unwrap_or_default())
-    };
-    without_gil(data.py(), buffers.1.len(), || {
-        with_backend!(cipher, backend, |backend| {
-            cc::encrypt_span(backend, key, &mut states, buffers, stride, (start, width))
-        })
-    })?;
-    Ok(states)
 }

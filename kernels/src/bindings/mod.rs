@@ -1,6 +1,7 @@
 //! The Python module. `common/_native.pyi` documents it.
 
 mod counter_chain;
+mod program;
 mod short_tasks;
 mod study;
 
@@ -27,6 +28,18 @@ fn without_gil<T: Send>(
     Ok(if bytes < 1024 { work() } else { py.detach(work) }?)
 }
 
+/// Evaluate `$body`, which is generic in the block size, with the back end that the names choose.
+macro_rules! with_backend {
+    ($cipher:expr, $name:expr, |$backend:ident| $body:expr) => {
+        (|| match $cipher {
+            "aes" => $crate::low::backends::aes($name).and_then(|$backend| $body),
+            "des" => $crate::low::backends::des($name).and_then(|$backend| $body),
+            cipher => $crate::refuse!("there is no cipher '{cipher:.40}'"),
+        })()
+    };
+}
+use with_backend;
+
 #[pymodule]
 mod _native {
     use pyo3::exceptions::PyValueError;
@@ -34,7 +47,9 @@ mod _native {
     use pyo3::types::{PyBytes, PyInt, PyMemoryView};
 
     #[pymodule_export]
-    use super::counter_chain::{Framing, decrypt_cc, encrypt_cc, encrypt_span};
+    use super::counter_chain::{Framing, decrypt_cc, encrypt_cc};
+    #[pymodule_export]
+    use super::program::{cyclic_values, evaluate};
     #[pymodule_export]
     use super::short_tasks::ShortTasks;
     #[pymodule_export]
@@ -44,10 +59,16 @@ mod _native {
     use super::without_gil;
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
-    use crate::modes::{self, Request};
+    use crate::modes::{self, Request, Span, program};
 
     #[pymodule_export]
     const IN_PLACE: [&str; modes::IN_PLACE.len()] = modes::IN_PLACE;
+    #[pymodule_export]
+    const MAX_STATE_BLOCKS: usize = program::MAX_STATE_BLOCKS;
+    #[pymodule_export]
+    const MAX_STEP_OPERATIONS: usize = program::MAX_STEP_OPERATIONS;
+    #[pymodule_export]
+    const MAX_OPERATIONS: usize = program::MAX_OPERATIONS;
 
     fn byte_count(name: &str, value: &Bound<'_, PyInt>) -> PyResult<usize> {
         let refuse = |_| PyValueError::new_err(format!("the {name} is negative or too large"));
@@ -55,7 +76,7 @@ mod _native {
     }
 
     #[pyfunction]
-    #[pyo3(signature = (kernel, cipher, backend, key, states, data, out, stride, /))]
+    #[pyo3(signature = (kernel, cipher, backend, key, states, data, out, stride, span=None, /))]
     #[expect(clippy::too_many_arguments, reason = "a record would slow every call")]
     fn run<'py>(
         kernel: &str,
@@ -66,20 +87,27 @@ mod _native {
         data: &Bound<'py, PyAny>,
         out: Option<&Bound<'py, PyAny>>,
         stride: &Bound<'py, PyInt>,
+        span: Option<(usize, usize)>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let py = data.py();
         let stride = byte_count("stride", stride)?;
         let request = Request { kernel, cipher, backend, key, stride };
+        let span = span.map_or(Span::ALL, |(start, width)| Span { start, width });
         PyBytes::new_with(py, states.len(), |new_states| {
             new_states.copy_from_slice(states);
             if out.is_some_and(|out| out.is(data)) {
                 let mut view = View::new(data)?;
                 let buffer = view.writable()?;
-                return without_gil(py, buffer.len(), || request.run_in_place(new_states, buffer));
+                return without_gil(py, buffer.len(), || {
+                    request.run_span(new_states, None, buffer, span)
+                });
             }
             let mut operands = Operands::new(data, out)?;
             let (data, out) = operands.slices();
-            without_gil(py, data.len(), || request.run(new_states, data, out))
+            without_gil(py, data.len(), || match out {
+                Some(out) => request.run_span(new_states, Some(data), out, span),
+                None => request.run(new_states, data, None),
+            })
         })
     }
 

@@ -5,6 +5,7 @@ mod block;
 pub mod counting;
 mod des;
 pub mod ecsc;
+pub mod machine;
 pub mod masked;
 pub mod pool;
 mod portable;

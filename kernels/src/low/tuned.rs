@@ -1,6 +1,7 @@
 //! Modes fused with the rounds of hardware AES.
 
 use super::Lane;
+use super::machine::Code;
 
 pub type Block = [u8; 16];
 
@@ -9,6 +10,9 @@ pub type Block = [u8; 16];
 pub trait Tuned {
     /// Encrypt the first `bytes`, whole blocks, of up to `width()` lanes, and update their states.
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize);
+
+    /// The same for any mode whose blocks wait for each other.
+    fn run_code(&mut self, code: &Code, lanes: &mut [Lane], bytes: usize);
 
     /// These three take some of the lane, and advance it.
     fn cbc_decrypt(&mut self, lane: &mut Lane);

@@ -18,6 +18,18 @@ pub struct Call<'a> {
     pub data: &'a [u8],
     pub out: &'a mut [u8],
     pub stride: usize,
+    pub span: Span,
+}
+
+/// The part of each lane that is to be done now: so many bytes, from a start.
+#[derive(Clone, Copy)]
+pub struct Span {
+    pub start: usize,
+    pub width: usize,
+}
+
+impl Span {
+    pub const ALL: Self = Self { start: 0, width: usize::MAX };
 }
 
 impl<'a> Call<'a> {
@@ -25,7 +37,7 @@ impl<'a> Call<'a> {
     /// units of `unit` bytes (1 for a stream).
     pub fn lanes(self, state_size: usize, unit: usize) -> Result<Vec<Lane<'a>>> {
         let count = self.count_lanes(state_size)?;
-        let Self { mut states, mut data, mut out, stride, .. } = self;
+        let Self { mut states, mut data, mut out, stride, span, .. } = self;
         let stride = if stride == 0 { out.len() } else { stride };
         if stride.saturating_mul(count) < out.len() {
             refuse!("{count} lanes of {stride} bytes do not cover the input's {}", out.len());
@@ -33,14 +45,19 @@ impl<'a> Call<'a> {
         let mut lanes = Vec::with_capacity(count);
         for _ in 0..count {
             let length = stride.min(out.len());
-            if length % unit != 0 {
+            let start = span.start.min(length);
+            let width = span.width.min(length - start);
+            if start % unit != 0 || width % unit != 0 {
                 refuse!("the input must be whole blocks of {unit} bytes");
             }
             let lane;
             (lane, data) = data.split_at(length.min(data.len()));
             let (state, lane_out) =
                 (take_front(&mut states, state_size), take_front(&mut out, length));
-            lanes.push(Lane { state, data: lane, out: lane_out });
+            let mut lane = Lane { state, data: lane, out: lane_out };
+            lane.advance(start);
+            lane.truncate(width);
+            lanes.push(lane);
         }
         Ok(lanes)
     }

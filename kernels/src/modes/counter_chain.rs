@@ -3,7 +3,7 @@
 //! A message is three steps. Before the chains, a [`Framing`] has the counter and the IVs. The
 //! chains run anywhere. After them, it makes or checks the final block and the MAC.
 
-use super::call::Call;
+use super::call::{Call, Span};
 use super::cbc::{decrypt_lane, encrypt_lanes};
 use super::ctr::{CC_FIXED_BITS, Counter};
 use crate::low::{Backend, Keyed, xor};
@@ -119,28 +119,6 @@ impl<const B: usize> Framing<B> {
     }
 }
 
-/// The middle step in parts: encrypt `width` bytes of each chain, from its byte `start`. `data` is
-/// empty if the plaintext lies in `out`.
-pub fn encrypt_span<const B: usize>(
-    backend: &Backend<B>,
-    key: &[u8],
-    states: &mut [u8],
-    (data, out): (&[u8], &mut [u8]),
-    stride: usize,
-    (start, width): (usize, usize),
-) -> Result<()> {
-    if start % B != 0 || width % B != 0 || !(data.is_empty() || data.len() == out.len()) {
-        refuse!("a span is whole blocks, of an input as long as the output");
-    }
-    let mut lanes = Call { key, states, data, out, stride }.lanes(B, B)?;
-    for lane in &mut lanes {
-        lane.advance(start.min(lane.out.len()));
-        lane.truncate(width);
-    }
-    encrypt_lanes(&mut *backend.forward(key)?, &mut lanes);
-    Ok(())
-}
-
 /// All three steps here: fill `out` with the head, the chains, the final block and the MAC.
 pub fn encrypt<const B: usize>(
     backend: &Backend<B>,
@@ -161,7 +139,10 @@ pub fn encrypt<const B: usize>(
 
     let (mut head_and_ivs, stride) = (framing.head_and_ivs, framing.stride());
     let states = head_and_ivs[1..=framing.chains].as_flattened_mut();
-    encrypt_lanes(&mut *framing.cipher, &mut Call { key, states, data, out, stride }.lanes(B, B)?);
+    encrypt_lanes(
+        &mut *framing.cipher,
+        &mut Call { key, states, data, out, stride, span: Span::ALL }.lanes(B, B)?,
+    );
     ending.copy_from_slice(framing.seal(states, rest)?.as_flattened());
     Ok(())
 }
@@ -193,7 +174,7 @@ pub fn decrypt<const B: usize>(
         let (out, last) = out.split_at_mut(data.len());
         let (states, stride) = (states.as_flattened_mut(), framing.stride());
         states.copy_from_slice(framing.ivs());
-        for lane in (Call { key, states, data, out, stride }).lanes(B, B)? {
+        for lane in (Call { key, states, data, out, stride, span: Span::ALL }).lanes(B, B)? {
             decrypt_lane(&mut *framing.cipher, lane);
         }
         last.copy_from_slice(&rest);

@@ -2,6 +2,7 @@
 
 use super::call::{BATCH_BYTES, Call};
 use crate::Result;
+use crate::low::machine::{to_block, to_number};
 use crate::low::{Backend, BlockCipher, Lane, Tuned, xor_into};
 
 /// The top bits of Counter Chain's counter hold the number of processes, and never change.
@@ -34,8 +35,7 @@ pub struct Counter<const B: usize> {
 
 impl<const B: usize> Counter<B> {
     pub fn new(block: &[u8; B], fixed_bits: usize) -> Self {
-        let value = block.iter().fold(0, |value, byte| (value << 8) | u128::from(*byte));
-        Self { value, mask: u128::MAX >> (128 - 8 * B + fixed_bits) }
+        Self { value: to_number(block), mask: u128::MAX >> (128 - 8 * B + fixed_bits) }
     }
 
     pub fn plus(self, blocks: usize) -> Self {
@@ -44,7 +44,7 @@ impl<const B: usize> Counter<B> {
     }
 
     pub fn block(self) -> [u8; B] {
-        *self.value.to_be_bytes().last_chunk().expect("a block has at most 16 bytes")
+        to_block(self.value)
     }
 }
 

@@ -10,6 +10,7 @@ mod ecb;
 mod ecsc;
 mod interleave;
 mod ofb;
+pub mod program;
 mod sector;
 #[cfg(test)]
 mod tests;
@@ -18,6 +19,7 @@ mod tweaked;
 mod twins;
 
 use self::call::Call;
+pub use self::call::Span;
 use self::tweaked::{XE, XEX};
 use crate::low::pool::PooledBuffer;
 use crate::low::{Backend, MAX_SECTOR_BYTES, backends};
@@ -88,23 +90,31 @@ impl Request<'_> {
     /// Advance the lanes whose `states` lie end to end over `data`.
     pub fn run(self, states: &mut [u8], data: &[u8], out: Option<&mut [u8]>) -> Result<()> {
         let Some(out) = out else { return self.discard(states, data) };
-        if out.len() != data.len() {
-            refuse!("the output has {} bytes but the input has {}", out.len(), data.len());
-        }
-        self.dispatch(states, data, out)
+        self.run_span(states, Some(data), out, Span::ALL)
     }
 
-    /// As `run`, with the output in the input's place. That halves the traffic to memory.
-    pub fn run_in_place(self, states: &mut [u8], buffer: &mut [u8]) -> Result<()> {
-        if !IN_PLACE.contains(&self.kernel) {
-            refuse!("the output buffer overlaps the input");
-        }
-        self.dispatch(states, &[], buffer)
-    }
-
-    fn dispatch(self, states: &mut [u8], data: &[u8], out: &mut [u8]) -> Result<()> {
-        let call = Call { key: self.key, states, data, out, stride: self.stride };
+    /// As `run`, over one span of each lane. Without `data`, the output takes the input's place in
+    /// `out`, which halves the traffic to memory.
+    pub fn run_span(
+        self,
+        states: &mut [u8],
+        data: Option<&[u8]>,
+        out: &mut [u8],
+        span: Span,
+    ) -> Result<()> {
+        let data = match data {
+            Some(data) if data.len() == out.len() => data,
+            Some(data) => {
+                refuse!("the output has {} bytes but the input has {}", out.len(), data.len())
+            }
+            None if IN_PLACE.contains(&self.kernel) => &[],
+            None => refuse!("the output buffer overlaps the input"),
+        };
+        let call = Call { key: self.key, states, data, out, stride: self.stride, span };
+        let traced = self.kernel.starts_with(program::PREFIX);
         match self.cipher {
+            "aes" if traced => program::run(self.kernel, backends::aes(self.backend)?, call),
+            "des" if traced => program::run(self.kernel, backends::des(self.backend)?, call),
             "aes" => aes_kernel(self.kernel)?(backends::aes(self.backend)?, call),
             "des" => block_kernel(self.kernel)?(backends::des(self.backend)?, call),
             "ecsc" => ecsc::run(self.kernel, self.backend, call),

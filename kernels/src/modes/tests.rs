@@ -1,6 +1,6 @@
 //! Every kernel on every back end against its twin, on seeded inputs.
 
-use super::{Request, twins};
+use super::{Request, Span, twins};
 use crate::low::backends;
 
 /// SplitMix64.
@@ -78,7 +78,7 @@ fn compare(request: Request, mut states: Vec<Vec<u8>>, data: &[u8]) {
         assert!(after == states.concat(), "wrong states from {case:?}");
         if kernel == "cbc-encrypt" {
             let (mut again, mut buffer) = (before.clone(), data.to_vec());
-            request.run_in_place(&mut again, &mut buffer).unwrap();
+            request.run_span(&mut again, None, &mut buffer, Span::ALL).unwrap();
             assert!((again, buffer) == (after, out), "{case:?} differs in place");
         }
     }

@@ -3,12 +3,14 @@
 mod cbc;
 mod columns;
 mod feedback;
+mod machine;
 mod parallel;
 mod rounds;
 mod simd;
 
 use self::rounds::{DEPTH, Schedule};
 use self::simd::{Simd, Xmm, Ymm, Zmm};
+use super::machine::Code;
 use super::{Backend, Block, BlockCipher, Lane, Tuned};
 
 pub const VAES512: Backend<16> = backend::<Zmm>("vaes512");
@@ -19,6 +21,9 @@ pub const AESNI: Backend<16> = backend::<Xmm>("aesni");
 pub const EMULATED_VAES512: Backend<16> = backend::<simd::emulated::Emulated<Zmm>>("emulated512");
 #[cfg(test)]
 pub const EMULATED_VAES256: Backend<16> = backend::<simd::emulated::Emulated<Ymm>>("emulated256");
+
+/// So few chains wait on latency at any width, and narrow vectors need no gathering.
+const FEW_CHAINS: usize = 2;
 
 const fn backend<S: Simd>(name: &'static str) -> Backend<16> {
     Backend {
@@ -90,11 +95,20 @@ impl<S: Simd> Tuned for Aes<S> {
     }
 
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
-        // So few chains wait on latency at any width, and narrow vectors need no gathering.
-        if lanes.len() <= 2 {
+        if lanes.len() <= FEW_CHAINS {
             cbc::encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes / 16);
         } else {
             cbc::encrypt(self.cpu, self.round_keys(), lanes, bytes / 16);
+        }
+    }
+
+    fn run_code(&mut self, code: &Code, lanes: &mut [Lane], bytes: usize) {
+        let inverse = self.inverse.get_or_insert_with(|| self.forward.inverse(self.cpu.narrow()));
+        let keys = [self.forward.keys(), inverse.keys()];
+        if lanes.len() <= FEW_CHAINS {
+            machine::run(self.cpu.narrow(), keys, code, lanes, bytes / 16);
+        } else {
+            machine::run(self.cpu, keys, code, lanes, bytes / 16);
         }
     }
 
