@@ -24,10 +24,17 @@ from .common.errors import AuthenticationError, ClusterError, CounterchainError
 from .common.version import VERSION
 
 __version__ = VERSION
-__all__ = ["AuthenticationError", "ClusterError", "Coordinator", "CounterchainError", "open_disk"]
+__all__ = [
+    "AuthenticationError",
+    "BlockMode",
+    "ClusterError",
+    "Coordinator",
+    "CounterchainError",
+    "open_disk",
+]
 
 if TYPE_CHECKING:
-    from .coordinator import Coordinator, open_disk
+    from .coordinator import BlockMode, Coordinator, open_disk
 else:
 
     def __getattr__(name: str) -> object:

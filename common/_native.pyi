@@ -8,6 +8,11 @@ from typing_extensions import Buffer
 IN_PLACE: Sequence[str]
 """The kernels that can put their output in their input's place."""
 
+MAX_STATE_BLOCKS: int
+MAX_STEP_OPERATIONS: int
+MAX_OPERATIONS: int
+"""A trace's limits: on a step's state and operations, and on the operations of any other."""
+
 def run(
     kernel: str,
     cipher: str,
@@ -17,6 +22,7 @@ def run(
     data: Buffer,
     out: Buffer | None,
     stride: int,
+    span: tuple[int, int] | None = None,
     /,
 ) -> bytes:
     """Advance some lanes over `data`, and return their new states.
@@ -25,23 +31,16 @@ def run(
     `data[j * stride : (j + 1) * stride]`, so the last lanes may be short or empty. A stride of 0
     gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it, except
     that a kernel in `IN_PLACE` can be given one object for both. With `None` the output is dropped.
+    Given an `out`, a `span` limits each lane to some of its bytes: from which, and how many.
 
     docs/kernels.md lists the kernels with their keys and states.
     """
 
-def encrypt_span(
-    cipher: str,
-    backend: str | None,
-    key: bytes,
-    states: bytes,
-    data: Buffer,
-    out: Buffer,
-    stride: int,
-    start: int,
-    width: int,
-    /,
-) -> bytes:
-    """As `run` with `cbc-encrypt`, over only `width` bytes of each chain, from its `start`."""
+def evaluate(text: str, cipher: str, backend: str | None, key: bytes, inputs: bytes, /) -> bytes:
+    """Run a trace once. Its outputs lie end to end, as its inputs do."""
+
+def cyclic_values(text: str, /) -> list[int]:
+    """The values of a step that depend on their own counterparts in earlier steps."""
 
 class Framing:
     """All that one Counter Chain message has besides its CBC chains, which may run anywhere."""

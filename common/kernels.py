@@ -11,6 +11,7 @@ from .errors import CounterchainError, no_thread
 from .ranges import Data
 
 TAG_BYTES = 16
+PROGRAM = "program "
 
 Seek = Callable[[bytes, Data, int], bytes]
 """A lane's state at some offset in its data, given its state at the start."""
@@ -61,13 +62,27 @@ class Kernel(NamedTuple):
     """Otherwise a lane can be cut at any multiple of this many bytes."""
     seek: Seek | None = None
     """If it can start in mid-lane, the parts of one lane need not wait for each other."""
+    summed: bytes = b""
+    """Masks the bytes of a state that are a sum. `seek` leaves them zero, and `join` adds them."""
 
     def __repr__(self) -> str:
         return f"<{self.name} over {self.cipher}>"
 
     @property
+    def traced(self) -> bool:
+        """Whether its name is the program of a user's own mode."""
+        return self.name.startswith(PROGRAM)
+
+    @property
+    def passes(self) -> int:
+        """About how many times it goes through the cipher, or does as much other work."""
+        if not self.traced:
+            return 1
+        return max(1, self.name.count("crypt"), self.name.count(";") // 8)
+
+    @property
     def cost(self) -> int:
-        return cost_of(self.cipher, self.backend)
+        return cost_of(self.cipher, self.backend) * self.passes
 
     @property
     def in_place(self) -> bool:
@@ -75,12 +90,17 @@ class Kernel(NamedTuple):
         return self.name in _native.IN_PLACE and (not self.tagging or self.tagging.of_output)
 
     def run(
-        self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
+        self,
+        states: bytes,
+        data: bytes | memoryview,
+        out: memoryview | None,
+        stride: int = 0,
+        span: tuple[int, int] | None = None,
     ) -> bytes:
-        """Advance lanes on this thread, and return their new states."""
+        """Advance lanes on this thread, and return their new states. See `_native.run`."""
         name, cipher, key, backend = self[:4]
         try:
-            return _native.run(name, cipher, backend, key, states, data, out, stride)
+            return _native.run(name, cipher, backend, key, states, data, out, stride, span)
         except ValueError as error:
             raise refusal(error) from None
         except MemoryError as error:
@@ -98,6 +118,14 @@ class Kernel(NamedTuple):
         if tagging.of_output:
             ciphertext = out = _native.scratch(len(data)) if out is None else out
         return self.run(states, data, out, stride), tagging.tags(ciphertext, stride, lanes)
+
+    def join(self, earlier: bytes | bytearray, later: bytes) -> bytes:
+        """Lanes' states after two parts, given the states after each."""
+        if not self.summed:
+            return later
+        masks = self.summed * (len(later) // len(self.summed))
+        sums = int.from_bytes(earlier) & int.from_bytes(masks)
+        return (sums ^ int.from_bytes(later)).to_bytes(len(later))
 
     def apply(self, state: bytes, data: bytes) -> bytes:
         """The output for a few blocks that are not worth a task."""

@@ -27,6 +27,8 @@ from .runtime.runner import Runner
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
+    from ..common.modes.own.block_mode import BlockMode
+
 
 class _Warnings(Watcher):
     def warn(self, message: str) -> None:
@@ -174,7 +176,7 @@ class Coordinator:
         self,
         data: "Buffer",
         *,
-        mode: str | None = None,
+        mode: "str | BlockMode | None" = None,
         key: "Buffer | None" = None,
         cipher: str | None = None,
         iv: "Buffer | None" = None,
@@ -190,8 +192,9 @@ class Coordinator:
     ) -> bytes | memoryview:
         """A mode's exact bytes. Only `ccm` authenticates them: this is for study.
 
-        The keywords are the options of `counterchain raw`, and `mode` and `key` are required. The
-        result is bytes or, given a large enough writable buffer as `out`, a view of what it filled.
+        The keywords are the options of `counterchain raw`, and `mode` and `key` are required. A
+        mode is a built-in one's name, or a `BlockMode`. The result is bytes or, given a large
+        enough writable buffer as `out`, a view of what it filled.
         """
         settings = _given(others, sector_size, first_sector, buffer_size)
         chosen, request = prepare(
@@ -203,7 +206,7 @@ class Coordinator:
         self,
         data: "Buffer",
         *,
-        mode: str | None = None,
+        mode: "str | BlockMode | None" = None,
         key: "Buffer | None" = None,
         cipher: str | None = None,
         iv: "Buffer | None" = None,

@@ -4,12 +4,15 @@ It says what the bytes mean. Where they lie and who computes them is the job's b
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
 
 from ..errors import AuthenticationError
 from ..kernels import Kernel, Seek
 from ..ranges import Data, Reader
 from ..watcher import Watcher
+
+if TYPE_CHECKING:
+    from .own.trace import Traces
 
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
@@ -56,6 +59,8 @@ class Chains:
 
         self.last_states = bytearray(states)
         """Once they have run: their states, end to end."""
+        if kernel.summed:  # Every part of a sum starts from zero.
+            self.states = kernel.join(states, states)
         self.tags = b""
         """And their tags, if the kernel makes any."""
 
@@ -67,9 +72,14 @@ class Job(Reader, Protocol):
     """A mode's view of its input and its output. It must write and release in order of offset."""
 
     watcher: Watcher
+    staged: bool
+    """Whether none of the output is seen unless the job succeeds."""
 
     def whole(self) -> Data:
         """All of the input, to slice at will. A stream is buffered, up to a limit."""
+
+    def spooled(self) -> Data:
+        """The same with no limit: a long stream goes to a temporary file."""
 
     def chunks(self, unit: int) -> Iterator[Data]:
         """The input in order: at least one chunk, and all but the last of whole `unit`s."""
@@ -87,7 +97,10 @@ class Job(Reader, Protocol):
         """Let their output be seen, now that it is known to be right."""
 
     def reserve(self, size: int) -> None:
-        """Announce the output's length before writing, where it differs from the input's."""
+        """Announce the output's length before writing, where it differs from the input's.
+
+        Once all chains have run, a further call may lengthen it.
+        """
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
         """Put out bytes that the mode made itself."""
@@ -139,10 +152,11 @@ class Mode(NamedTuple):
     name: str
     encrypt: Plan
     decrypt: Plan
+    summary: str = ""
     keys: Mapping[str, tuple[int, ...]] = KEY_BYTES
     """The ciphers that it runs over, the default first, each with its key lengths."""
     iv_bytes: range | tuple[int, ...] | None = None
-    """The IV's lengths: one block unless given, and `(0,)` where it takes none."""
+    """The IV's lengths, unless it is one state: `(0,)` where it takes none."""
     iv_optional: bool = False
     """Whether the ciphertext carries the IV, so that a random one will do."""
     always_pads: bool = False
@@ -151,3 +165,14 @@ class Mode(NamedTuple):
     """Why it needs `--insecure`, if it does."""
     encrypt_directly: DirectCall | None = None
     decrypt_directly: DirectCall | None = None
+    traces: "Traces | None" = None
+    """What a user's own mode is made of."""
+    file: str = ""
+    """And where it came from, if a command loaded it."""
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+    def iv_sizes(self, cipher: str) -> range | tuple[int, ...]:
+        blocks = self.traces.state_blocks if self.traces else 1
+        return self.iv_bytes or (blocks * BLOCK_BYTES[cipher],)

@@ -18,4 +18,4 @@ def decrypt(job: Job, request: Request) -> None:
     decrypt_blocks(job, request, request.kernel("cbc-decrypt", seek=seek))
 
 
-CBC = Mode("cbc", encrypt, decrypt)
+CBC = Mode("cbc", encrypt, decrypt, "Cipher block chaining: one serial chain.")

@@ -93,6 +93,7 @@ CC = Mode(
     "cc",
     encrypt,
     decrypt,
+    "Counter Chain: up to 16 CBC chains, and a MAC over their tails.",
     iv_optional=True,
     always_pads=True,
     encrypt_directly=encrypt_directly,

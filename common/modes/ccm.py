@@ -79,4 +79,11 @@ def decrypt(job: Job, request: Request) -> None:
     job.write(message.whole, rest)
 
 
-CCM = Mode("ccm", encrypt, decrypt, keys={"aes": KEY_BYTES["aes"]}, iv_bytes=range(7, 14))
+CCM = Mode(
+    "ccm",
+    encrypt,
+    decrypt,
+    "Counter mode with a CBC-MAC, which authenticates.",
+    keys={"aes": KEY_BYTES["aes"]},
+    iv_bytes=range(7, 14),
+)

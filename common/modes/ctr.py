@@ -23,4 +23,11 @@ def crypt_directly(request: Request, data: memoryview, allocate: Allocate) -> No
     request.kernel("ctr").run(request.iv, data, allocate(len(data)))
 
 
-CTR = Mode("ctr", crypt, crypt, encrypt_directly=crypt_directly, decrypt_directly=crypt_directly)
+CTR = Mode(
+    "ctr",
+    crypt,
+    crypt,
+    "Counter mode: every block in parallel.",
+    encrypt_directly=crypt_directly,
+    decrypt_directly=crypt_directly,
+)

@@ -17,5 +17,10 @@ def decrypt(job: Job, request: Request) -> None:
 
 
 ECB = Mode(
-    "ecb", encrypt, decrypt, iv_bytes=(0,), weakness="shows which blocks of a message are equal"
+    "ecb",
+    encrypt,
+    decrypt,
+    "Electronic code book: every block alone.",
+    iv_bytes=(0,),
+    weakness="shows which blocks of a message are equal",
 )

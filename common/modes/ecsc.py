@@ -21,6 +21,7 @@ ECSC = Mode(
     "ecsc",
     crypt,
     crypt,
+    "A reconstruction of ECSC-128, a broken stream cipher on an elliptic curve.",
     keys={"ecsc": (16,)},
     iv_bytes=(16,),
     weakness="is a reconstruction of a broken cipher: 80 known bytes give away its key",

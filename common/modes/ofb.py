@@ -8,4 +8,4 @@ def crypt(job: Job, request: Request) -> None:
     job.run(Chains(kernel, request.iv, job.chunks(kernel.unit)))
 
 
-OFB = Mode("ofb", crypt, crypt)
+OFB = Mode("ofb", crypt, crypt, "Output feedback: one serial keystream.")

@@ -17,17 +17,34 @@ def pad(rest: bytes, block: int) -> bytes:
     return rest + bytes([missing]) * missing
 
 
-def unpad(final: bytes, uses_iv: bool) -> bytes:
-    """What a final block holds of the message. The IV affects only a message's first block."""
+def unpad(final: bytes, uses_iv: bool, chained: bool = False) -> bytes:
+    """What a final block holds of the message. The flags say what else could be wrong."""
     unpadder = PKCS7(8 * len(final)).unpadder()
     try:
         return unpadder.update(final) + unpadder.finalize()
     except ValueError:
         raise AuthenticationError(
             "the padding is wrong",
-            f"check the key, {'the IV, ' if uses_iv else ''}--mode and --cipher, and give --no-pad "
-            "if it was encrypted so; otherwise it was cut short",
+            f"check the key, {'the IV, ' * uses_iv}{'--chains, ' * chained}--mode and --cipher, "
+            "and give --no-pad if it was encrypted so; otherwise it was cut short",
         ) from None
+
+
+def check_unpadded(rest: bytes, request: Request) -> None:
+    """`rest` is the plaintext past the whole blocks."""
+    if rest and not request.pad:
+        raise CounterchainError(
+            f"the input is not a whole number of {request.block}-byte blocks", "leave out --no-pad"
+        )
+
+
+def check_ciphertext(chunk: Data, request: Request) -> None:
+    if len(chunk) % request.block:
+        raise wrong_length(f"the ciphertext is not a whole number of {request.block}-byte blocks")
+    if request.pad and not chunk:
+        raise AuthenticationError(
+            "the ciphertext is empty", "even an empty message pads to a block"
+        )
 
 
 def encrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:
@@ -39,10 +56,7 @@ def encrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:
         for chunk in job.chunks(block):
             whole = len(chunk) - len(chunk) % block
             end, rest = end + whole, bytes(chunk[whole:])
-            if rest and not request.pad:
-                raise CounterchainError(
-                    f"the input is not a whole number of {block}-byte blocks", "leave out --no-pad"
-                )
+            check_unpadded(rest, request)
             yield chunk[:whole]
 
     if job.size is not None and request.pad:
@@ -62,12 +76,7 @@ def decrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:
         assert kernel.seek
         for chunk, following in pairwise(chain(job.chunks(block), [None])):
             assert chunk is not None
-            if len(chunk) % block:
-                raise wrong_length(f"the ciphertext is not a whole number of {block}-byte blocks")
-            if request.pad and not chunk:
-                raise AuthenticationError(
-                    "the ciphertext is empty", "even an empty message pads to a block"
-                )
+            check_ciphertext(chunk, request)
             size = len(chunk) - block if request.pad and following is None else len(chunk)
             end, state = end + size, kernel.seek(state, chunk, size)
             if size < len(chunk):

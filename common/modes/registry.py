@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, SupportsIndex
 from .. import _native
 from ..arguments import checked_bytes, integer_in
 from ..errors import CounterchainError
-from .base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request
+from .base import MAX_PROCESSES, Mode, Request
 from .cbc import CBC
 from .cc import CC
 from .ccm import CCM
@@ -21,6 +21,8 @@ from .tweakable_ofb import XE_OFB, XEX_OFB
 if TYPE_CHECKING:
     from typing_extensions import Buffer
 
+    from .own.block_mode import BlockMode
+
 MODES = {
     mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, XEX_OFB, XE_OFB, SECTOR_CBC, ECSC)
 }
@@ -29,7 +31,7 @@ _PROCESSES = range(1, MAX_PROCESSES + 1)
 
 
 def prepare(
-    mode: str | None = None,
+    mode: "str | BlockMode | Mode | None" = None,
     key: "Buffer | None" = None,
     cipher: str | None = None,
     iv: "Buffer | None" = None,
@@ -46,9 +48,8 @@ def prepare(
         raise CounterchainError("`mode` is missing", f"choose {_either(MODES)}")
     if key is None:
         raise CounterchainError("`key` is missing", "pass the cipher's key, as bytes")
-    if mode not in MODES:
-        raise CounterchainError(f"there is no mode {mode!r}", f"choose {_either(MODES)}")
-    chosen = MODES[mode]
+    chosen = find(mode)
+    mode = chosen.name
     cipher = cipher or next(iter(chosen.keys))
     if cipher not in chosen.keys:
         raise CounterchainError(f"{mode} does not run over {cipher}", f"use {_either(chosen.keys)}")
@@ -79,6 +80,25 @@ def prepare(
     )
 
 
+def find(mode: "str | BlockMode | Mode") -> Mode:
+    """A string is only ever a name: a program that passes one on must not come to run a file."""
+    if isinstance(mode, str) and mode in MODES:
+        return MODES[mode]
+    if isinstance(mode, Mode):
+        return mode
+    from .own.block_mode import BlockMode, mode_of
+
+    if isinstance(mode, BlockMode):
+        return mode_of(mode)
+    if str(mode).endswith(".py"):
+        raise CounterchainError(
+            f"`mode` is a file's name, {mode}", "import that file, and pass its BlockMode"
+        )
+    raise CounterchainError(
+        f"there is no mode {mode!r}", f"choose {_either(MODES)}, or pass a BlockMode"
+    )
+
+
 def check_processes(processes: SupportsIndex | None) -> int:
     if processes is None:
         return MAX_PROCESSES
@@ -102,7 +122,7 @@ def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:
 
 
 def _iv(mode: Mode, cipher: str, iv: "Buffer | None") -> bytes:
-    sizes = mode.iv_bytes or (BLOCK_BYTES[cipher],)
+    sizes = mode.iv_sizes(cipher)
     if iv is None and mode.iv_optional:
         return os.urandom(sizes[0])
     iv = b"" if iv is None else checked_bytes(iv, "IV")

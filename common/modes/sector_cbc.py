@@ -82,6 +82,7 @@ SECTOR_CBC = Mode(
     "sector-cbc",
     partial(crypt, ENCRYPT),
     partial(crypt, DECRYPT),
+    "A CBC chain for each sector of a disk, with an IV from its number.",
     keys={"aes": (32, 48, 64)},
     iv_bytes=(0,),
     settings=(SECTOR_SIZE, FIRST_SECTOR),

@@ -46,7 +46,10 @@ def crypt(variant: str, job: Job, request: Request) -> None:
 
 def _mode(variant: str) -> Mode:
     plan = partial(crypt, variant)
-    return Mode(f"{variant}-ofb", plan, plan, {"aes": (2 * HALF_KEY,)}, settings=(BUFFER_SIZE,))
+    summary = f"Tweakable OFB: the sum of two keystreams, each from an {variant.upper()} chain."
+    return Mode(
+        f"{variant}-ofb", plan, plan, summary, {"aes": (2 * HALF_KEY,)}, settings=(BUFFER_SIZE,)
+    )
 
 
 XEX_OFB, XE_OFB = _mode("xex"), _mode("xe")

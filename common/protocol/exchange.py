@@ -15,7 +15,7 @@ _Runner = Callable[[Task], Result]
 
 def encode_task(task: Task, id: int, digest_key: bytes = b"") -> tuple[wire.Run, memoryview | None]:
     """The message for a task, and its payload unless the worker reads the data itself."""
-    name, cipher, key, backend, tagging, _, _ = task.kernel
+    name, cipher, key, backend, tagging = task.kernel[:5]
     lanes = task.states, task.stride, task.lanes.start, len(task.lanes)
     fields = id, name, cipher, backend or "", key, *lanes, task.keep_output, 0.0
     run = wire.Run(*fields, *(tagging or ()))

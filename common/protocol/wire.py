@@ -18,7 +18,7 @@ MAX_LANES = 256
 MAX_CORES = 4096
 MAX_HOLD = 600.0
 MIN_SHARE = 0.001
-FEATURES = ("digest", "share")
+FEATURES = ("digest", "share", "program")
 """What this release's workers can do that the first one's cannot."""
 
 _ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.

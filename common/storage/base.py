@@ -14,6 +14,7 @@ from ..watcher import Watcher
 STREAM_LIMIT = 2 << 30
 """The most that is buffered for a mode that must know its input's length."""
 
+_SPOOL_FROM = 16 << 20
 _PIPES = stat.S_IFIFO, stat.S_IFSOCK
 
 
@@ -41,6 +42,10 @@ class Input(_Open, ABC):
     @abstractmethod
     def whole(self) -> Data:
         """All of it, to slice at will."""
+
+    def spooled(self) -> Data:
+        """The same, in little memory however long it is."""
+        return self.whole()
 
     def is_empty(self) -> bool:
         """Whether it had no bytes at all. A stream may have to wait for its first."""
@@ -106,6 +111,17 @@ class StreamInput(Input):
                     "give it a file, or use `counterchain encrypt`, which streams",
                 )
         return memoryview(data)
+
+    def spooled(self) -> Data:
+        if len(part := self.read(_SPOOL_FROM)) < _SPOOL_FROM:
+            return part
+        from .spool import Spool
+
+        spool = Spool()
+        while part:
+            spool.append(part)
+            part = self.read(1 << 20)
+        return Range(spool, 0, spool.size)
 
 
 class Output(_Open, Store):

@@ -15,6 +15,7 @@ class Memory(Storage, Output):
     in_memory = True
     _size = 0
     _view: memoryview | None = None
+    _own: io.BytesIO
     _committed = False
 
     def __init__(self, buffer: memoryview | None = None) -> None:
@@ -28,6 +29,17 @@ class Memory(Storage, Output):
 
     def reserve(self, size: int) -> None:
         self._size = size
+        if self._view is None or len(self._view) == size:
+            return
+        if self._buffer is not None:
+            self.allocate(size)
+            return
+        more = bytes(size - len(self._view))
+        self._view.release()
+        self._own = io.BytesIO(self._own.getvalue())  # A copy only if a task still has a view.
+        self._own.seek(0, io.SEEK_END)
+        self._own.write(more)
+        self._view = self._own.getbuffer()
 
     def at(self, offset: int, size: int) -> memoryview:
         return (self._view or self.allocate(self._size))[offset : offset + size]

@@ -9,6 +9,8 @@ from typing import Any
 import click
 
 from ...common.errors import CounterchainError
+from ...common.modes.base import Mode
+from ...common.modes.registry import MODES
 from ...common.storage.files import File
 from ..hooks import CHECKS, CustomCoordinator, ExecutorConfig
 from .terminal import Terminal
@@ -20,6 +22,24 @@ _DEVICES = "/dev/stdin", "/dev/stdout"
 
 ANY_PATH = click.Path(readable=False)
 """Opening it gives a better error than click's."""
+
+
+class ModeChoice(click.Choice):  # type: ignore[type-arg, unused-ignore]
+    """A built-in mode's name, or a Python file, which is run to get the user's own."""
+
+    def __init__(self) -> None:
+        super().__init__(list(MODES), case_sensitive=False)
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Mode:
+        if isinstance(value, Mode):
+            return value
+        if value.lower().endswith(".py"):
+            from ...common.modes.own.mode_file import load
+
+            return load(value)
+        if value.lower() not in MODES:
+            self.fail(f"{value!r} is not one of {', '.join(MODES)}, or a .py file.", param, ctx)
+        return MODES[value.lower()]
 
 
 def stacked(*decorators: Decorator) -> Decorator:

@@ -15,6 +15,7 @@ from ...common.platform.console import say
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .options import (
+    ModeChoice,
     check_option,
     coordinator_for,
     executor_options,
@@ -31,7 +32,13 @@ _CIPHERS = list({cipher: None for mode in MODES.values() for cipher in mode.keys
 _options = stacked(
     input_argument,
     output_option,
-    click.option("--mode", required=True, type=click.Choice(list(MODES), case_sensitive=False)),
+    click.option(
+        "--mode",
+        required=True,
+        type=ModeChoice(),
+        metavar="MODE",
+        help=f"One of {', '.join(MODES)}; or a Python file with your own.",
+    ),
     click.option(
         "--cipher",
         type=click.Choice(_CIPHERS, case_sensitive=False),
@@ -43,7 +50,7 @@ _options = stacked(
     ),
     click.option("--iv-hex", metavar="HEX", help="The IV or nonce. cc picks its own without."),
     processes_option,
-    click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc and ecb."),
+    click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc, ecb or your own mode."),
     *(
         click.option("--" + name.replace("_", "-"), type=int, metavar="N", help=setting.help)
         for name, setting in SETTINGS.items()
@@ -79,6 +86,8 @@ def encrypt(**arguments: Any) -> None:
           --key-file my.key notes.txt -o notes.raw
       counterchain raw encrypt --mode cbc --cipher des --insecure \\
           --key-hex 0123456789abcdef --iv-hex 0011223344556677 notes.txt -o notes.des
+      counterchain raw encrypt --mode my.py --key-file my.key \\
+          --iv-hex 000102030405060708090a0b0c0d0e0f notes.txt -o notes.mine
     """
     _run(True, **arguments)
 
@@ -107,6 +116,8 @@ def _run(
     **options: Any,
 ) -> None:
     files = {"source": source, "output": output, "cluster": config.cluster}
+    if path := options["mode"].file:
+        output.refuse_to_replace(File(path), "mode")
     if key_hex is not None and key_file is None:
         check_files(files)
         key = keys.from_hex(key_hex, "--key-hex")

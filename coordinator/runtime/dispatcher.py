@@ -225,6 +225,8 @@ class Dispatcher:
                 self.tell(events.Deferred(worker, refusal.id))
                 return
         failure = Failure(f"refused: {refusal.reason}", refusal.hint)
+        if submitted and task.kernel.traced and not self.roster.has_feature(worker, "program"):
+            failure = Failure("is too old to run a mode of your own", UPGRADE)
         self.tell(events.Refused(worker, refusal.id, failure))
 
     def _submitted(self, worker: int, number: int) -> tuple[Mailbox, Task, Placement] | None:

@@ -31,6 +31,7 @@ class Pipeline:
         watcher: Watcher,
     ) -> None:
         self.label, self.size, self.watcher = source.label, source.size, watcher
+        self.staged = output.staged
         self._session, self._window, self._source, self._output = session, window, source, output
         self._cutter = cutter = Cutter(executor, source, output, window.budget_bytes)
         self._fuses = executor.local or cutter.slots == 1
@@ -47,6 +48,9 @@ class Pipeline:
 
     def whole(self) -> Data:
         return self._source.whole()
+
+    def spooled(self) -> Data:
+        return self._window.blocking(self._source.spooled)
 
     def chunks(self, unit: int) -> Iterator[Data]:
         if self.size is not None:
@@ -65,7 +69,7 @@ class Pipeline:
             batches = (batch for turn in in_turn for batch in turn if batch)
         fed = any(isinstance(each.data, Chains) for each in chosen)
         for batch in self._flow(batches, 0 if fed else self._cutter.task_bytes):
-            if not self._output.staged:  # What goes out must be what an earlier pass verified.
+            if not self.staged:  # What goes out must be what an earlier pass verified.
                 self._source.check_unchanged()
             self._write_out(batch)
 
@@ -80,14 +84,14 @@ class Pipeline:
     def release(self, chains: Chains) -> None:
         if batch := self._withheld.pop(chains, None):
             self._write_out(batch)
-        elif not self._output.staged:  # It fed another chain, and was too long to keep.
+        elif not self.staged:  # It fed another chain, and was too long to keep.
             self.run(chains)
 
     def reserve(self, size: int) -> None:
         self._output.reserve(size)
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
-        if self._output.staged:
+        if self.staged:
             self._output.write(offset, data)
         else:
             self._window.blocking(self._output.write, offset, data)
@@ -106,7 +110,7 @@ class Pipeline:
 
     def _output_of(self, chains: Chains) -> Iterator[memoryview]:
         """For another chain to go over. A staged output can have it too, unverified as it is."""
-        offset = chains.offset if self._output.staged else None
+        offset = chains.offset if self.staged else None
         for batch in self._flow(self._cut(chains, feeds=True), self._cutter.task_bytes):
             for task in batch:
                 output = task.result.output if task.result else None
@@ -184,9 +188,10 @@ class Pipeline:
                 self._collect(wait=True)
             chains, result = task.chains, task.result
             size = len(result.states) // len(task.lanes)
-            chains.last_states[task.lanes.start * size : task.lanes.stop * size] = result.states
+            lanes = slice(task.lanes.start * size, task.lanes.stop * size)
+            chains.last_states[lanes] = task.kernel.join(chains.last_states[lanes], result.states)
             chains.tags += result.tags
-            if task.target or result.tags or (chains.offset is not None and self._output.staged):
+            if task.target or result.tags or (chains.offset is not None and self.staged):
                 self.watcher.advanced(task, result)
             else:
                 self.watcher.assisted(task, result)

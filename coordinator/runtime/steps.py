@@ -32,7 +32,8 @@ def _step_bytes(kernel: Kernel) -> int:
     """Whole blocks and sectors. Steps are long, since threads meet at the GIL between them."""
     if kernel.cipher == "ecsc" and kernel.backend == "textbook":
         return _LEAST_STEP
-    return _STEPS.get(kernel.backend or "", 8 << 20 if kernel.cipher == "aes" else 2 << 20)
+    step = _STEPS.get(kernel.backend or "", 8 << 20 if kernel.cipher == "aes" else 2 << 20)
+    return max(1, step // kernel.passes // _LEAST_STEP) * _LEAST_STEP
 
 
 class _InSteps(Kernel):
@@ -41,13 +42,18 @@ class _InSteps(Kernel):
     between_steps: Callable[[], None]
 
     def run(
-        self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
+        self,
+        states: bytes,
+        data: bytes | memoryview,
+        out: memoryview | None,
+        stride: int = 0,
+        span: tuple[int, int] | None = None,
     ) -> bytes:
         data, stride = (
             data if isinstance(data, memoryview) else memoryview(data),
             stride or len(data),
         )
-        if self.lanes > 1 and self.name == "cbc-encrypt":
+        if self.lanes > 1 and (self.name == "cbc-encrypt" or (self.traced and not self.seek)):
             return self._side_by_side(states, data, out, stride)
         size = len(states) // self.lanes
         return b"".join(
@@ -70,8 +76,8 @@ class _InSteps(Kernel):
     ) -> bytes:
         """Chains are fast only while a core interleaves them."""
         out = _native.scratch(len(data)) if out is None else out
-        cipher, width = (self.cipher, self.backend, self.key), self.step // self.lanes // 16 * 16
+        width = self.step // self.lanes // 16 * 16
         for at in range(0, stride, width):
             self.between_steps()
-            states = _native.encrypt_span(*cipher, states, data, out, stride, at, width)
+            states = super().run(states, data, out, stride, (at, width))
         return states

@@ -52,11 +52,11 @@ def test_steps_change_no_byte(monkeypatch, name, cipher, key, state, lanes, stri
     assert len(pauses) >= 5
 
 
-@pytest.mark.parametrize(("start", "width", "size"), [(8, 16, 64), (0, 8, 64), (0, 16, 48)])
-def test_a_span_is_checked(start, width, size):
-    chains = bytes(32), bytes(64), bytearray(size), 32
-    with pytest.raises(ValueError, match="span"):
-        _native.encrypt_span("aes", None, bytes(16), *chains, start, width)
+@pytest.mark.parametrize("span", [(8, 16), (0, 8)])
+def test_a_span_is_whole_blocks(span):
+    chains = bytes(32), bytes(64), bytearray(64), 32
+    with pytest.raises(ValueError, match="whole blocks"):
+        _native.run("cbc-encrypt", "aes", None, bytes(16), *chains, span)
 
 
 def test_the_pools_threads_drop_the_tasks_of_a_job_that_has_ended(monkeypatch):
