@@ -4,14 +4,16 @@ Each gives a tuple without repeats, whatever the letter case and spaces. Numbers
 names as they were typed.
 """
 
+import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count
 from typing import Any
 
 import click
 
-from ..common.modes.base import BLOCK_BYTES
+from ..common.modes.base import BLOCK_BYTES, Mode
 from ..common.modes.registry import MODES
 from ..common.platform.status_line import in_bytes
 from ..coordinator.cli.sizes import parse_size
@@ -46,7 +48,7 @@ class _List(click.ParamType, ABC):  # type: ignore[type-arg, unused-ignore]
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         if isinstance(value, tuple):
             return value
-        items = [" ".join(item.split()) for item in str(value).split(",") if item.strip()]
+        items = [item.strip() for item in str(value).split(",") if item.strip()]
         if not items:
             self.fail("the list is empty.", param, ctx)
         values: dict[Any, None] = {}
@@ -70,7 +72,7 @@ class Sizes(_List):
 
     def read(self, item: str) -> int:
         try:
-            size = parse_size(item.upper(), fractions=True)
+            size = parse_size(" ".join(item.upper().split()), fractions=True)
         except ValueError:
             raise ValueError("is not a size such as 512, 200kB, 1.5MB or 1GiB") from None
         if not 1 <= size <= self._limit:
@@ -104,5 +106,42 @@ class Names(_List):
         return item.lower()
 
 
-MODE_LIST = Names("mode", MODES)
+class Modes(_List):
+    """Built in, or from Python files. Each gets a name of its own that is safe in any table."""
+
+    sorts = False
+
+    def read(self, item: str) -> Mode:
+        if item.lower().endswith(".py"):
+            from ..common.modes.own.mode_file import load
+
+            return load(item)
+        if item.lower() not in MODES:
+            raise ValueError(f"is not a mode; choose from {', '.join(MODES)}, or a .py file")
+        return MODES[item.lower()]
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        named: dict[str, Mode] = {}
+        for mode in super().convert(value, param, ctx):
+            if not mode.file:
+                named[mode.name] = mode
+            elif all(mode.file != other.file for other in named.values()):
+                names = map(_plain, _names_for(mode))
+                name = next(it for it in names if it not in MODES and it not in named)
+                named[name] = mode._replace(name=name)
+        return tuple(named.values())
+
+
+def _names_for(mode: Mode) -> Iterator[str]:
+    yield mode.name
+    yield (with_file := f"{mode.name} ({os.path.basename(mode.file)})")
+    yield from (f"{with_file} {number}" for number in count(2))
+
+
+def _plain(name: str) -> str:
+    """Without what a list, a spreadsheet or a plot would take for its own syntax."""
+    return re.sub(r"[^\w .+()-]", "_", name).strip(" .+_-") or "mode"
+
+
+MODE_LIST = Modes()
 CIPHER_LIST = Names("cipher", BLOCK_BYTES)

@@ -14,9 +14,10 @@ import numpy as np
 
 from ...common import _native
 from ...common.errors import ClusterError, CounterchainError
-from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
+from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
+from ..modes.subject import trial_options
 from ..profiles import TUNED, Profile
 from .conditions import Run
 from .pinning import Pinned
@@ -172,7 +173,7 @@ class Lab:
         `options` go to the API, over those of `raw_options`: `backend=None` asks for the tuned one.
         The output must be what one thread of the tuned back end gives.
         """
-        options = self.raw_options(case) | options
+        options = self.raw_options(case, options.get("mode")) | options
         if self._outputs.shape[1] < (capacity := case.size_bytes + OVERHEAD_BYTES):
             self._outputs = np.empty((2, capacity), np.uint8)
         reference, out = self._outputs[:, :capacity]
@@ -197,16 +198,9 @@ class Lab:
             raise wrong_bytes(case, timing)
         return timing
 
-    def raw_options(self, case: Case) -> dict[str, Any]:
-        """The raw API's keywords for a case: the shortest key and IV, the profile's back end."""
-        mode, draw = MODES[case.mode], self.random("keys").randbytes
-        iv_bytes = min(mode.iv_bytes or [BLOCK_BYTES[case.cipher]])
-        return {
-            "mode": case.mode,
-            "cipher": case.cipher,
-            "key": draw(min(mode.keys[case.cipher])),
-            "iv": draw(iv_bytes) or None,
-            "processes": min(case.processes, MAX_PROCESSES),
-            "backend": self.backend,
-            "insecure": True,
-        }
+    def raw_options(self, case: Case, mode: Mode | None = None) -> dict[str, Any]:
+        """The raw API's keywords for a case, whose `mode` must be given unless it is built in."""
+        options = trial_options(
+            mode or MODES[case.mode], case.cipher, self.random("keys").randbytes
+        )
+        return options | {"processes": min(case.processes, MAX_PROCESSES), "backend": self.backend}

@@ -2,7 +2,7 @@
 
 import click
 
-from ...common.modes.base import MAX_PROCESSES
+from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...common.platform.status_line import StatusLine
 from ..lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
@@ -17,7 +17,7 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
     "--mode",
     "modes",
     type=MODE_LIST,
-    help="Modes of `raw`, such as cc,cbc. By default, the job of `encrypt`.",
+    help="Modes of `raw`, such as cc,cbc,my.py. By default, the job of `encrypt`.",
 )
 @click.option(
     "--size",
@@ -49,7 +49,7 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
 @click.option("--shared", is_flag=True, help="Workers read and write the files themselves.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 def simulate(
-    modes: tuple[str, ...] | None,
+    modes: tuple[Mode, ...] | None,
     sizes: tuple[int, ...],
     workers: tuple[int, ...],
     processes: tuple[int, ...] | None,

@@ -4,16 +4,17 @@ The mode, the cutter, the window, the checks and the scheduler are the product's
 storage and the transport are made up, so no kernel runs and the message takes no memory.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from random import Random
 from typing import Any, NamedTuple
 
 from ...common.errors import ClusterError, CounterchainError
-from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
+from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, Executor
 from ..lab.pinning import Pinned
+from ..modes.subject import trial_options
 from ..profiles import TUNED, Profile
 from .bounds import Bound
 from .costs import REFERENCE, Costs, measure_costs
@@ -35,6 +36,8 @@ class Job:
     workers: int
     mode: str | None = None
     """One of `raw`, in memory. None is the job of `encrypt`, between files."""
+    definition: Mode | None = field(default=None, compare=False)
+    """What that name means, unless it is built in."""
     cipher: str | None = None
     """By default, the mode's first."""
     processes: int = MAX_PROCESSES
@@ -44,8 +47,12 @@ class Job:
     """Whether task j goes to worker j, one at a time, as in the papers' experiments."""
 
     @property
+    def raw_mode(self) -> Mode:
+        return self.definition or MODES[self.mode or "cc"]
+
+    @property
     def cipher_name(self) -> str:
-        return self.cipher or (next(iter(MODES[self.mode].keys)) if self.mode else "aes")
+        return self.cipher or next(iter(self.raw_mode.keys))
 
 
 class Prediction(NamedTuple):
@@ -118,15 +125,6 @@ def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTra
 
 
 def raw_options(job: Job, profile: Profile) -> dict[str, Any]:
-    mode, cipher = MODES[job.mode or ""], job.cipher_name
-    return {
-        "mode": job.mode,
-        "cipher": cipher,
-        "key": bytes(range(min(mode.keys.get(cipher, [0])))),
-        "iv": bytes(min(mode.iv_bytes or [BLOCK_BYTES.get(cipher, 0)])) or None,
-        "processes": job.processes,
-        "backend": None
-        if profile.backend == TUNED or cipher not in BLOCK_BYTES
-        else profile.backend,
-        "insecure": True,
-    }
+    tuned = profile.backend == TUNED or job.cipher_name not in BLOCK_BYTES
+    options = {"processes": job.processes, "backend": None if tuned else profile.backend}
+    return trial_options(job.raw_mode, job.cipher_name) | options

@@ -5,8 +5,7 @@ from itertools import product
 from math import inf
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES
-from ...common.modes.registry import MODES
+from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
 from .prediction import Job
 
 MAX_WORKERS, MAX_SIZE, MAX_RUNS = 4096, 500 * 10**12, 1000
@@ -15,7 +14,7 @@ MAX_WORKERS, MAX_SIZE, MAX_RUNS = 4096, 500 * 10**12, 1000
 class Question:
     def __init__(
         self,
-        modes: Sequence[str],
+        modes: Sequence[Mode],
         ciphers: Sequence[str],
         sizes: Sequence[int],
         workers: Sequence[int],
@@ -34,7 +33,8 @@ class Question:
             for cipher, size in product(self._ciphers(mode, ciphers), sizes):
                 for asked, used, chains in layouts:
                     job = Job(
-                        mode=mode,
+                        mode=mode.name if mode else None,
+                        definition=mode,
                         cipher=cipher,
                         size_bytes=size,
                         workers=used,
@@ -51,22 +51,28 @@ class Question:
                 f"nothing is left to simulate: {'; '.join(self.notes)}", "change --mode or --cipher"
             )
 
-    def _ciphers(self, mode: str | None, asked: Sequence[str]) -> list[str]:
-        known = MODES[mode or "cc"].keys
+    def _ciphers(self, mode: Mode | None, asked: Sequence[str]) -> list[str]:
+        if not mode:
+            return list(asked)
+        known = mode.keys
         if not known.keys() & BLOCK_BYTES.keys():  # It is a cipher of its own.
             return list(known)
         for cipher in asked:
             if cipher not in known:
-                self.notes.append(f"{mode} does not run over {cipher}, so that is left out")
+                self.notes.append(f"{mode.name} does not run over {cipher}, so that is left out")
         return [cipher for cipher in asked if cipher in known]
 
-    def _layouts(self, mode: str | None) -> Iterator[tuple[int, int, int]]:
+    def _layouts(self, mode: Mode | None) -> Iterator[tuple[int, int, int]]:
         """The workers asked for, those used, and the chains. As in a sweep, a chain needs one."""
         most = _most_chains(mode) if mode else inf
         if most == inf and mode and self._processes:
-            self.notes.append(f"{mode} is cut to suit its workers, so --processes does not apply")
-        elif most < min(max(self._workers), *self._processes[-1:], inf):
-            self.notes.append(f"{mode} encrypts on {most:.0f} worker{'s' * (most > 1)} at most")
+            self.notes.append(
+                f"{mode.name} is cut to suit its workers, so --processes does not apply"
+            )
+        elif mode and most < min(max(self._workers), *self._processes[-1:], inf):
+            self.notes.append(
+                f"{mode.name} encrypts on {most:.0f} worker{'s' * (most > 1)} at most"
+            )
         for workers in self._workers:
             if most < inf:
                 for chains in self._processes or [workers]:
@@ -76,7 +82,7 @@ class Question:
                     yield workers, workers, chains
 
 
-def _most_chains(mode: str) -> float:
+def _most_chains(mode: Mode) -> float:
     from ..sweep.dry_run import useful_processes  # That package loads matplotlib.
 
-    return useful_processes(mode, next(iter(MODES[mode].keys)))
+    return useful_processes(mode, next(iter(mode.keys)))

@@ -1,11 +1,13 @@
 """`counterchain experiment sweep`."""
 
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import MAX_PROCESSES
+from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
@@ -15,14 +17,14 @@ from ..profiles import Profile, load_profile, shipped
 from ..running import measure_and_report, or_local_workers, out_option
 from . import EXPERIMENT
 from .plan import MAX_SAMPLES, MAX_SIZE, Plan
-from .timing import THREADS
+from .timing import THREADS, trials
 
 _REPEATS = 15
 """The interval of their median then sets aside the three fastest and the three slowest."""
 
 
 @click.command()
-@click.option("--mode", "modes", required=True, type=MODE_LIST, help="Modes, such as cc,cbc.")
+@click.option("--mode", "modes", required=True, type=MODE_LIST, help="Modes, such as cc,cbc,my.py.")
 @click.option(
     "--size",
     "sizes",
@@ -62,7 +64,7 @@ _REPEATS = 15
 @out_option("The folder for the samples and the report.")
 @executor_options
 def sweep(
-    modes: tuple[str, ...],
+    modes: tuple[Mode, ...],
     sizes: tuple[int, ...],
     processes: tuple[int, ...],
     ciphers: tuple[str, ...],
@@ -96,7 +98,7 @@ def sweep(
         say("note", note)
     given = {"seed": seed, THREADS: config.threads}
     options = plan.options | {name: str(it) for name, it in given.items() if it is not None}
-    order = Order(EXPERIMENT, machines, options, seed=seed)
+    order = Order(replace(EXPERIMENT, trials=partial(trials, plan)), machines, options, seed=seed)
     measure_and_report(out, lambda: carry_out([order], out, config))
 
 

@@ -5,7 +5,6 @@ from functools import cached_property
 
 from ..crossover import Crossover, contender
 from ..lab import Data, Estimate, Missing, Samples, speedup
-from .plan import Plan
 from .timing import THREADS
 
 
@@ -65,7 +64,7 @@ def fields(data: Data) -> list[Field]:
     """With modes in the order that the user gave."""
     if not data.samples:
         raise Missing("the sweep has no samples yet")
-    order = {mode: at for at, mode in enumerate(Plan.of(data.run.conditions.options).modes)}
+    order = {mode: at for at, mode in enumerate(data.run.conditions.options["mode"].split(","))}
     found = []
     for cipher, over in data.samples.by("cipher").items():
         contenders = [

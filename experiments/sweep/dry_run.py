@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from math import inf
 from typing import cast
 
-from ...common.modes.base import BLOCK_BYTES, Chains, Job
-from ...common.modes.registry import MODES, prepare
+from ...common.modes.base import Chains, Job, Mode
+from ...common.modes.registry import prepare
 from ...common.watcher import Watcher
+from ..modes.subject import trial_options
 
 _AMPLE_SIZE = 4096
 """Gives a block to every chain that a mode can have."""
@@ -22,6 +23,8 @@ class _DryJob:
 
     def whole(self) -> memoryview:
         return self._message
+
+    spooled = whole
 
     def chunks(self, unit: int) -> Iterator[memoryview]:
         yield self._message
@@ -43,13 +46,11 @@ def _width(chains: Chains) -> float:
     return fed + (inf if chains.kernel.seek else chains.count)
 
 
-def useful_processes(mode: str, cipher: str, size: int = _AMPLE_SIZE) -> float:
+def useful_processes(mode: Mode, cipher: str, size: int = _AMPLE_SIZE) -> float:
     """The most that can work at once on encrypting `size` bytes, which may be any number.
 
     Raises `CounterchainError` if the mode cannot take that size.
     """
-    key = bytes(range(min(MODES[mode].keys[cipher])))
-    iv = bytes(min(MODES[mode].iv_bytes or [BLOCK_BYTES[cipher]]))
-    chosen, request = prepare(mode, key, cipher, iv, insecure=True)
+    chosen, request = prepare(**trial_options(mode, cipher))
     chosen.encrypt(cast(Job, job := _DryJob(size)), request)
     return job.width

@@ -1,13 +1,12 @@
 """What a sweep is asked for, and the cases that make sense of it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from hashlib import sha256
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import BLOCK_BYTES
-from ...common.modes.registry import MODES
+from ...common.modes.base import BLOCK_BYTES, Mode
 from ..lab import Case
 from ..lists import listed, size_text
 from .dry_run import useful_processes
@@ -19,24 +18,25 @@ MAX_SAMPLES = 100_000
 
 @dataclass(frozen=True)
 class Plan:
-    modes: tuple[str, ...]
+    modes: tuple[Mode, ...]
     ciphers: tuple[str, ...]
     sizes: tuple[int, ...]
     processes: tuple[int, ...]
     repeats: int
 
-    @classmethod
-    def of(cls, options: Mapping[str, str]) -> Self:
-        modes, ciphers = (tuple(options[name].split(",")) for name in ("mode", "cipher"))
-        sizes, counts = (tuple(map(int, options[it].split(","))) for it in ("size", "processes"))
-        return cls(modes, ciphers, sizes, counts, int(options["repeats"]))
-
     @property
     def options(self) -> dict[str, str]:
         """As a run saves them, to tell whether a later command continues it."""
-        lists = self.modes, self.ciphers, self.sizes, self.processes, [self.repeats]
+        modes = [mode.name for mode in self.modes]
+        lists = modes, self.ciphers, self.sizes, self.processes, [self.repeats]
         names = "mode", "cipher", "size", "processes", "repeats"
-        return {name: ",".join(map(str, it)) for name, it in zip(names, lists, strict=True)}
+        options = {name: ",".join(map(str, it)) for name, it in zip(names, lists, strict=True)}
+        for mode in self.modes:
+            if mode.traces:  # Editing its file makes it another mode.
+                options[f"trace of {mode.name}"] = sha256(mode.traces.text.encode()).hexdigest()[
+                    :12
+                ]
+        return options
 
     @property
     def cases(self) -> list[Case]:
@@ -63,8 +63,8 @@ class Plan:
     def _worked_out(self) -> list[Case | str]:
         return [it for mode in self.modes for it in self._cases_and_notes(mode)]
 
-    def _cases_and_notes(self, mode: str) -> Iterator[Case | str]:
-        known = MODES[mode].keys
+    def _cases_and_notes(self, chosen: Mode) -> Iterator[Case | str]:
+        mode, known = chosen.name, chosen.keys
         own_cipher = not known.keys() & BLOCK_BYTES.keys()
         if own_cipher:
             yield f"{mode} is a cipher of its own, so --cipher does not apply to it"
@@ -72,14 +72,14 @@ class Plan:
             if cipher not in known:
                 yield f"{mode} does not run over {cipher}, so that is left out"
                 continue
-            most = useful_processes(mode, cipher)
+            most = useful_processes(chosen, cipher)
             counts = sorted({int(min(count, most)) for count in self.processes})
             if max(self.processes) > most:
                 chains = "one chain" if most == 1 else f"{most:.0f} chains"
                 yield f"{mode} encrypts in {chains}, so it runs with --processes {listed(counts)}"
             for size in self.sizes:
                 try:
-                    useful_processes(mode, cipher, size)
+                    useful_processes(chosen, cipher, size)
                 except CounterchainError as error:
                     yield f"{mode} at {size_text(size)} is left out, as {error.message}"
                     continue

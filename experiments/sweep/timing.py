@@ -14,13 +14,14 @@ _LONG_JOB = 100 * 10**6
 """From this size, a cold start is lost in the job's own time."""
 
 
-def trials(lab: Lab) -> Iterator[Trial]:
-    plan, threads = Plan.of(lab.options), int(lab.options.get(THREADS, 1))
+def trials(plan: Plan, lab: Lab) -> Iterator[Trial]:
+    modes, threads = {mode.name: mode for mode in plan.modes}, int(lab.options.get(THREADS, 1))
     for case in plan.cases:
         workers = min(case.processes, lab.workers)
         measure = partial(
             lab.time_raw,
             case,
+            mode=modes[case.mode],
             workers=workers,
             threads=min(case.processes, threads),
             pinned=False,

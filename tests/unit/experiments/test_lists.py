@@ -6,6 +6,7 @@ import sys
 
 import click
 import pytest
+from counterchain.common.modes.registry import MODES
 from counterchain.experiments.lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
 
 SIZES, COUNTS = Sizes(2**40), Counts(4096)
@@ -18,7 +19,7 @@ SIZES, COUNTS = Sizes(2**40), Counts(4096)
         (SIZES, " 1.5  mb, 1500KB ,1gib,", (1_500_000, 2**30)),
         (SIZES, "512b,17,4K,0.5MiB,1.1kB", (17, 512, 1100, 4096, 2**19)),
         (COUNTS, "8, 1,8,1024", (1, 8, 1024)),
-        (MODE_LIST, "CC, cbc,cc", ("cc", "cbc")),
+        (MODE_LIST, "CC, cbc,cc", (MODES["cc"], MODES["cbc"])),
         (CIPHER_LIST, "Des,AES", ("des", "aes")),
     ],
 )
@@ -42,7 +43,7 @@ def test_lists_are_read(kind, text, wanted):
         (COUNTS, "0", "outside 1 to 4096"),
         (COUNTS, "1.5", "not a whole number"),
         (COUNTS, ",".join(map(str, range(1, 66))), "the limit is 64"),
-        (MODE_LIST, "cc,my.py", "'my.py' is not a mode; choose from cc, cbc"),
+        (MODE_LIST, "cc,mine", "'mine' is not a mode; choose from cc, cbc"),
     ],
     ids=lambda value: str(value)[:12] if isinstance(value, str) else "",
 )
