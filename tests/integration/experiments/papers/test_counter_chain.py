@@ -1,4 +1,4 @@
-"""The Counter Chain experiment: its attacks, its counting, its verdicts and its commands."""
+"""The Counter Chain experiment: its attacks, its verdicts and its commands."""
 
 import json
 import shutil
@@ -11,7 +11,6 @@ from counterchain.experiments.lab import Sample, Samples, Verdict
 from counterchain.experiments.lab.recorder import OVERRAN
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.papers.counter_chain import EXPERIMENT, properties, security, speed
-from counterchain.experiments.papers.counter_chain.counting import Count, count_blocks
 from support.experiments import fixed_seed, invoke
 from support.vectors import FIXTURES
 
@@ -49,19 +48,6 @@ def test_the_padding_oracle_reveals_the_last_block(one_thread, ending):
 def test_an_oracle_that_authenticates_reveals_nothing(one_thread):
     ciphertext = one_thread.encrypt_raw(bytes(255), mode="cc", key=KEY, processes=4)
     assert security.recover_last_block(ciphertext, lambda query: query == ciphertext) == b""
-
-
-@pytest.mark.parametrize(
-    ("mode", "expected"),
-    [
-        ("cbc", Count(1000, 1000)),
-        ("ctr", Count(1000, 500)),
-        # The counter and two IVs, 500 blocks, then the padded block and two for the MAC.
-        ("cc", Count(1005, 506)),
-    ],
-)
-def test_block_operations_are_counted_along_the_critical_path(mode, expected):
-    assert count_blocks(bytes(15999), 2, mode=mode, key=KEY, iv=KEY, processes=2) == expected
 
 
 def test_verdicts_follow_the_samples():

@@ -1,0 +1,29 @@
+"""Arithmetic on messages."""
+
+
+def xor(a: bytes, b: bytes) -> bytes:
+    """As long as the shorter."""
+    size = min(len(a), len(b))
+    return (int.from_bytes(a[:size]) ^ int.from_bytes(b[:size])).to_bytes(size)
+
+
+def toggled(data: bytes, *offsets: int, mask: int = 1) -> bytes:
+    """A copy with the bits of `mask` flipped in the byte at each offset."""
+    changed = bytearray(data)
+    for offset in offsets:
+        changed[offset] ^= mask
+    return bytes(changed)
+
+
+def split(data: bytes, block: int) -> list[bytes]:
+    return [data[at : at + block] for at in range(0, len(data), block)]
+
+
+def differing(a: bytes, b: bytes, block: int) -> list[int]:
+    """The blocks, from 0, that differ or that only one of them has."""
+    places = range(0, max(len(a), len(b)), block)
+    return [at // block for at in places if a[at : at + block] != b[at : at + block]]
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

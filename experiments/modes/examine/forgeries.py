@@ -1,0 +1,172 @@
+"""Attacks that alter a ciphertext, and see what decryption makes of it."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ....common.modes.padding import pad
+from . import alterations
+from .alterations import Alteration, Family, Target
+from .blocks import counted, differing, split, toggled
+from .calls import Call, Excerpt, NotTried, Witness
+from .specimen import Specimen
+
+FAMILIES: dict[str, Family] = {
+    "flipped bits": alterations.flips,
+    "swapped blocks": alterations.swaps,
+    "spliced blocks": alterations.splices,
+    "dropped blocks": alterations.cuts,
+}
+
+
+class _Forgery(NamedTuple):
+    """An altered ciphertext that decrypts, to something other than the message."""
+
+    original: Call
+    donor: Call
+    alteration: Alteration
+    decryption: Call
+
+
+class _Effect(NamedTuple):
+    rank: int
+    """The lower, the more control the attacker has."""
+    words: str
+    excerpts: list[Excerpt]
+
+
+class Forger:
+    def __init__(self, specimen: Specimen) -> None:
+        self._specimen = specimen
+
+    def attack(self, family: str) -> Witness | None:
+        """The forgery of that family whose effect is the most useful, if any has a use."""
+        judged = [(self._effect(it, family), it) for it in self._accepted[family]]
+        useful = [(effect, it) for effect, it in judged if effect]
+        if not useful:
+            return None
+        effect, forgery = min(useful, key=lambda it: (it[1].original.setup.no_pad, it[0].rank))
+        calls = [forgery.original, *[forgery.donor] * (family == "spliced blocks")]
+        sentence = f"{self._accepts(forgery)}, and {effect.words}."
+        return Witness(sentence, [*calls, forgery.decryption], effect.excerpts)
+
+    def weak_tag(self) -> Witness | None:
+        """Any forgery at all, where a tag should have stopped it."""
+        specimen = self._specimen
+        if not (size := specimen.tag):
+            raise NotTried("it has no tag")
+        missed = [family for family, accepted in self._accepted.items() if accepted]
+        if not missed:
+            return None
+        forgery = self._accepted[missed[0]][0]
+        original, decryption = forgery.original, forgery.decryption
+        at = differing(original.input, decryption.output, specimen.block)[0]
+        excerpts = [
+            specimen.plaintext(original, at),
+            specimen.plaintext(decryption, at, "forged"),
+            Excerpt("tag", original, "output", len(original.output) - size, size),
+            Excerpt("forged tag", decryption, "input", len(decryption.input) - size, size),
+        ]
+        *others, last = missed
+        listed = f"{', '.join(others)} and {last}" if others else last
+        sentence = f"The tag misses {listed}. {self._accepts(forgery)}."
+        return Witness(sentence, [original, decryption], [it for it in excerpts if it.data])
+
+    @cached_property
+    def _accepted(self) -> dict[str, list[_Forgery]]:
+        specimen, pairs = self._specimen, list(self._messages())
+        if not pairs:
+            raise NotTried("not even an intact ciphertext decrypts")
+        found: dict[str, list[_Forgery]] = {family: [] for family in FAMILIES}
+        for original, donor in pairs:
+            head, end = specimen.head, len(original.output) - specimen.tag
+            blocks, others = (
+                split(it.output[head:end], specimen.block) for it in (original, donor)
+            )
+            target = Target(blocks, original.output[end:], specimen.chain_blocks(original), others)
+            for family, alter in FAMILIES.items():
+                for alteration in alter(target):
+                    forged = b"".join([original.output[:head], *alteration.blocks, alteration.tag])
+                    call = specimen.call("decrypt", original.setup, forged)
+                    if not call.refusal and call.output != original.input:
+                        found[family].append(_Forgery(original, donor, alteration, call))
+        return found
+
+    def _messages(self) -> Iterator[tuple[Call, Call]]:
+        """Two encryptions for each setup that decrypts. Padding can refuse what a tag misses."""
+        specimen, block = self._specimen, self._specimen.block
+        for no_pad in (False, True) if specimen.padding_optional else (False,):
+            for chains in (1, 2) if specimen.has_chains else (1,):
+                # Cut after a block of padding, it still unpads, and a checksum of what goes is 0.
+                padding, twice = pad(b"", block), specimen.random.randbytes(block)
+                message = specimen.random.randbytes(4 * block) + 2 * (padding + twice)
+                setup = specimen.setup(chains, no_pad)
+                if specimen.undoes(original := specimen.encrypt(setup, message)):
+                    other = setup._replace(iv=specimen.setup().iv)
+                    yield original, specimen.encrypt(other, specimen.random.randbytes(len(message)))
+
+    def _accepts(self, forgery: _Forgery) -> str:
+        setup = forgery.original.setup
+        message = "a message" if not setup.no_pad else "an unpadded message"
+        if self._specimen.has_chains:
+            message += f" of {counted(setup.processes, 'chain')}"
+        return f"Decryption accepts {message} with {forgery.alteration.deed}"
+
+    def _effect(self, forgery: _Forgery, family: str) -> _Effect | None:
+        if family == "flipped bits":
+            return self._chosen_flip(forgery)
+        specimen, original, decryption = self._specimen, forgery.original, forgery.decryption
+        ours, donated, now = (
+            split(it, specimen.block)
+            for it in (original.input, forgery.donor.input, decryption.output)
+        )
+        if now and original.input.startswith(decryption.output):
+            last = len(now) - 1
+            shown = [
+                specimen.plaintext(original, last),
+                specimen.plaintext(decryption, last, "forged"),
+            ]
+            return _Effect(0, f"gives the message up to block {len(now)}", shown)
+        wrong = [at for at, it in enumerate(now) if [it] != ours[at : at + 1]]
+        garbled = sum(now[at] not in ours + donated for at in wrong)
+        for at in wrong:
+            for whose, call, blocks in (("", original, ours), ("other", forgery.donor, donated)):
+                if blocks.count(now[at]) == 1:
+                    source = blocks.index(now[at])
+                    words = "that message's" if whose else "plaintext"
+                    words += f" block {source + 1} comes out as block {at + 1}{_garbled(garbled)}"
+                    shown = [
+                        specimen.plaintext(call, source, whose),
+                        specimen.plaintext(decryption, at, "forged"),
+                    ]
+                    return _Effect(1 + garbled, words, shown)
+        if wrong and len(now) == len(ours) and wrong[-1] < len(ours) - 1:
+            shown = [
+                specimen.plaintext(original, wrong[0]),
+                specimen.plaintext(decryption, wrong[0], "forged"),
+            ]
+            words = f"the damage ends after {counted(wrong[-1] - wrong[0] + 1, 'block')}"
+            return _Effect(len(ours) + len(wrong), words, shown)
+        return None
+
+    def _chosen_flip(self, forgery: _Forgery) -> _Effect | None:
+        specimen, original, decryption = self._specimen, forgery.original, forgery.decryption
+        ours, now = (split(it, specimen.block) for it in (original.input, decryption.output))
+        wrong = differing(original.input, decryption.output, specimen.block)
+        both = enumerate(zip(ours, now, strict=False))
+        exact = [at for at, (before, after) in both if after == toggled(before, 0)]
+        if not exact:
+            return None
+        at, garbled = forgery.alteration.at, len(wrong) - len(exact)
+        shown = [
+            specimen.ciphertext(original, at),
+            specimen.ciphertext(decryption, at, "forged"),
+            specimen.plaintext(original, exact[0]),
+            specimen.plaintext(decryption, exact[0], "forged"),
+        ]
+        words = f"that bit flips in plaintext block {exact[0] + 1}{_garbled(garbled)}"
+        return _Effect(0, words, shown)
+
+
+def _garbled(blocks: int) -> str:
+    return f", at the cost of {counted(blocks, 'garbled block')}" if blocks else ""
