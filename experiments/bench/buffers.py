@@ -65,7 +65,9 @@ def ours(
     # `masked` has no inverse, and another back end is a better check anyway.
     tuned: dict[str, Any] = options | {"backend": None}
     restored = coordinator.decrypt_raw(ciphertext, out=out, **tuned)
-    require_correct(bytes(restored) == data and data[:16] not in ciphertext[:48], options["mode"])
+    require_correct(
+        bytes(restored) == data and data[:16] not in ciphertext[:48], str(options["mode"])
+    )
     if decrypt:
         return timed(partial(coordinator.decrypt_raw, ciphertext, out=out, **options))
     return timed(partial(coordinator.encrypt_raw, data, out=out, **options), message.calls)

@@ -49,18 +49,19 @@ def bench(
 
     \b
     Groups:
-      aes      Counter Chain and CTR in memory, against OpenSSL
-      des      Counter Chain over DES, against openssl
-      modes    tweakable OFB and sector CBC, against OpenSSL
-      slow     masked AES and ECSC, on one thread and on two
-      stdout   a large file to standard output, against age and openssl
-      files    a large file to a file, against cp
-      sync     the same when it is synced, against --no-sync and dd
-      startup  one byte, against Python's own imports
-      workers  local workers, against bare pyzmq
-      check    checked workers over TCP, against --check none
-      dask     local workers, against Dask
-      memory   peak memory and time per byte
+      aes        Counter Chain and CTR in memory, against OpenSSL
+      des        Counter Chain over DES, against openssl
+      modes      tweakable OFB and sector CBC, against OpenSSL
+      blockmode  modes written in Python, against built-in cc and OpenSSL
+      slow       masked AES and ECSC, on one thread and on two
+      stdout     a large file to standard output, against age and openssl
+      files      a large file to a file, against cp
+      sync       the same when it is synced, against --no-sync and dd
+      startup    one byte, against Python's own imports
+      workers    local workers, against bare pyzmq
+      check      checked workers over TCP, against --check none
+      dask       local workers, against Dask
+      memory     peak memory and time per byte
 
     \b
     Examples:

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from cryptography.hazmat.backends.openssl import backend
 
 from ..lab.conditions import Machine
-from . import buffers, commands, memory, safety, workers
+from . import buffers, commands, memory, own_modes, safety, workers
 from .rows import Row
 from .workspace import Workspace, run
 
@@ -23,6 +23,7 @@ GROUPS: dict[str, Group] = {
         buffers.aes,
         buffers.des,
         buffers.modes,
+        own_modes.blockmode,
         buffers.slow,
         commands.stdout,
         commands.files,

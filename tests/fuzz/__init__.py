@@ -6,5 +6,5 @@ may add `mutate(data, draw)`, for changes that know the format.
 
 from pathlib import Path
 
-TARGETS = "header", "segments", "messages", "cluster_files"
+TARGETS = "header", "segments", "messages", "cluster_files", "programs"
 FINDS = Path(__file__).parent / "finds"

@@ -1,5 +1,7 @@
 //! Every kernel on every back end against its twin, on seeded inputs.
 
+mod programs;
+
 use super::{Request, Span, twins};
 use crate::low::backends;
 
@@ -56,16 +58,19 @@ fn check(kernels: &[&str], key_sizes: &[usize], max_lanes: usize, state: MakeSta
     }
 }
 
+fn backend_names(cipher: &str) -> Vec<&'static str> {
+    match cipher {
+        "des" => vec!["vaes512", "vaes256", "aesni", "portable", "textbook"],
+        _ => backends::available().collect(),
+    }
+}
+
 fn compare(request: Request, mut states: Vec<Vec<u8>>, data: &[u8]) {
     let Request { kernel, cipher, key, stride, .. } = request;
     let (before, lanes) = (states.concat(), states.iter_mut().zip(data.chunks(stride)));
     let expected: Vec<_> =
         lanes.flat_map(|(state, data)| twins::run(kernel, key, state, data)).collect();
-    let names = match cipher {
-        "des" => vec!["vaes512", "vaes256", "aesni", "portable", "textbook"],
-        _ => backends::available().collect(),
-    };
-    for name in names {
+    for name in backend_names(cipher) {
         // The masked back ends are slow, so they get the short cases.
         if name.starts_with("masked") && (kernel.ends_with("decrypt") || data.len() > 100) {
             continue;
