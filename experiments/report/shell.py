@@ -1,11 +1,8 @@
 """What every page is made of: exhibits with their files, in a page that needs no other."""
 
-import base64
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
-
-import jinja2
 
 from ...common.errors import trying_to
 from ...common.platform import signals
@@ -14,6 +11,7 @@ from ..lab import Basis, Missing, Plot, Table
 from ..lab.store import replace_file
 from . import export, plots
 from .pictures import Pictures, render
+from .templates import fill
 
 PAGE = "report.html"
 
@@ -76,16 +74,7 @@ def write_page(
 
 def publish(folder: Path, files: Mapping[str, bytes], template: str, **values: Any) -> Path:
     """Write the files, and then the page."""
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    templates.filters["svg_url"] = _svg_url
-    templates.globals["Basis"] = Basis
-    html = templates.get_template(template).render(values)
+    html = fill(template, Basis=Basis, **values)
     for name, content in files.items():
         with trying_to(f"make {(folder / name).parent}"):
             make_folders((folder / name).parent)
@@ -93,7 +82,3 @@ def publish(folder: Path, files: Mapping[str, bytes], template: str, **values: A
     signals.make_commit_final()  # The page is the last thing that a command writes.
     replace_file(folder / PAGE, html.encode())
     return folder / PAGE
-
-
-def _svg_url(svg: bytes) -> str:
-    return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"

@@ -171,4 +171,7 @@ WRITERS = {
     ),
     "cluster init": Writer("cluster init lab --host 127.0.0.1", _CLUSTER),
     "experiment run": Writer("experiment run scaling --quick --threads 1 --out results", _RESULTS),
+    "mode explain over old": Writer(
+        "mode explain cc -o out", {"out": Output(_is_page)}, replaces=True
+    ),
 }

@@ -1,0 +1,1 @@
+"""`counterchain mode explain`."""
