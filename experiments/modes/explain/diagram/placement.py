@@ -100,7 +100,7 @@ def _downward(trace: Trace, groups: dict[int, int], side_by_side: bool) -> Layou
     outputs = (_output(trace, at) for at in range(len(trace.outputs)))
     rows |= dict.fromkeys(outputs, max(rows.values()) + 1)
     places = _in_columns(graph, groups, rows)  # Moves would spoil its symmetry.
-    return _routed(graph, places) or _improved(graph, places, set(), {})
+    return _routed(graph, places) or _routed(graph, places, spread=3)
 
 
 def _in_columns(graph: Graph, groups: dict[int, int], rows: dict[int, int]) -> Places:
@@ -158,8 +158,8 @@ def _moves(graph: Graph, places: Places, node: int) -> Iterator[Places]:
                 yield {it: (places[it][0], y + dy) for it in (node, states[0])}
 
 
-def _routed(graph: Graph, places: Places) -> Layout | None:
-    """With the inputs and the outputs on edges that enclose the rest."""
+def _routed(graph: Graph, places: Places, spread: int = 1) -> Layout | None:
+    """With the inputs and the outputs on edges that enclose the rest. A `spread` adds room."""
     kinds = graph.kinds
     xs = [x for node, (x, _) in places.items() if kinds[node] not in ("left", "right")]
     ys = [y for node, (_, y) in places.items() if kinds[node] not in ("top", "bottom")]
@@ -167,9 +167,9 @@ def _routed(graph: Graph, places: Places) -> Layout | None:
     top, bottom = min(ys, default=PITCH) - PITCH, max(ys, default=0) + PITCH
     across, down = {"left": left, "right": right}, {"top": top, "bottom": bottom}
     places = {
-        node: (across.get(kinds[node], x), down.get(kinds[node], y))
+        node: (spread * across.get(kinds[node], x), spread * down.get(kinds[node], y))
         for node, (x, y) in places.items()
     }
     if len(set(places.values())) < len(places):
         return None
-    return route(graph, places, ((left, top), (right, bottom)))
+    return route(graph, places, ((spread * left, spread * top), (spread * right, spread * bottom)))
