@@ -14,6 +14,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from support.block_modes import EXAMPLES, example
 from support.commands import wait_until
 
 pytestmark = pytest.mark.timeout(1200)
@@ -130,6 +131,16 @@ def test_the_coordinator_sees_the_current_folder_and_works_in_a_pipe(compose, tm
     opened, said = compose.run(line.format("decrypt --threads 1"), FEW, tmp_path, input=sealed)
     assert opened == plaintext
     assert "this process did" in said
+
+
+def test_a_mode_of_ones_own_runs_on_the_containers(compose, one_thread, tmp_path):
+    os.chown(tmp_path, USER, USER)
+    shutil.copy(EXAMPLES / "pcbc.py", tmp_path)
+    plaintext, key = os.urandom(300_000), os.urandom(16)
+    line = f"raw encrypt --mode pcbc.py --key-hex {key.hex()} --iv-hex {key.hex()} -v"
+    sealed, said = compose.run(f"run --rm -T coordinator {line}", FEW, tmp_path, input=plaintext)
+    assert re.search(rf"{PROJECT}-worker-\d did", said)
+    assert sealed == one_thread.encrypt_raw(plaintext, mode=example("pcbc"), key=key, iv=key)
 
 
 def test_links_never_carry_more_than_was_asked_in_either_direction(compose):

@@ -9,6 +9,8 @@ import pytest
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from counterchain.experiments.lab.store import Store
 from support import toy
+from support.block_modes import EXAMPLES
+from support.commands import fail
 from support.dask_hosts import DaskHosts
 from support.first_release import VENV
 from support.hosts import Hosts, free_ports
@@ -64,11 +66,19 @@ def test_the_workers_are_up(coordinator, cluster, command):
             assert worker["link"].keys() >= {"round_trip", "up", "down"}
 
 
-def test_old_workers_are_slowed_though_they_take_no_share(old, tmp_path):
-    class OldHosts(Hosts):
-        def program(self, index):
-            return [VENV / "bin/counterchain-worker"]
+class OldHosts(Hosts):
+    def program(self, index):
+        return [VENV / "bin/counterchain-worker"]
 
+
+def test_old_workers_cannot_run_a_traced_mode_and_say_why(old, tmp_path):
+    options = "--mode", EXAMPLES / "cfb.py", "--key-hex", "00" * 16, "--iv-hex", "00" * 16
+    with OldHosts(tmp_path, 1) as hosts:
+        said = fail("raw", "encrypt", *options, "--cluster", hosts.cluster_file, input=bytes(99))
+    assert "too old to run a mode of your own" in said
+
+
+def test_old_workers_are_slowed_though_they_take_no_share(old, tmp_path):
     experiment = toy.on_workers([2])
     with OldHosts(tmp_path, 2) as hosts:
         config = ExecutorConfig(cluster=hosts.cluster_file)

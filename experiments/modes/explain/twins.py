@@ -8,6 +8,7 @@ from ....common.modes.base import Mode, Request
 from ....common.modes.own.block_mode import BlockMode
 from ....common.modes.own.trace import Traces
 from ....common.modes.registry import find
+from ..classics import cbc_decrypt, cbc_encrypt, cc_finish, cc_start, ctr
 
 Step = tuple[Any, Any]
 """The next state, and the output."""
@@ -45,17 +46,11 @@ def _traces(*steps: Callable[..., Step], **options: Any) -> Traces:
 
 
 def _cbc(**options: Any) -> Traces:
-    def encrypt(cipher: Any, state: Any, plain: Any) -> Step:
-        block = cipher.encrypt(state ^ plain)
-        return block, block
-
-    return _traces(
-        encrypt, lambda cipher, state, block: (block, cipher.decrypt(block) ^ state), **options
-    )
+    return _traces(cbc_encrypt, cbc_decrypt, **options)
 
 
 def _ctr() -> Traces:
-    return _traces(lambda cipher, n, block: (n + 1, block ^ cipher.encrypt(n)), stream=True)
+    return _traces(ctr, stream=True)
 
 
 def _ecb() -> Twin:
@@ -75,17 +70,12 @@ def _ofb() -> Twin:
 
 
 def _cc() -> Twin:
-    def finish(cipher: Any, mac: Any, tails: Any) -> Any:
-        for tail in tails:
-            mac = cipher.encrypt(mac ^ tail)
-        return mac
-
     def keying(request: Request, size: int) -> Request:
         first = (request.processes - 1) << 4 | request.iv[0] & 15
         return request._replace(iv=bytes([first]) + request.iv[1:])
 
     return Twin(
-        _cbc(start=lambda cipher, counter, j: cipher.encrypt(counter + j), finish=finish),
+        _cbc(start=cc_start, finish=cc_finish),
         keying,
         iv="CT",
         setup="The counter CT is the IV with the number of chains, less one, in its top four bits. "

@@ -2,33 +2,27 @@
 
 use super::call::{BATCH_BYTES, Call};
 use crate::Result;
-use crate::low::{Backend, Lane};
+use crate::low::{Backend, BlockCipher, Lane};
 
 pub fn encrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
     let mut cipher = backend.forward(call.key)?;
-    for mut lane in call.lanes(0, B)? {
-        if let Some(tuned) = cipher.tuned() {
-            tuned.ecb_encrypt(&mut lane);
-        }
-        in_batches(lane, |blocks| cipher.encrypt(blocks));
-    }
+    call.lanes(0, B)?.into_iter().for_each(|lane| apply::<B, false>(&mut *cipher, lane));
     Ok(())
 }
 
 pub fn decrypt<const B: usize>(backend: &Backend<B>, call: Call) -> Result<()> {
     let mut cipher = backend.inverse(call.key)?;
-    for mut lane in call.lanes(0, B)? {
-        if let Some(tuned) = cipher.tuned() {
-            tuned.ecb_decrypt(&mut lane);
-        }
-        in_batches(lane, |blocks| cipher.decrypt(blocks));
-    }
+    call.lanes(0, B)?.into_iter().for_each(|lane| apply::<B, true>(&mut *cipher, lane));
     Ok(())
 }
 
-fn in_batches<const B: usize>(lane: Lane, mut apply: impl FnMut(&mut [[u8; B]])) {
+pub fn apply<const B: usize, const DECRYPT: bool>(cipher: &mut dyn BlockCipher<B>, mut lane: Lane) {
+    if let Some(tuned) = cipher.tuned() {
+        if DECRYPT { tuned.ecb_decrypt(&mut lane) } else { tuned.ecb_encrypt(&mut lane) }
+    }
     for (data, out) in lane.data.chunks(BATCH_BYTES).zip(lane.out.chunks_mut(BATCH_BYTES)) {
         out.copy_from_slice(data);
-        apply(out.as_chunks_mut().0);
+        let blocks = out.as_chunks_mut().0;
+        if DECRYPT { cipher.decrypt(blocks) } else { cipher.encrypt(blocks) }
     }
 }

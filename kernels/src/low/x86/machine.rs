@@ -115,9 +115,16 @@ impl<S: Simd, const N: usize> Machine for Vectors<'_, S, N> {
     }
 
     #[inline(always)]
-    fn read(&self, at: usize, row: &mut Self::Row) {
+    fn read<const XOR: bool>(&self, at: usize, row: &mut Self::Row) {
+        each_vector!(n => {
+            let blocks = self.columns.read(n, at);
+            row[n] = if XOR { self.cpu.xor(row[n], blocks) } else { blocks };
+        });
+    }
+
+    #[inline(always)]
+    fn prefetch(&self, at: usize) {
         self.columns.prefetch(at);
-        each_vector!(n => row[n] = self.columns.read(n, at));
     }
 
     #[inline(always)]

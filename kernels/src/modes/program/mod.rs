@@ -23,10 +23,9 @@ pub fn run<const B: usize>(program: &str, backend: &Backend<B>, call: Call) -> R
     let mut lanes = call.lanes(step.state_blocks() * B, B)?;
     if step.numbered().any(|(value, operation)| operation.calls_cipher() && cycles.has(value)) {
         serial::run(&mut *cipher, &step, &mut lanes);
-    } else {
-        parallel::run(&mut *cipher, &step, &cycles, lanes);
+        return Ok(());
     }
-    Ok(())
+    parallel::run(&mut *cipher, &step, &cycles, lanes)
 }
 
 /// The values of a step that depend on their own counterparts in earlier steps.

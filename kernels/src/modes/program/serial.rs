@@ -19,64 +19,70 @@ fn compile(step: &Trace) -> Code {
     let parts = step.state_blocks();
     let first_used = step.operations[0].operands().into_iter().find(|&value| value < parts);
     let carried = first_used.unwrap_or(0);
-    let mut writer = Writer { instructions: Vec::new(), held: carried };
-    step.numbered().for_each(|(value, operation)| writer.compute(value, operation));
-
-    let (mut results, mut registers) = (step.outputs.clone(), step.values());
-    for (place, result) in results.iter_mut().enumerate() {
-        if *result < parts && *result != place {
-            writer.copy(*result, registers);
-            (*result, registers) = (registers, registers + 1);
+    let mut writer = Writer { instructions: Vec::new(), held: carried, input: parts };
+    let (mut next, output) = (step.outputs[..parts].to_vec(), step.outputs[parts]);
+    for value in 0..step.values() {
+        if let Some(operation) = step.operation(value) {
+            writer.compute(value, operation);
+        }
+        if value == output {
+            writer.put(value, Instruction::StoreOutput);
         }
     }
-    for part in (0..parts).filter(|&part| part != carried && results[part] != part) {
-        writer.copy(results[part], part);
-    }
-    writer.copy(results[carried], carried);
 
-    // An output that is also part of the next state is stored only once.
-    let output = results[..parts].iter().position(|&it| it == results[parts]);
-    let output = output.unwrap_or(results[parts]);
-    let instructions = writer.without_idle_stores(parts, output);
-    Code { instructions, registers, state_blocks: parts, output, carried }
+    let mut registers = step.values();
+    for (part, value) in next.iter_mut().enumerate() {
+        if *value < parts && *value != part {
+            writer.put(*value, Store(registers));
+            (*value, registers) = (registers, registers + 1);
+        }
+    }
+    for part in (0..parts).filter(|&part| part != carried && next[part] != part) {
+        writer.put(next[part], Store(part));
+    }
+    writer.put(next[carried], Store(carried));
+    Code { instructions: writer.without_idle_stores(), registers, state_blocks: parts, carried }
 }
 
 struct Writer {
     instructions: Vec<Instruction>,
-    /// The register that the accumulator equals.
+    /// The value in the accumulator.
     held: usize,
+    /// The one value that has no register.
+    input: usize,
 }
 
 impl Writer {
     fn compute(&mut self, value: usize, operation: Operation) {
+        let xor = |with| if with == self.input { Instruction::XorInput } else { Xor(with) };
         let (operand, instruction) = match operation {
-            Operation::Xor(a, b) if b == self.held => (b, Xor(a)),
-            Operation::Xor(a, b) => (a, Xor(b)),
+            Operation::Xor(a, b) if b == self.held => (b, xor(a)),
+            Operation::Xor(a, b) => (a, xor(b)),
             Operation::Arithmetic(a, it) => (a, Instruction::Arithmetic(it)),
             Operation::Encrypt(a) => (a, Instruction::Encrypt),
             Operation::Decrypt(a) => (a, Instruction::Decrypt),
         };
-        self.load(operand);
-        self.instructions.extend([instruction, Store(value)]);
+        self.put(operand, instruction);
+        self.instructions.push(Store(value));
         self.held = value;
     }
 
-    fn copy(&mut self, from: usize, to: usize) {
-        self.load(from);
-        self.instructions.push(Store(to));
-    }
-
-    fn load(&mut self, from: usize) {
-        if self.held != from {
-            self.instructions.push(Load(from));
-            self.held = from;
+    /// Add an instruction that needs `value` in the accumulator.
+    fn put(&mut self, value: usize, instruction: Instruction) {
+        if self.held != value {
+            self.instructions.push(if value == self.input {
+                Instruction::LoadInput
+            } else {
+                Load(value)
+            });
+            self.held = value;
         }
+        self.instructions.push(instruction);
     }
 
-    fn without_idle_stores(self, parts: usize, output: usize) -> Vec<Instruction> {
+    fn without_idle_stores(self) -> Vec<Instruction> {
         let all = self.instructions;
-        let is_read =
-            |it| it < parts || it == output || all.contains(&Load(it)) || all.contains(&Xor(it));
+        let is_read = |it| it < self.input || all.contains(&Load(it)) || all.contains(&Xor(it));
         all.iter().copied().filter(|it| !matches!(*it, Store(to) if !is_read(to))).collect()
     }
 }
@@ -130,9 +136,10 @@ impl<const B: usize> Machine for AnyCipher<'_, '_, B> {
         self.cipher.decrypt(row);
     }
 
-    fn read(&self, at: usize, row: &mut Self::Row) {
+    fn read<const XOR: bool>(&self, at: usize, row: &mut Self::Row) {
         for (block, lane) in row.iter_mut().zip(&*self.lanes) {
-            *block = lane.data.as_chunks().0[at];
+            let input = lane.data.as_chunks().0[at];
+            *block = if XOR { xor(input, block) } else { input };
         }
     }
 

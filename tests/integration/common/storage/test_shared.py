@@ -13,7 +13,7 @@ import pytest
 from counterchain.common import parcel
 from counterchain.common.errors import ClusterError, CounterchainError
 from counterchain.common.kernels import Kernel
-from counterchain.common.modes.registry import MODES
+from counterchain.common.modes.registry import MODES, find
 from counterchain.common.platform.hidden_file import STAGING_PREFIX
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import Range, SharedName
@@ -25,12 +25,14 @@ from counterchain.common.watcher import Watcher
 from counterchain.coordinator import Coordinator
 from counterchain.coordinator.hooks import CustomCoordinator
 from counterchain.coordinator.runtime.config import ExecutorConfig
+from support.block_modes import OFFSET, example
 from support.commands import command, fail, run, wait_until
 from support.hosts import Hosts
 from support.jobs import Record, connect
 
 KEY = bytes(range(32))
 PLAINTEXT = random.Random(1).randbytes((9 << 20) + 7)
+ALL_MODES = MODES | {it.name: find(it) for it in (OFFSET, *map(example, ["cfb", "pcbc"]))}
 
 FREEZES_THEN_SCRIBBLES = """
 import os, signal
@@ -116,13 +118,14 @@ def test_files_have_the_same_format(shared, one_thread, folder, size):
     assert names(folder) == ["back", "ours", "plain", "theirs"]
 
 
-@pytest.mark.parametrize("name", MODES)
+@pytest.mark.parametrize("name", ALL_MODES)
 def test_every_mode_gives_the_same_bytes(shared, one_thread, folder, name):
     size = 40_000 if name == "ecsc" else (5 << 20) + 16
     os.truncate(folder / "plain", size)
-    key = KEY[: min(next(iter(MODES[name].keys.values())))]
-    iv = bytes(min(MODES[name].iv_bytes or [16]))
-    options = {"mode": name, "key": key, "iv": iv, "processes": 3, "insecure": True}
+    cipher = next(iter((mode := ALL_MODES[name]).keys))
+    key = KEY[: min(mode.keys[cipher])]
+    iv = bytes(min(mode.iv_sizes(cipher)))
+    options = {"mode": mode, "key": key, "iv": iv, "processes": 3, "insecure": True}
     shared.encrypt_raw_file(folder / "plain", folder / "raw", **options)
     assert (folder / "raw").read_bytes() == one_thread.encrypt_raw(PLAINTEXT[:size], **options)
     shared.decrypt_raw_file(folder / "raw", folder / "back", **options)

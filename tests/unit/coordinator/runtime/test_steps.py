@@ -25,6 +25,8 @@ SECTORS = bytes(8) + (4096).to_bytes(4, "little")
         ("cbc-encrypt", "des", 8, 8, 3, 6680, 20_008),
         ("cbc-decrypt", "aes", 32, 16, 3, 6672, 20_000),
         ("cbc-decrypt", "des", 8, 8, 3, 10_008, 20_016),
+        ("program 3;xor 0 2;encrypt 3;out 4 2 4", "aes", 32, 32, 3, 10_000, 20_000),
+        ("program 2;add 0 1;encrypt 0;xor 1 3;out 2 4", "des", 8, 8, 1, 0, 20_000),
         ("ecb-encrypt", "aes", 16, 0, 1, 0, 20_000),
         ("ctr", "aes", 32, 16, 1, 0, 20_001),
         ("ofb", "des", 8, 8, 1, 0, 20_001),
