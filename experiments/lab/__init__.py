@@ -1,7 +1,8 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
+from ..published import published
 from .exhibits import Exhibits, Plot, Table
-from .experiment import Experiment, Observation, Option, Trial, published
+from .experiment import Experiment, Observation, Option, Trial
 from .findings import (
     Answer,
     Claim,

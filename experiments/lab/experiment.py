@@ -30,11 +30,8 @@ saved `Data`, so a report can be redrawn anywhere. A whole experiment, once `reg
     )
 """
 
-import tomllib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from .samples import Case, Timing
@@ -110,10 +107,3 @@ class Experiment:
     claims: "Sequence[Claim]" = ()
     exhibits: "Exhibits" = ()
     """In the report's order. One that raises `Missing` is left out, and the report says why."""
-
-
-@cache
-def published(paper: str) -> Mapping[str, Any]:
-    """What a paper reports: its table in papers.toml."""
-    papers = tomllib.loads((Path(__file__).parents[1] / "papers/papers.toml").read_text("utf-8"))
-    return dict(papers[paper])

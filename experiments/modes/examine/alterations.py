@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from .blocks import toggled
+from ...bits import flipped
 
 
 class Target(NamedTuple):
@@ -32,16 +32,18 @@ def flips(target: Target) -> Iterator[Alteration]:
     """One bit; then the same bit twice, or in the tag too, which a checksum misses."""
     blocks, tag = target.blocks, target.tag
 
-    def flipped(*places: int) -> list[bytes]:
-        return [toggled(it, 0) if at in places else it for at, it in enumerate(blocks)]
+    def flipped_in(*places: int) -> list[bytes]:
+        return [flipped(it, 0) if at in places else it for at, it in enumerate(blocks)]
 
     for at in range(len(blocks)):
-        yield Alteration(f"a bit flipped in block {at + 1}", flipped(at), tag, at)
+        yield Alteration(f"a bit flipped in block {at + 1}", flipped_in(at), tag, at)
     for at in range(1, len(blocks)):
-        yield Alteration(f"the same bit flipped in blocks 1 and {at + 1}", flipped(0, at), tag, 0)
+        yield Alteration(
+            f"the same bit flipped in blocks 1 and {at + 1}", flipped_in(0, at), tag, 0
+        )
     for at in range(len(blocks)) if tag else ():
         deed = f"the same bit flipped in block {at + 1} and the tag"
-        yield Alteration(deed, flipped(at), toggled(tag, 0), at)
+        yield Alteration(deed, flipped_in(at), flipped(tag, 0), at)
 
 
 def swaps(target: Target) -> Iterator[Alteration]:

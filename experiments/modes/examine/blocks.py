@@ -7,14 +7,6 @@ def xor(a: bytes, b: bytes) -> bytes:
     return (int.from_bytes(a[:size]) ^ int.from_bytes(b[:size])).to_bytes(size)
 
 
-def toggled(data: bytes, *offsets: int, mask: int = 1) -> bytes:
-    """A copy with the bits of `mask` flipped in the byte at each offset."""
-    changed = bytearray(data)
-    for offset in offsets:
-        changed[offset] ^= mask
-    return bytes(changed)
-
-
 def split(data: bytes, block: int) -> list[bytes]:
     return [data[at : at + block] for at in range(0, len(data), block)]
 

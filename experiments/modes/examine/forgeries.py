@@ -5,9 +5,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....common.modes.padding import pad
+from ...bits import flipped
 from . import alterations
 from .alterations import Alteration, Family, Target
-from .blocks import counted, differing, split, toggled
+from .blocks import counted, differing, split
 from .calls import Call, Excerpt, NotTried, Witness
 from .specimen import Specimen
 
@@ -154,7 +155,7 @@ class Forger:
         ours, now = (split(it, specimen.block) for it in (original.input, decryption.output))
         wrong = differing(original.input, decryption.output, specimen.block)
         both = enumerate(zip(ours, now, strict=False))
-        exact = [at for at, (before, after) in both if after == toggled(before, 0)]
+        exact = [at for at, (before, after) in both if after == flipped(before, 0)]
         if not exact:
             return None
         at, garbled = forgery.alteration.at, len(wrong) - len(exact)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from ....common.modes.base import BLOCK_BYTES
 from ....common.modes.own.trace import Traces
 from ....common.modes.registry import prepare
-from .blocks import differing, split, toggled
+from ...bits import flipped
+from .blocks import differing, split
 from .calls import Call
 from .counting import Count, count_blocks
 from .specimen import Specimen
@@ -39,7 +40,7 @@ def measure(specimen: Specimen) -> Properties:
     whole = specimen.random.randbytes(BLOCKS * specimen.block)
     message = whole if specimen.whole_blocks_only else whole[:-1]
     call = specimen.encrypt(setup, whole if setup.no_pad else message)
-    changed = specimen.encrypt(setup, toggled(call.input, 0))
+    changed = specimen.encrypt(setup, flipped(call.input, 0))
     chained = differing(specimen.body(call), specimen.body(changed), specimen.block)
     decrypts = specimen.undoes(call)
     return Properties(
@@ -61,11 +62,11 @@ def _spread(specimen: Specimen, call: Call) -> int | None:
 def _decrypted_with_damage(specimen: Specimen, call: Call) -> bytes | None:
     """What decryption computes, even where a tag keeps it from being released."""
     offset = _DAMAGED_BLOCK * specimen.block
-    damaged = toggled(call.output, specimen.head + offset)
+    damaged = flipped(call.output, 8 * (specimen.head + offset))
     if not (back := specimen.call("decrypt", call.setup, damaged)).refusal:
         return back.output
-    body = toggled(specimen.body(call), offset)
-    guess = specimen.encrypt(call.setup, toggled(call.input, offset))
+    body = flipped(specimen.body(call), 8 * offset)
+    guess = specimen.encrypt(call.setup, flipped(call.input, 8 * offset))
     if specimen.body(guess) == body:  # As under a keystream.
         return guess.input
     if traces := specimen.mode.traces:
@@ -87,7 +88,7 @@ def _first_chain(specimen: Specimen, traces: Traces, call: Call, ciphertext: byt
 
 def _flips_accepted(specimen: Specimen, call: Call) -> int:
     bits = specimen.random.sample(range(8 * len(call.output)), FLIPS)
-    damaged = (toggled(call.output, bit // 8, mask=1 << bit % 8) for bit in bits)
+    damaged = (flipped(call.output, bit) for bit in bits)
     return sum(not specimen.call("decrypt", call.setup, it).refusal for it in damaged)
 
 

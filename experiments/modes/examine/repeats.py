@@ -8,7 +8,8 @@ plaintext. That finds equal blocks, and also those that a public mask, such as a
 from collections.abc import Callable, Iterator
 
 from ....common.modes.base import MAX_PROCESSES
-from .blocks import counted, split, toggled, xor
+from ...bits import flipped
+from .blocks import counted, split, xor
 from .calls import Call, NotTried, Witness
 from .specimen import Specimen
 
@@ -43,7 +44,7 @@ def any_repeat(specimen: Specimen) -> Witness | None:
 def similar_blocks(specimen: Specimen) -> Witness | None:
     """Blocks that differ in their last bit, which a counter in the state can cancel."""
     block = specimen.random.randbytes(specimen.block)
-    pattern = block + toggled(block, -1)
+    pattern = block + flipped(block, -8)
     for chains in (1, 3, MAX_PROCESSES) if specimen.has_chains else (1,):
         message = _repeated(specimen, pattern, 5 * chains)
         call = specimen.encrypt(specimen.setup(chains), message)

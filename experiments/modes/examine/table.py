@@ -1,11 +1,9 @@
 """The rows of the paper's Table 1: its answers, and the rules that give ours."""
 
-import tomllib
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from ...published import published
 from .properties import BLOCKS, FLIPS, Properties
 from .specimen import Specimen
 
@@ -118,20 +116,16 @@ def _in_words(passes: int) -> str:
     return {0: "none", 1: "one", 2: "two", 3: "three"}.get(passes, str(passes))
 
 
-@cache
-def _published() -> dict[str, Any]:
-    """Read here, because importing the laboratory takes as long as the whole examination."""
-    papers = tomllib.loads((Path(__file__).parents[2] / "papers/papers.toml").read_text("utf-8"))
-    return dict(papers["counter-chain"]["table1"])
-
-
 def paper_modes() -> list[str]:
-    return list(_published()["modes"])
+    return list(published("counter-chain")["table1"]["modes"])
 
 
 def paper_answers(mode: str) -> dict[str, str]:
     """The paper's column for one of `paper_modes`, in its order."""
-    column = {row: cells[paper_modes().index(mode)] for row, cells in _published().items()}
+    column = {
+        row: cells[paper_modes().index(mode)]
+        for row, cells in published("counter-chain")["table1"].items()
+    }
     return {
         "Chain dependency": _yes(column["chain_dependency"]),
         "Error propagation": column["error_propagation"],
