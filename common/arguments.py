@@ -29,8 +29,11 @@ def checked_bytes(value: "Buffer", name: str) -> bytes:
     try:
         return bytes(memoryview(value))
     except TypeError:
+        hint = (
+            "convert hex with bytes.fromhex" if isinstance(value, str) else "pass one bytes object"
+        )
         raise CounterchainError(
-            f"the {name} must be bytes, not {type(value).__name__}", "convert it with bytes.fromhex"
+            f"the {name} must be bytes, not {type(value).__name__}", hint
         ) from None
 
 

@@ -37,6 +37,18 @@ def listed(items: Iterable[object], last_joint: str = "and") -> str:
     return f"{', '.join(others)} {last_joint} {last}" if others else last
 
 
+class ListOption(click.Option):
+    """Given twice, it joins its lists, where click would keep only the last."""
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        if "default" in options:
+            options["default"] = [options["default"]]
+        super().__init__(*arguments, **options | {"multiple": True})
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
+        return self.type.convert(",".join(value), self, ctx) if value else ()
+
+
 class _List(click.ParamType, ABC):  # type: ignore[type-arg, unused-ignore]
     name = "list"
     sorts = True
@@ -46,8 +58,6 @@ class _List(click.ParamType, ABC):  # type: ignore[type-arg, unused-ignore]
         """Raises `ValueError`, with the words that follow the item in the complaint."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        if isinstance(value, tuple):
-            return value
         items = [item.strip() for item in str(value).split(",") if item.strip()]
         if not items:
             self.fail("the list is empty.", param, ctx)
@@ -125,7 +135,7 @@ class Modes(_List):
         for mode in super().convert(value, param, ctx):
             if not mode.file:
                 named[mode.name] = mode
-            elif all(mode.file != other.file for other in named.values()):
+            elif not any(it.file and os.path.samefile(mode.file, it.file) for it in named.values()):
                 names = map(_plain, _names_for(mode))
                 name = next(it for it in names if it not in MODES and it not in named)
                 named[name] = mode._replace(name=name)

@@ -43,7 +43,8 @@ def prepare(
 ) -> tuple[Mode, Request]:
     """Check the options of `raw` against the mode that they name."""
     if settings and (unknown := settings.keys() - SETTINGS.keys()):
-        raise CounterchainError(f"there is no option `{min(unknown)}`", "check its spelling")
+        hint = "here it is called `processes`" if "chains" in unknown else "check its spelling"
+        raise CounterchainError(f"there is no option `{min(unknown)}`", hint)
     if mode is None:
         raise CounterchainError("`mode` is missing", f"choose {_either(MODES)}")
     if key is None:
@@ -132,7 +133,7 @@ def _iv(mode: Mode, cipher: str, iv: "Buffer | None") -> bytes:
         raise CounterchainError(f"{mode.name} takes no IV", "leave out --iv-hex")
     raise CounterchainError(
         f"the IV has {len(iv)} bytes" if iv else f"{mode.name} needs an IV",
-        f"give --iv-hex {_either(sizes)} bytes, at two hex digits a byte",
+        f"it takes {_either(sizes)} bytes: give --iv-hex two hex digits for each, or pass iv=",
     )
 
 

@@ -38,7 +38,9 @@ class ModeChoice(click.Choice):  # type: ignore[type-arg, unused-ignore]
 
             return load(value)
         if value.lower() not in MODES:
-            self.fail(f"{value!r} is not one of {', '.join(MODES)}, or a .py file.", param, ctx)
+            self.fail(
+                f"{value!r} is not one of {', '.join(MODES)}, or a file such as my.py.", param, ctx
+            )
         return MODES[value.lower()]
 
 

@@ -46,7 +46,7 @@ _options = stacked(
     ),
     single_option("--key-hex", metavar="HEX", help="The key. Other users can see a command line."),
     single_option(
-        "--key-file", metavar="FILE", help="A key from `keygen` or in hex; - for a pipe."
+        "--key-file", "-k", metavar="FILE", help="A key from `keygen` or in hex; - for a pipe."
     ),
     click.option("--iv-hex", metavar="HEX", help="The IV or nonce. cc picks its own without."),
     processes_option,

@@ -5,7 +5,7 @@ import click
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...common.platform.status_line import StatusLine
-from ..lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
+from ..lists import CIPHER_LIST, MODE_LIST, Counts, ListOption, Sizes, size_text
 from ..profiles import load_profile, shipped
 from . import output
 from .prediction import Job, Prediction, predict
@@ -16,6 +16,7 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
 @click.option(
     "--mode",
     "modes",
+    cls=ListOption,
     type=MODE_LIST,
     help="Modes of `raw`, such as cc,cbc,my.py. By default, the job of `encrypt`.",
 )
@@ -23,23 +24,33 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
     "--size",
     "sizes",
     required=True,
+    cls=ListOption,
     type=Sizes(MAX_SIZE),
     help=f"Messages' sizes, such as 200kB,1GB: up to {size_text(MAX_SIZE)}.",
 )
 @click.option(
     "--workers",
     required=True,
+    cls=ListOption,
     type=Counts(MAX_WORKERS),
     help=f"Numbers of workers, each a machine of one core: up to {MAX_WORKERS}.",
 )
 @click.option(
     "--processes",
     "--chains",
+    cls=ListOption,
     type=Counts(MAX_PROCESSES),
     help=f"Chains: up to {MAX_PROCESSES}. By default {MAX_PROCESSES}, or with --mode one for each "
     "worker.",
 )
-@click.option("--cipher", "ciphers", type=CIPHER_LIST, default="aes", help="aes (default), des.")
+@click.option(
+    "--cipher",
+    "ciphers",
+    cls=ListOption,
+    type=CIPHER_LIST,
+    default="aes",
+    help="aes (default), des.",
+)
 @click.option(
     "--profile",
     default="today",
@@ -49,10 +60,10 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
 @click.option("--shared", is_flag=True, help="Workers read and write the files themselves.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
 def simulate(
-    modes: tuple[Mode, ...] | None,
+    modes: tuple[Mode, ...],
     sizes: tuple[int, ...],
     workers: tuple[int, ...],
-    processes: tuple[int, ...] | None,
+    processes: tuple[int, ...],
     ciphers: tuple[str, ...],
     profile: str,
     shared: bool,
@@ -70,7 +81,7 @@ def simulate(
       counterchain simulate --mode cc,cbc --size 1kB,20kB,200kB --workers 8 --profile paper
     """
     machines = load_profile(profile)
-    question = Question(modes or (), ciphers, sizes, workers, processes or (), shared)
+    question = Question(modes, ciphers, sizes, workers, processes, shared)
     jobs = list(dict.fromkeys(job for _, job in question.runs))
     found: dict[Job, Prediction] = {}
     status = StatusLine()

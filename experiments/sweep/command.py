@@ -12,10 +12,11 @@ from ...common.platform.console import say
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
 from ..lab.campaign import Order, carry_out
-from ..lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
+from ..lists import CIPHER_LIST, MODE_LIST, Counts, ListOption, Sizes, size_text
 from ..profiles import Profile, load_profile, shipped
 from ..running import measure_and_report, or_local_workers, out_option
 from . import EXPERIMENT
+from .dry_run import decrypts
 from .plan import MAX_SAMPLES, MAX_SIZE, Plan
 from .timing import THREADS, trials
 
@@ -24,23 +25,39 @@ _REPEATS = 15
 
 
 @click.command()
-@click.option("--mode", "modes", required=True, type=MODE_LIST, help="Modes, such as cc,cbc,my.py.")
+@click.option(
+    "--mode",
+    "modes",
+    required=True,
+    cls=ListOption,
+    type=MODE_LIST,
+    help="Modes, such as cc,cbc,my.py.",
+)
 @click.option(
     "--size",
     "sizes",
     required=True,
+    cls=ListOption,
     type=Sizes(MAX_SIZE),
     help=f"Messages' sizes, such as 200kB,1MB: up to {size_text(MAX_SIZE)}.",
 )
 @click.option(
     "--processes",
     "--chains",
+    cls=ListOption,
     type=Counts(MAX_PROCESSES),
     default="1,2,4,8",
     show_default=True,
     help=f"Chains, each with a worker while there are enough: up to {MAX_PROCESSES}.",
 )
-@click.option("--cipher", "ciphers", type=CIPHER_LIST, default="aes", help="aes (default), des.")
+@click.option(
+    "--cipher",
+    "ciphers",
+    cls=ListOption,
+    type=CIPHER_LIST,
+    default="aes",
+    help="aes (default), des.",
+)
 @click.option(
     "--repeats",
     type=click.IntRange(1, MAX_SAMPLES),
@@ -96,6 +113,9 @@ def sweep(
     config, machines = or_local_workers(config), _machines(profile, config)
     for note in plan.notes:
         say("note", note)
+    for mode in modes:
+        if mode.traces and not decrypts(mode, ciphers[0]):
+            say("warning", f"{mode.name} does not decrypt; `mode test {mode.file}` shows how")
     given = {"seed": seed, THREADS: config.threads}
     options = plan.options | {name: str(it) for name, it in given.items() if it is not None}
     order = Order(replace(EXPERIMENT, trials=partial(trials, plan)), machines, options, seed=seed)

@@ -55,9 +55,17 @@ class Field:
     def of_mode(self, mode: str) -> list[Contender]:
         return [it for it in self.contenders if it.mode == mode]
 
-    def sentence(self, rival: Contender) -> str:
-        crossover = Crossover.of_speedups(rival.speedups(self.baseline))
-        return f"Over {self.cipher.upper()}, {crossover.sentence(rival.name, self.baseline.name)}."
+    def level_with(self, mode: str) -> list[tuple[Contender, Contender]]:
+        """A mode in its most processes, beside each other mode in as many."""
+        if not (widest := max(self.of_mode(mode), key=lambda it: it.processes, default=None)):
+            return []
+        peers = (it for it in self.contenders if it.processes == widest.processes)
+        return [(widest, peer) for peer in peers if peer is not widest]
+
+    def sentence(self, rival: Contender, against: Contender | None = None) -> str:
+        against = against or self.baseline
+        crossover = Crossover.of_speedups(rival.speedups(against))
+        return f"Over {self.cipher.upper()}, {crossover.sentence(rival.name, against.name)}."
 
 
 def fields(data: Data) -> list[Field]:

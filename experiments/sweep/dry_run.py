@@ -1,4 +1,4 @@
-"""What a mode would do with a message, found by letting it plan a job that never runs."""
+"""What a mode would do with a message, found before anything is timed."""
 
 import mmap
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from typing import cast
 from ...common.modes.base import Chains, Job, Mode
 from ...common.modes.registry import prepare
 from ...common.watcher import Watcher
+from ...coordinator import AuthenticationError, Coordinator
 from ..modes.subject import trial_options
 
 _AMPLE_SIZE = 4096
@@ -49,8 +50,19 @@ def _width(chains: Chains) -> float:
 def useful_processes(mode: Mode, cipher: str, size: int = _AMPLE_SIZE) -> float:
     """The most that can work at once on encrypting `size` bytes, which may be any number.
 
+    The mode plans a job that never runs.
     Raises `CounterchainError` if the mode cannot take that size.
     """
     chosen, request = prepare(**trial_options(mode, cipher))
     chosen.encrypt(cast(Job, job := _DryJob(size)), request)
     return job.width
+
+
+def decrypts(mode: Mode, cipher: str) -> bool:
+    """Whether a message comes back. A sweep itself only encrypts."""
+    message, options = bytes(range(255)) * 4, trial_options(mode, cipher)
+    with Coordinator(threads=1) as one:
+        try:
+            return one.decrypt_raw(one.encrypt_raw(message, **options), **options) == message
+        except AuthenticationError:
+            return False

@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
-from matplotlib.ticker import LogLocator
+from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..lab import Data, Missing, Plot
 from ..lists import size_text
@@ -127,7 +127,10 @@ def _size_axes(axes: Axes, sizes: Sequence[int]) -> None:
     plots.log_y(axes)
     axes.set_xlabel("message")
     low, high = axes.get_ylim()
-    if high < 100 * low:
+    if high < 5 * low:
+        axes.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        axes.yaxis.set_minor_locator(NullLocator())
+    elif high < 100 * low:
         axes.yaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
 
 

@@ -14,6 +14,8 @@ from .dry_run import useful_processes
 MAX_SIZE = 1 << 30
 """The coordinator holds the message, its output and the output that was wanted."""
 MAX_SAMPLES = 100_000
+TRACE = "trace of "
+"""With the name of a user's own mode, the option that holds its digest."""
 
 
 @dataclass(frozen=True)
@@ -33,9 +35,7 @@ class Plan:
         options = {name: ",".join(map(str, it)) for name, it in zip(names, lists, strict=True)}
         for mode in self.modes:
             if mode.traces:  # Editing its file makes it another mode.
-                options[f"trace of {mode.name}"] = sha256(mode.traces.text.encode()).hexdigest()[
-                    :12
-                ]
+                options[TRACE + mode.name] = sha256(mode.traces.text.encode()).hexdigest()[:12]
         return options
 
     @property

@@ -7,6 +7,7 @@ from ..lists import size_text
 from ..report.quality import doubts
 from ..terminal import to_three_figures
 from .contenders import fields
+from .plan import TRACE
 
 
 def medians(data: Data) -> Table:
@@ -47,13 +48,26 @@ def medians(data: Data) -> Table:
 
 def sentences(data: Data) -> list[str]:
     found = [field.sentence(rival) for field in fields(data) for rival in field.rivals]
-    return [*doubts(data), *found] if found else []
+    return _with_own_modes(data, found) if found else []
 
 
 def headline(data: Data) -> str:
     if not (widest := [it.sentence(it.widest_rival) for it in fields(data) if it.rivals]):
         raise Missing("nothing ran against the baseline")
-    return "\n".join([*doubts(data), *widest])
+    return "\n".join(_with_own_modes(data, widest))
+
+
+def _with_own_modes(data: Data, found: list[str]) -> list[str]:
+    """Whoever wrote a mode wants to know how it does against the others on equal terms."""
+    own = [it.removeprefix(TRACE) for it in data.run.conditions.options if it.startswith(TRACE)]
+    for field in fields(data):
+        found += [field.sentence(*pair) for mode in own for pair in field.level_with(mode)]
+    caution = (
+        "A mode written in Python runs on a general kernel, which is slower than a built-in mode's "
+        "own. To compare designs alone, write the other mode in Python too."
+    )
+    mixed = 0 < len(own) < len(data.samples.by("mode"))
+    return [*doubts(data), *dict.fromkeys(found), *[caution] * mixed]
 
 
 def _workers_used(samples: Samples) -> str:

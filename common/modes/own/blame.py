@@ -2,6 +2,7 @@
 
 import os
 import sys
+import sysconfig
 from collections.abc import Callable
 from traceback import walk_stack, walk_tb
 from types import FrameType
@@ -48,11 +49,12 @@ def at_return(call: Callable[[], object], message: str, hint: str) -> ModeError:
     return at(*places[-1], message, hint) if places else at_caller(message, hint)
 
 
-def place_of(error: BaseException, file: str | None = None) -> tuple[str, int] | None:
-    """The innermost line of `file` that an error passed: by default, the first file not ours."""
+def place_of(error: BaseException) -> tuple[str, int] | None:
+    """The innermost of the user's lines that an error passed, rather than a library's."""
     frames = walk_tb(error.__traceback__)
     places = [(frame.f_code.co_filename, line) for frame, line in frames if not _is_ours(frame)]
-    return next((it for it in reversed(places) if it[0] == (file or places[0][0])), None)
+    libraries = "<frozen ", *map(sysconfig.get_path, ("stdlib", "purelib", "platlib"))
+    return next((it for it in reversed(places) if not it[0].startswith(libraries)), None)
 
 
 def in_words(error: BaseException) -> tuple[str, str]:

@@ -32,17 +32,17 @@ def _run(path: str) -> dict[str, object]:
     """As Python would, so it can import its neighbours. What it prints stays out of the data."""
     with trying_to(f"read the mode {path}"), open(path, "rb"):
         pass
-    sys.path.insert(0, folder := os.path.dirname(os.path.abspath(path)))
+    searched, sys.path = sys.path, [os.path.dirname(os.path.abspath(path)), *sys.path]
     try:
         with redirect_stdout(sys.stderr):
             return runpy.run_path(path)
     except blame.ModeError:
         raise
     except (Exception, SystemExit) as error:
-        if place := blame.place_of(error, path):
+        if place := blame.place_of(error):
             raise blame.at(*place, *blame.in_words(error)) from None
         line = error.lineno if isinstance(error, SyntaxError) else None
         reason = error.msg if isinstance(error, SyntaxError) else str(error)
         raise blame.at(path, line, reason, "it must be valid Python, saved as UTF-8") from None
     finally:
-        sys.path.remove(folder)
+        sys.path = searched

@@ -31,10 +31,7 @@ class Recorder:
 
     def value_of(self, block: object) -> int:
         if not isinstance(block, Block):
-            raise CounterchainError(
-                f"a block is needed here, not {describe(block)}",
-                "make it from the function's arguments; the constant n is (block ^ block) + n",
-            )
+            raise CounterchainError(f"a block is needed here, not {describe(block)}", _fix(block))
         recorder, value = block._place
         if recorder is not self:
             raise CounterchainError(
@@ -53,6 +50,16 @@ def describe(thing: object) -> str:
     if isinstance(thing, Block):
         return "a single block"
     return "None" if thing is None else f"a value of type {type(thing).__name__}"
+
+
+def _fix(not_a_block: object) -> str:
+    if not_a_block is None:
+        return "is a `return` missing?"
+    if callable(not_a_block):
+        return "call it, as in block.double()"
+    if isinstance(not_a_block, tuple | list):
+        return "pick one of its blocks"
+    return "make it from the function's arguments; the constant n is (block ^ block) + n"
 
 
 def _unknown(operation: str, hint: str = _OPERATIONS) -> Callable[..., NoReturn]:
@@ -80,12 +87,17 @@ class Block:
     def __repr__(self) -> str:
         return f"<block {self._place[1]}>"
 
+    def __deepcopy__(self, _: object) -> "Block":
+        return self
+
     def __xor__(self, other: "Block") -> "Block":
         return self._place[0].record("xor", self, other)
 
     def __add__(self, amount: SupportsIndex) -> "Block":
         """As a big-endian number, which wraps."""
-        if isinstance(amount, Block) or not isinstance(amount, SupportsIndex):
+        if isinstance(amount, Block):
+            _unknown("`+` between two blocks")()
+        if not isinstance(amount, SupportsIndex):
             _unknown(f"`+` between a block and {describe(amount)}")()
         return self._place[0].record("add", self, amount=operator.index(amount) % (1 << 128))
 

@@ -81,7 +81,12 @@ class Tracer(NamedTuple):
             result = call()
         except Exception as error:
             if place := blame.place_of(error):
-                raise blame.at(*place, *blame.in_words(error)) from error
+                message, hint = blame.in_words(error)
+                if isinstance(error, TypeError) and "tuple" in message:
+                    hint = "with state_blocks, the IV and each state are tuples: unpack them"
+                raise blame.at(*place, message, hint) from error
+            if isinstance(error, CounterchainError):  # The function itself lies in a library.
+                raise self._mistake(f"fails: {error.message}", error.hint) from error
             raise self._mistake(f"cannot be called: {error}", self._usage) from None
         try:
             return read(result)

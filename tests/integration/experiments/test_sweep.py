@@ -137,7 +137,7 @@ def test_the_sentence_says_only_what_the_intervals_allow(paper):
 
 
 def test_a_plan_says_what_it_leaves_out():
-    plan = Plan(("ccm", "cbc"), ("des",), (1000,), (1, 8), 1)
+    plan = Plan((MODES["ccm"], MODES["cbc"]), ("des",), (1000,), (1, 8), 1)
     assert plan.cases == [Case(mode="cbc", cipher="des", size_bytes=1000)]
     assert "ccm does not run over des" in plan.notes[0]
 

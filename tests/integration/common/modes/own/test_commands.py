@@ -1,6 +1,7 @@
 """A mode's file in `raw`, `sweep`, `compare` and `simulate`, and the examples."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -73,12 +74,20 @@ def test_sweeps_of_a_mode_before_and_after_an_edit(tmp_path):
     shutil.copy(EXAMPLES / "pcbc.py", mine := tmp_path / "mine.py")
     printed, data = sweep(tmp_path / "a", f"cc,{mine},{EXAMPLES / 'ige.py'}", "--cipher", "aes,des")
     assert "ige encrypts in one chain" in printed
+    assert re.search(
+        "pcbc on 2 workers .* cc on 2 workers", (tmp_path / "a/report.html").read_text()
+    )
+    assert "does not decrypt" not in printed
     assert {(it.mode, it.processes) for it in data.samples.by_case()} == {
         *((mode, count) for mode in ("cc", "pcbc") for count in (1, 2)),
         ("ige", 1),
     }
-    mine.write_text(mine.read_text().replace("iv + j", "iv + 2 * j"))
-    sweep(tmp_path / "b", str(mine))
+    mine.write_text(
+        mine.read_text().replace("iv + j", "iv + 2 * j").replace(".decrypt(", ".encrypt(")
+    )
+    printed, data = sweep(tmp_path / "b", str(mine), "--mode", f"cbc,{tmp_path}/./mine.py")
+    assert "pcbc does not decrypt" in printed
+    assert data.samples.by("mode").keys() == {"pcbc", "cbc"}
     mine.unlink()
     invoke("compare", tmp_path / "a", tmp_path / "b", "--out", tmp_path / "both")
     assert "trace of pcbc" in (tmp_path / "both" / "report.html").read_text()

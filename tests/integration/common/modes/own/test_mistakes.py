@@ -1,5 +1,7 @@
 """A mistake in a mode's file is named, with its line."""
 
+import sys
+
 import pytest
 from counterchain import BlockMode, CounterchainError
 from counterchain.common.modes.own.mode_file import load
@@ -45,6 +47,7 @@ def complaint(path, line="pass", more=""):
         ("block + 1.5", "no operation `+` between"),
         ("block.triple()", "no operation `.triple`"),
         ("cipher.hash(block)", "no operation `cipher.hash`"),
+        ("block ^ plain.double", "call it"),
         ("block ^ 1", "not a value of type int"),
         ("bytes(16) ^ block", "not a value of type bytes"),
         ("cipher.encrypt((block, plain))", "not a tuple of 2"),
@@ -84,6 +87,20 @@ def test_a_mistake_in_the_rest(tmp_path, more, line, words):
     said = complaint(path := tmp_path / "my.py", more=more)
     assert said.startswith(f"{path}, line {line}: ")
     assert words in said
+
+
+def test_a_mistake_in_a_neighbour_is_blamed_on_it(tmp_path):
+    (tmp_path / "helper_that_branches.py").write_text("def pick(a):\n    return a or a\n")
+    said = complaint(tmp_path / "my.py", "from helper_that_branches import pick; pick(plain)")
+    assert said.startswith(f"{tmp_path}/helper_that_branches.py, line 2: ")
+
+
+def test_a_file_may_copy_blocks_and_change_the_search_path(tmp_path):
+    line = "import copy, sys; block = copy.deepcopy(block); sys.path.pop(0)"
+    (path := tmp_path / "my.py").write_text(FILE.format(line=line, more=""))
+    before = list(sys.path)
+    assert load(str(path)).name == "mine"
+    assert sys.path == before
 
 
 def test_the_limit_on_a_step(tmp_path, one_thread):
