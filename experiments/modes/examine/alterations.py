@@ -67,7 +67,7 @@ def splices(target: Target) -> Iterator[Alteration]:
 
 
 def cuts(target: Target) -> Iterator[Alteration]:
-    """The end, or one block. A tag may be no more than the last block again."""
+    """The end, one block, or the last byte. A tag may be no more than the last block again."""
     blocks, tag = target.blocks, target.tag
     for kept in range(1, len(blocks)):
         deed = f"everything after block {kept} cut off"
@@ -77,6 +77,8 @@ def cuts(target: Target) -> Iterator[Alteration]:
             yield Alteration(deed, blocks[:kept], blocks[kept - 1], kept)
     for at in range(len(blocks) - 1):
         yield Alteration(f"block {at + 1} deleted", blocks[:at] + blocks[at + 1 :], tag, at)
+    deed = "the last byte before the tag cut off" if tag else "the last byte cut off"
+    yield Alteration(deed, [*blocks[:-1], blocks[-1][:-1]], tag, len(blocks) - 1)
 
 
 def _span(at: int, size: int) -> str:

@@ -75,7 +75,7 @@ def _verdict(found: Examination) -> str:
         return f"fails: {', and '.join(faults)}."
     others = sum(attack.witness is not None for attack in found.attacks)
     despite = f", though {counted(others, 'attack')} succeeded" if others else ""
-    return f"passes{despite}: it decrypts, and no equal plaintext shows in a message."
+    return f"passes{despite}: it decrypts, and no sign of equal plaintext was found."
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:

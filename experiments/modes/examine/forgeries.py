@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from ....common.modes.base import MAX_PROCESSES
 from ....common.modes.padding import pad
 from ...bits import flipped
 from . import alterations
@@ -18,6 +19,8 @@ FAMILIES: dict[str, Family] = {
     "spliced blocks": alterations.splices,
     "dropped blocks": alterations.cuts,
 }
+_THOROUGH = (1, 2, MAX_PROCESSES)
+"""The numbers of chains that get every family. Flips alone show a chain that a tag leaves out."""
 
 
 class _Forgery(NamedTuple):
@@ -46,7 +49,7 @@ class Forger:
         useful = [(effect, it) for effect, it in judged if effect]
         if not useful:
             return None
-        effect, forgery = min(useful, key=lambda it: (it[1].original.setup.no_pad, it[0].rank))
+        effect, forgery = min(useful, key=lambda it: _preference(*it))
         calls = [forgery.original, *[forgery.donor] * (family == "spliced blocks")]
         sentence = f"{self._accepts(forgery)}, and {effect.words}."
         return Witness(sentence, [*calls, forgery.decryption], effect.excerpts)
@@ -86,6 +89,8 @@ class Forger:
             )
             target = Target(blocks, original.output[end:], specimen.chain_blocks(original), others)
             for family, alter in FAMILIES.items():
+                if alter is not alterations.flips and original.setup.processes not in _THOROUGH:
+                    continue
                 for alteration in alter(target):
                     forged = b"".join([original.output[:head], *alteration.blocks, alteration.tag])
                     call = specimen.call("decrypt", original.setup, forged)
@@ -97,10 +102,13 @@ class Forger:
         """Two encryptions for each setup that decrypts. Padding can refuse what a tag misses."""
         specimen, block = self._specimen, self._specimen.block
         for no_pad in (False, True) if specimen.padding_optional else (False,):
-            for chains in (1, 2) if specimen.has_chains else (1,):
+            for chains in range(1, MAX_PROCESSES + 1) if specimen.has_chains else (1,):
+                # Two blocks in each chain, padding included, so that no chain is left empty.
+                blocks = 8 if chains <= 2 else 2 * chains - (specimen.pads and not no_pad)
                 # Cut after a block of padding, it still unpads, and a checksum of what goes is 0.
-                padding, twice = pad(b"", block), specimen.random.randbytes(block)
-                message = specimen.random.randbytes(4 * block) + 2 * (padding + twice)
+                # Cut by its last byte, a zero, it is the same again once a stream has filled it.
+                padding, twice = pad(b"", block), specimen.random.randbytes(block - 1) + b"\0"
+                message = specimen.random.randbytes((blocks - 4) * block) + 2 * (padding + twice)
                 setup = specimen.setup(chains, no_pad)
                 if specimen.undoes(original := specimen.encrypt(setup, message)):
                     other = setup._replace(iv=specimen.setup().iv)
@@ -127,6 +135,8 @@ class Forger:
                 specimen.plaintext(original, last),
                 specimen.plaintext(decryption, last, "forged"),
             ]
+            if decryption.output == original.input[:-1]:
+                return _Effect(0, "gives the message without its last byte", shown)
             return _Effect(0, f"gives the message up to block {len(now)}", shown)
         wrong = [at for at, it in enumerate(now) if [it] != ours[at : at + 1]]
         garbled = sum(now[at] not in ours + donated for at in wrong)
@@ -167,6 +177,12 @@ class Forger:
         ]
         words = f"that bit flips in plaintext block {exact[0] + 1}{_garbled(garbled)}"
         return _Effect(0, words, shown)
+
+
+def _preference(effect: _Effect, forgery: _Forgery) -> tuple[bool, bool, int]:
+    """Lowest for a short, padded message, and then for the most control."""
+    setup = forgery.original.setup
+    return setup.processes > 2, setup.no_pad, effect.rank
 
 
 def _garbled(blocks: int) -> str:

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from ....common.modes.base import BLOCK_BYTES
 from ....common.modes.own.trace import Traces
-from ....common.modes.registry import prepare
 from ...bits import flipped
 from .blocks import differing, split
 from .calls import Call
@@ -77,8 +76,7 @@ def _decrypted_with_damage(specimen: Specimen, call: Call) -> bytes | None:
 
 
 def _first_chain(specimen: Specimen, traces: Traces, call: Call, ciphertext: bytes) -> bytes:
-    _, request = prepare(**specimen.options(call.setup))
-    state = traces.starts[0].evaluate(request, request.iv) if traces.starts else request.iv
+    request, state = specimen.first_state(call.setup)
     plaintext = b""
     for block in split(ciphertext, specimen.block):
         step = traces.decrypt.evaluate(request, state + block)

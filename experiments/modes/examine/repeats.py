@@ -3,6 +3,7 @@
 Each message is encrypted under two keys, with one IV. Where the XOR of two ciphertext blocks is the
 same under both, the cipher has cancelled out of it, and anyone can compute it from a guess at the
 plaintext. That finds equal blocks, and also those that a public mask, such as a counter, hides.
+A mask that doubles the ciphertext before it does depend on the key, so it is taken off instead.
 """
 
 from collections.abc import Callable, Iterator
@@ -10,7 +11,8 @@ from collections.abc import Callable, Iterator
 from ....common.modes.base import MAX_PROCESSES
 from ...bits import flipped
 from .blocks import counted, split, xor
-from .calls import Call, NotTried, Witness
+from .calls import Call, Excerpt, NotTried, Witness
+from .masks import doublings
 from .specimen import Specimen
 
 _SHORT = (2, 5, 41)
@@ -76,6 +78,26 @@ def _search(specimen: Specimen, shapes: list[tuple[int, int]], pairs: _Pairs) ->
             pair = pairs(values, specimen.chain_blocks(call))
             if pair and _follows_plaintext(specimen, call, pair[1]):
                 return _witness(specimen, call, again, *pair)
+    return _under_a_mask(specimen, shapes[0][0], pairs)
+
+
+def _under_a_mask(specimen: Specimen, chains: int, pairs: _Pairs) -> Witness | None:
+    pattern = specimen.random.randbytes(specimen.block)
+    call = specimen.encrypt(specimen.setup(chains), _repeated(specimen, pattern, 5 * chains))
+    other = specimen.encrypt(call.setup, specimen.random.randbytes(len(call.input)))
+    for mask in doublings():
+        values, unequal = (mask.removed(specimen.body_blocks(it)) for it in (call, other))
+        values[0] = b""  # No block comes before it.
+        if not (pair := pairs(values, specimen.chain_blocks(call))):
+            continue
+        i, j = pair
+        if unequal[i] != unequal[j]:
+            sentence = (
+                f"{_places(specimen, call, i, j)} are equal, and so are their ciphertexts once "
+                f"each is XORed with the one before it, {mask.words}."
+            )
+            shown = [specimen.ciphertext(call, at) for at in sorted({i - 1, i, j - 1, j})]
+            return Witness(sentence, [call], [_both(specimen, call, i, j), *shown])
     return None
 
 
@@ -127,9 +149,13 @@ def _places(specimen: Specimen, call: Call, i: int, j: int) -> str:
     return f"With {counted(call.setup.processes, 'chain')}, b{places}, in {where},"
 
 
+def _both(specimen: Specimen, call: Call, i: int, j: int) -> Excerpt:
+    return specimen.plaintext(call, i)._replace(label=f"plaintext {i + 1:,} and {j + 1:,}")
+
+
 def _witness(specimen: Specimen, call: Call, again: Call, i: int, j: int) -> Witness:
     equal = f"{_places(specimen, call, i, j)} are equal"
-    both = specimen.plaintext(call, i)._replace(label=f"plaintext {i + 1:,} and {j + 1:,}")
+    both = _both(specimen, call, i, j)
     shown = [specimen.ciphertext(call, i), specimen.ciphertext(call, j)]
     if shown[0].data == shown[1].data:
         return Witness(f"{equal}, and so are their ciphertexts.", [call], [both, *shown])

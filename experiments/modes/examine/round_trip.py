@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....common.modes.base import MAX_PROCESSES
-from .blocks import counted, differing
+from ....common.modes.padding import pad
+from .blocks import counted, differing, split
 from .calls import Call, Setup, Witness
 from .specimen import Specimen
 
@@ -56,11 +57,33 @@ def _failure(specimen: Specimen, setup: Setup, message: bytes) -> Witness | None
     back = specimen.call("decrypt", setup, there.output)
     if back.refusal:
         sentence = f"Decryption refuses its own ciphertext of {what}: {back.refusal}."
-        return _witness(specimen, sentence, there, back, 0)
+        return _witness(specimen, sentence + _cause(specimen, there), there, back, 0)
     if wrong := differing(message, back.output, specimen.block):
         sentence = f"A message of {what} comes back different, first in block {wrong[0] + 1:,}."
         return _witness(specimen, sentence, there, back, wrong[0])
     return None
+
+
+def _cause(specimen: Specimen, there: Call) -> str:
+    """Where a traced mode's two steps first disagree, which its tag hides."""
+    traces, size, message = specimen.mode.traces, specimen.block, there.input
+    if not (traces and traces.finishes):
+        return ""
+    if not traces.stream:
+        whole = len(message) - len(message) % size
+        message = message[:whole] + pad(message[whole:], size)
+    request, state = specimen.first_state(there.setup)
+    for plain in split(message, size):
+        sent = traces.encrypt.evaluate(request, state + plain.ljust(size, b"\0"))
+        block = sent[-size:][: len(plain)].ljust(size, b"\0")
+        back, short = traces.decrypt.evaluate(request, state + block), len(plain) < size
+        if not back[-size:].startswith(plain):
+            which = ", for a last block that is cut to length" * short
+            return f" The decrypt step gives the wrong plaintext{which}."
+        if not short and back[:-size] != sent[:-size]:
+            return " The plaintext is right, but the two steps keep different states."
+        state = sent[:-size]
+    return ""
 
 
 def _witness(specimen: Specimen, sentence: str, there: Call, back: Call, index: int) -> Witness:

@@ -4,7 +4,8 @@ from random import Random
 from typing import Any, Literal
 
 from ....common.errors import CounterchainError
-from ....common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode, ceil_div
+from ....common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request, ceil_div
+from ....common.modes.registry import prepare
 from ....coordinator import Coordinator
 from ..subject import trial_options
 from .blocks import differing, split
@@ -49,6 +50,13 @@ class Specimen:
 
     def options(self, setup: Setup) -> dict[str, Any]:
         return {"mode": self.mode, "insecure": True, **setup._asdict()}
+
+    def first_state(self, setup: Setup) -> tuple[Request, bytes]:
+        """What evaluates a traced mode's steps, and the state that its first chain starts from."""
+        (_, request), traces = prepare(**self.options(setup)), self.mode.traces
+        if traces and traces.starts:
+            return request, traces.starts[0].evaluate(request, request.iv)
+        return request, request.iv
 
     def call(self, direction: Literal["encrypt", "decrypt"], setup: Setup, data: bytes) -> Call:
         """A refusal is a result like any other."""

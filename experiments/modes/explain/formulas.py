@@ -16,6 +16,8 @@ class Named(NamedTuple):
     trace: Trace
     inputs: list[str]
     outputs: list[str]
+    temporary: str = "x"
+    """The letter of its values on the way."""
 
 
 class Equation(NamedTuple):
@@ -48,12 +50,13 @@ def step(traces: Traces, encrypting: bool, place: int, block: int) -> Named:
 
 
 def start(traces: Traces, iv: str, chains: int) -> Named:
-    return Named(traces.starts[chains - 1], block_names(traces, iv), _each(traces, "start", chains))
+    outputs = _each(traces, "start", chains)
+    return Named(traces.starts[chains - 1], block_names(traces, iv), outputs, "w")
 
 
 def finish(traces: Traces, iv: str, chains: int, tag: str) -> Named:
     inputs = [*block_names(traces, iv), *_each(traces, "tail", chains)]
-    return Named(traces.finishes[chains - 1], inputs, [tag])
+    return Named(traces.finishes[chains - 1], inputs, [tag], "y")
 
 
 def equations(named: Named) -> list[Equation]:
@@ -73,7 +76,7 @@ def equations(named: Named) -> list[Equation]:
         names = called.pop(value, [])
         nests = operation.calls_cipher and value in enciphered
         if not names and (uses[value] > 1 or nests or len(expression) > _LONGEST_PART):
-            names = [f"x{(temporaries := temporaries + 1)}"]
+            names = [f"{named.temporary}{(temporaries := temporaries + 1)}"]
         spelled.append(names[0] if names else expression)
         found.append(Equation(value, names, expression))
     return found + [Equation(value, names, spelled[value]) for value, names in called.items()]

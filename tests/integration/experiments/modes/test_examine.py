@@ -57,7 +57,7 @@ def masked_ecb(name, advance):
     )
 
 
-def summed(name, absorb, finish):
+def summed(name, absorb, finish, **options):
     """A counter that masks the cipher's input and output, and a tag from the plaintext."""
 
     def encrypt(cipher, state, plain):
@@ -68,7 +68,32 @@ def summed(name, absorb, finish):
         plain = block ^ cipher.encrypt(state[0])
         return (state[0] + 1, absorb(cipher, state[1], plain)), plain
 
-    return BlockMode(name, encrypt, decrypt, state_blocks=2, finish=finish)
+    return BlockMode(name, encrypt, decrypt, state_blocks=2, finish=finish, **options)
+
+
+def mac(covered=lambda states: states, **options):
+    """Its tag is sound, for the chains that are `covered`."""
+
+    def finish(cipher, iv, states):
+        tag = iv[1]
+        for counter, digest in covered(states):
+            tag = cipher.encrypt(cipher.encrypt(tag ^ digest) ^ counter)
+        return tag
+
+    return summed("mac", lambda c, s, p: c.encrypt(s ^ p), finish, **options)
+
+
+def both_scrambled(cipher, iv, j):
+    return tuple(scrambled(cipher, it, j) for it in iv)
+
+
+def doubling_ecb(mask, **options):
+    return BlockMode(
+        "doubling",
+        lambda c, state, it: (out := c.encrypt(it) ^ mask(state), out),
+        lambda c, state, it: (it, c.decrypt(it ^ mask(state))),
+        **options,
+    )
 
 
 def pcbc(name, **options):
@@ -84,6 +109,10 @@ def repeatedly_encrypted(cipher, iv, j):
     for _ in range(j):
         iv = cipher.encrypt(iv)
     return iv
+
+
+def last_state(cipher, iv, states):
+    return cipher.encrypt(states[-1])
 
 
 def identity(cipher, state, block):
@@ -114,6 +143,19 @@ SOUND = {
         lambda c, iv, s: c.encrypt(s[0][1].double() ^ c.decrypt(s[0][0])),
     ),
 }
+SOUND |= {
+    "mac of a stream": mac(stream=True),
+    "mac of all chains": mac(start=both_scrambled),
+    "mac of two chains": mac(lambda s: s[:2], start=both_scrambled),
+    "mac of the outer chains": mac(lambda s: [s[0], s[-1]], start=both_scrambled),
+    "mac of 15 chains": mac(lambda s: s[:15], start=both_scrambled),
+    "mac of pairs of chains": mac(lambda s: s[: len(s) // 2 * 2 or 1], start=both_scrambled),
+    "cbc, doubled": BlockMode(
+        "doubled",
+        lambda c, state, it: (out := c.encrypt(it ^ state.double()), out),
+        lambda c, state, it: (it, c.decrypt(it) ^ state.double()),
+    ),
+}
 SOUND |= {f"built-in {name}": mode for name, mode in MODES.items() if name != "ecb"}
 SOUND |= {
     f"{name}.py": load(str(ROOT / f"examples/{name}.py"))
@@ -137,6 +179,32 @@ BROKEN = {
         masked_ecb("masked", lambda state, out: state + 1),
         [EQUAL],
         "does not depend on the key",
+    ),
+    "ecb under a doubled mask": (doubling_ecb(lambda s: s.double()), [EQUAL], "it, doubled."),
+    "ecb in chains under a mask doubled twice": (
+        doubling_ecb(lambda s: s.double().double() ^ s, start=scrambled),
+        [EQUAL, CHAINS],
+        "both as it is and doubled twice",
+    ),
+    "a tag, and the wrong plaintext": (
+        BlockMode("tag", lambda c, s, it: (c.encrypt(it ^ s),) * 2, identity, finish=last_state),
+        [TRIP],
+        "The decrypt step gives the wrong plaintext.",
+    ),
+    "a tag, and the wrong state": (
+        BlockMode(
+            "tagged",
+            lambda c, state, it: (out := c.encrypt(state ^ it), out),
+            lambda c, state, it: (out := c.decrypt(it) ^ state, out),
+            finish=last_state,
+        ),
+        [TRIP],
+        "The plaintext is right, but the two steps keep different states.",
+    ),
+    "a tag, and cbc cut to length": (
+        cbc(stream=True, finish=last_state),
+        [TRIP],
+        "wrong plaintext, for a last block that is cut to length",
     ),
     "a counter of 8 bits": (ctr(by=1 << 120), [EQUAL], "Blocks 1 and 257 "),
     "a counter of 16 bits": (ctr(by=1 << 112), [EQUAL], "Blocks 1 and 65,537 "),
@@ -253,6 +321,8 @@ MOVES = {"swapped blocks", "spliced blocks", "dropped blocks"}
     [
         ("built-in ccm", set()),
         ("mac", set()),
+        ("mac of all chains", set()),
+        ("mac of a stream", {"dropped blocks", "weak tag"}),
         ("built-in ecb", {EQUAL, *MOVES}),
         ("cbc", {"flipped bits", *MOVES}),
         ("ige.py", {"dropped blocks"}),
@@ -278,6 +348,11 @@ def test_the_attacks_that_succeed(report, name, attacks):
         ("ctr", "flipped bits", "in block 1, and that bit flips in plaintext block 1.$"),
         ("cbc", "flipped bits", "flips in plaintext block 2, at the cost of 1 garbled block"),
         ("checksum", "flipped bits", "in blocks 1 and 2"),
+        ("mac of a stream", "dropped blocks", "gives the message without its last byte"),
+        ("mac of two chains", "weak tag", "of 3 chains with a bit flipped in block 5"),
+        ("mac of the outer chains", "weak tag", "of 3 chains with a bit flipped in block 3"),
+        ("mac of pairs of chains", "weak tag", "of 3 chains with a bit flipped in block 5"),
+        ("mac of 15 chains", "weak tag", "of 16 chains with a bit flipped in block 31"),
         ("bare checksum", "unkeyed blocks", "^The tag"),
         ("pcbc.py", "swapped blocks", "the damage ends after 2 blocks"),
     ],
@@ -301,6 +376,7 @@ def test_a_witness_says_what_happened(report, name, attack, words):
         ("ige.py", "yes, many blocks, no, unknown, one, no, could be, any, yes"),
         # No single flipped bit passes, but two do.
         ("checksum", "no, no, no, unknown, one, yes, could be, any, yes"),
+        ("mac of a stream", "no, no, no, unknown, two, no, could be, any, yes"),
         ("mac", "no, no, yes, unknown, two, no, could be, any, yes"),
         ("the wrong state", "yes, unknown, unknown, unknown, one, no, could be, any, unknown"),
     ],
@@ -391,6 +467,17 @@ def test_a_random_mode_gets_a_report_whose_witnesses_replay(one_thread, seed):
     assert seed % 2 == 0 or TRIP not in found["failures"]
 
 
+def mask_of(sentence, size):
+    def mask(block):
+        number = int.from_bytes(block)
+        for _ in range(1 + ("twice" in sentence) + 2 * ("three times" in sentence)):
+            number <<= 1
+            number ^= (number >> 8 * size) * (1 << 8 * size | {16: 0x87, 8: 0x1B}[size])
+        return (number ^ int.from_bytes(block) * ("as it is" in sentence)).to_bytes(size)
+
+    return mask
+
+
 def check_witnesses(api, mode, found):
     for attack, witness in found["witnesses"].items():
         calls = witness["calls"]
@@ -398,13 +485,17 @@ def check_witnesses(api, mode, found):
         shown = [bytes.fromhex(block["hex"]) for block in witness["blocks"]]
         for block, data in zip(witness["blocks"], shown, strict=True):
             assert data and results[block["call"]][block["side"]].startswith(data, block["offset"])
-        assert len(shown) <= 5 and len(json.dumps(witness)) < 4000
+        assert len(shown) <= 5 and len(json.dumps(witness)) < 5000
         first, last = results[0], results[-1]
         differs = {it for it in ("key", "iv", "processes") if calls[0][it] != calls[-1][it]}
 
         if attack == TRIP:
             assert not differs
             assert last["input"] == first["output"] and last["output"] != first["input"]
+        elif "XORed with the one before" in witness["sentence"]:
+            mask = mask_of(witness["sentence"], len(shown[0]))
+            assert first["input"] == shown[0] * (len(first["input"]) // len(shown[0]))
+            assert xor(mask(shown[1]), shown[2]) == xor(mask(shown[-2]), shown[-1])
         elif attack in (EQUAL, CHAINS, "repeats over DES"):
             i, j = (block["offset"] for block in witness["blocks"][1:3])
             assert i != j and first["input"].startswith(shown[0], j)
@@ -431,6 +522,11 @@ def test_the_text_fits_and_warns(name):
     lines = list(as_text.lines(examine(find(EVERY[name]))))
     assert max(map(len, lines)) <= 100
     assert "proves nothing" in lines[-1]
+
+
+def test_a_pass_claims_only_that_nothing_was_found():
+    text = " ".join(as_text.lines(examine(MODES["ctr"])))
+    assert "no sign of equal plaintext was found" in text
 
 
 def test_a_name_cannot_control_the_terminal():

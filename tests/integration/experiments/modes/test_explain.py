@@ -20,6 +20,7 @@ from support.commands import SCRIPTS, fail, run
 
 EXAMPLES = Path(__file__).parents[4] / "examples"
 SKETCHES = {"xex-ofb", "xe-ofb", "sector-cbc", "ecsc"}
+SPREAD = "spread over all threads or workers"
 UNTRACEABLE = SKETCHES - {"sector-cbc"}
 
 OWN = {
@@ -36,6 +37,14 @@ def decrypt(cipher, state, block):
 MODE = BlockMode("ocb", encrypt, decrypt, state_blocks=2,
     start=lambda cipher, iv, j: (cipher.encrypt(iv[0] + j), iv[1]),
     finish=lambda cipher, iv, tails: cipher.encrypt(reduce(xor, (a ^ b for a, b in tails))))
+""",
+    "nested.py": """
+def twice(cipher, block):
+    return cipher.encrypt(cipher.encrypt(block))
+def step(cipher, state, block):
+    return state + 1, block ^ twice(cipher, state)
+MODE = BlockMode("nested", step, step, start=lambda c, iv, j: twice(c, iv + j),
+    finish=lambda c, iv, tails: twice(c, tails[0]))
 """,
     "long.py": """
 def step(cipher, state, block):
@@ -142,9 +151,12 @@ def test_the_inner_values_are_those_of_counter_chain():
 @pytest.mark.parametrize(
     ("mode", "encrypting", "decrypting"),
     [
-        ("ctr", "all blocks can run", "all blocks can run"),
-        ("cbc", "There is one chain", "all blocks can run"),
-        ("cc", "Its chains, up to 16, run", "all blocks can run"),
+        ("ctr", SPREAD, SPREAD),
+        ("cbc", "There is one chain", SPREAD),
+        ("cc", "Its chains, up to 16, run", SPREAD),
+        ("ocb.py", SPREAD, SPREAD),
+        ("pcbc.py", "a chain is serial", "one core, where its cipher calls overlap. Its chains"),
+        ("wide.py", "stays on one core. There is one chain", "stays on one core."),
         ("ige.py", "a chain is serial", "a chain is serial"),
         ("ccm", "2 cipher calls, 1 must wait", "2 cipher calls, 1 must wait"),
         ("nothing.py", "never calls the cipher", "never calls the cipher"),
@@ -154,6 +166,12 @@ def test_it_says_what_can_run_in_parallel(mode, encrypting, decrypting):
     first, second = words(walk(mode)).split("Encrypting.")[1].split("Decrypting.")
     assert encrypting in first
     assert decrypting in second
+
+
+def test_the_start_the_steps_and_the_tag_share_no_name():
+    stages = re.split(r"^\d+\. ", walk("nested.py"), flags=re.MULTILINE)
+    letters = ["".join(set(re.findall(r"\b([a-z])\d+ = ", it))) for it in stages]
+    assert "".join(letters) == "wxxxy"
 
 
 ACCEPTED, BROKEN = "so decryption accepts it", "This mode is broken"
