@@ -43,7 +43,8 @@ class ListOption(click.Option):
     def __init__(self, *arguments: Any, **options: Any) -> None:
         if "default" in options:
             options["default"] = [options["default"]]
-        super().__init__(*arguments, **options | {"multiple": True})
+        options["multiple"] = True
+        super().__init__(*arguments, **options)
 
     def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
         return self.type.convert(",".join(value), self, ctx) if value else ()
