@@ -90,23 +90,28 @@ class Kernel(NamedTuple):
         return self.name in _native.IN_PLACE and (not self.tagging or self.tagging.of_output)
 
     def run(
-        self,
-        states: bytes,
-        data: bytes | memoryview,
-        out: memoryview | None,
-        stride: int = 0,
-        span: tuple[int, int] | None = None,
+        self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
     ) -> bytes:
-        """Advance lanes on this thread, and return their new states. See `_native.run`."""
+        """Advance lanes on this thread, and return their new states."""
         name, cipher, key, backend = self[:4]
         try:
-            return _native.run(name, cipher, backend, key, states, data, out, stride, span)
+            return _native.run(name, cipher, backend, key, states, data, out, stride)
         except ValueError as error:
             raise refusal(error) from None
         except MemoryError as error:
             if "thread" in str(error):
                 raise no_thread(f"the kernel {name}", "leave out --buffer-size") from None
             raise
+
+    def run_span(
+        self, states: bytes, data: memoryview, out: memoryview, stride: int, span: tuple[int, int]
+    ) -> bytes:
+        """As `run`, over only some bytes of each lane: from which, and how many."""
+        name, cipher, key, backend = self[:4]
+        try:
+            return _native.run(name, cipher, backend, key, states, data, out, stride, span)
+        except ValueError as error:
+            raise refusal(error) from None
 
     def run_and_tag(
         self, states: bytes, data: memoryview, out: memoryview | None, stride: int, lanes: range

@@ -42,12 +42,7 @@ class _InSteps(Kernel):
     between_steps: Callable[[], None]
 
     def run(
-        self,
-        states: bytes,
-        data: bytes | memoryview,
-        out: memoryview | None,
-        stride: int = 0,
-        span: tuple[int, int] | None = None,
+        self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
     ) -> bytes:
         data, stride = (
             data if isinstance(data, memoryview) else memoryview(data),
@@ -79,5 +74,5 @@ class _InSteps(Kernel):
         width = self.step // self.lanes // 16 * 16
         for at in range(0, stride, width):
             self.between_steps()
-            states = super().run(states, data, out, stride, (at, width))
+            states = self.run_span(states, data, out, stride, (at, width))
         return states
