@@ -1,6 +1,6 @@
 """What a sweep is asked for, and the cases that make sense of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from hashlib import sha256
@@ -30,7 +30,8 @@ class Plan:
     def options(self) -> dict[str, str]:
         """As a run saves them, to tell whether a later command continues it."""
         modes = [mode.name for mode in self.modes]
-        lists = modes, self.ciphers, self.sizes, self.processes, [self.repeats]
+        lists: list[Sequence[object]] = [modes, self.ciphers, self.sizes, self.processes]
+        lists.append([self.repeats])
         names = "mode", "cipher", "size", "processes", "repeats"
         options = {name: ",".join(map(str, it)) for name, it in zip(names, lists, strict=True)}
         for mode in self.modes:
