@@ -43,6 +43,10 @@ class ModeChoice(click.Choice):  # type: ignore[type-arg, unused-ignore]
             )
         return MODES[value.lower()]
 
+    def to_info_dict(self) -> Any:
+        """To a tool that reads click's description of a command, it is a choice like any other."""
+        return {**super().to_info_dict(), "param_type": "Choice"}
+
 
 def stacked(*decorators: Decorator) -> Decorator:
     """Apply decorators so that options list in the order given."""
