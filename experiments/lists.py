@@ -16,6 +16,7 @@ import click
 from ..common.modes.base import BLOCK_BYTES, Mode
 from ..common.modes.registry import MODES
 from ..common.platform.status_line import in_bytes
+from ..coordinator.cli.modes import read_mode
 from ..coordinator.cli.sizes import parse_size
 
 MAX_ITEMS = 64
@@ -123,13 +124,9 @@ class Modes(_List):
     sorts = False
 
     def read(self, item: str) -> Mode:
-        if item.lower().endswith(".py"):
-            from ..common.modes.own.mode_file import load
-
-            return load(item)
-        if item.lower() not in MODES:
+        if not (mode := read_mode(item)):
             raise ValueError(f"is not a mode; choose from {', '.join(MODES)}, or a .py file")
-        return MODES[item.lower()]
+        return mode
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         named: dict[str, Mode] = {}
@@ -156,3 +153,12 @@ def _plain(name: str) -> str:
 
 MODE_LIST = Modes()
 CIPHER_LIST = Names("cipher", BLOCK_BYTES)
+
+cipher_option = click.option(
+    "--cipher",
+    "ciphers",
+    cls=ListOption,
+    type=CIPHER_LIST,
+    default="aes",
+    help="aes (default), des.",
+)

@@ -13,6 +13,8 @@ from ..watcher import Watcher
 
 if TYPE_CHECKING:
     from .own.trace import Traces
+else:
+    Traces = object  # A quoted type in a named tuple would start Python's compiler.
 
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
@@ -165,7 +167,7 @@ class Mode(NamedTuple):
     """Why it needs `--insecure`, if it does."""
     encrypt_directly: DirectCall | None = None
     decrypt_directly: DirectCall | None = None
-    traces: "Traces | None" = None
+    traces: Traces | None = None
     """What a user's own mode is made of."""
     file: str = ""
     """And where it came from, if a command loaded it."""

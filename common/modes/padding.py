@@ -1,6 +1,6 @@
 """PKCS#7, and the streaming that `cbc` and `ecb` share because of it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
 from cryptography.hazmat.primitives.padding import PKCS7
@@ -30,12 +30,23 @@ def unpad(final: bytes, uses_iv: bool, chained: bool = False) -> bytes:
         ) from None
 
 
-def check_unpadded(rest: bytes, request: Request) -> None:
-    """`rest` is the plaintext past the whole blocks."""
-    if rest and not request.pad:
-        raise CounterchainError(
-            f"the input is not a whole number of {request.block}-byte blocks", "leave out --no-pad"
-        )
+class WholeBlocks:
+    """The whole blocks of a plaintext's chunks, and once they have been taken, what is left."""
+
+    def __init__(self, chunks: Iterable[Data], block: int, may_leave_rest: bool) -> None:
+        self._chunks, self._block, self._may_leave_rest = chunks, block, may_leave_rest
+        self.size, self.rest = 0, b""
+
+    def __iter__(self) -> Iterator[Data]:
+        for chunk in self._chunks:
+            whole = len(chunk) - len(chunk) % self._block
+            self.size, self.rest = self.size + whole, bytes(chunk[whole:])
+            if self.rest and not self._may_leave_rest:
+                raise CounterchainError(
+                    f"the input is not a whole number of {self._block}-byte blocks",
+                    "leave out --no-pad",
+                )
+            yield chunk[:whole]
 
 
 def check_ciphertext(chunk: Data, request: Request) -> None:
@@ -49,21 +60,13 @@ def check_ciphertext(chunk: Data, request: Request) -> None:
 
 def encrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:
     """Encrypt the whole blocks, then the padding."""
-    block, end, rest = request.block, 0, b""
-
-    def whole_blocks() -> Iterator[Data]:
-        nonlocal end, rest
-        for chunk in job.chunks(block):
-            whole = len(chunk) - len(chunk) % block
-            end, rest = end + whole, bytes(chunk[whole:])
-            check_unpadded(rest, request)
-            yield chunk[:whole]
-
+    block = request.block
+    blocks = WholeBlocks(job.chunks(block), block, request.pad)
     if job.size is not None and request.pad:
         job.reserve(job.size - job.size % block + block)
-    job.run(chains := Chains(kernel, request.iv, whole_blocks()))
+    job.run(chains := Chains(kernel, request.iv, iter(blocks)))
     if request.pad:
-        job.write(end, kernel.apply(bytes(chains.last_states), pad(rest, block)))
+        job.write(blocks.size, kernel.apply(bytes(chains.last_states), pad(blocks.rest, block)))
 
 
 def decrypt_blocks(job: Job, request: Request, kernel: Kernel) -> None:

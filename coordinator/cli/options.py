@@ -9,8 +9,6 @@ from typing import Any
 import click
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import Mode
-from ...common.modes.registry import MODES
 from ...common.storage.files import File
 from ..hooks import CHECKS, CustomCoordinator, ExecutorConfig
 from .terminal import Terminal
@@ -22,30 +20,6 @@ _DEVICES = "/dev/stdin", "/dev/stdout"
 
 ANY_PATH = click.Path(readable=False)
 """Opening it gives a better error than click's."""
-
-
-class ModeChoice(click.Choice):  # type: ignore[type-arg, unused-ignore]
-    """A built-in mode's name, or a Python file, which is run to get the user's own."""
-
-    def __init__(self) -> None:
-        super().__init__(list(MODES), case_sensitive=False)
-
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Mode:
-        if isinstance(value, Mode):
-            return value
-        if value.lower().endswith(".py"):
-            from ...common.modes.own.mode_file import load
-
-            return load(value)
-        if value.lower() not in MODES:
-            self.fail(
-                f"{value!r} is not one of {', '.join(MODES)}, or a file such as my.py.", param, ctx
-            )
-        return MODES[value.lower()]
-
-    def to_info_dict(self) -> Any:
-        """To a tool that reads click's description of a command, it is a choice like any other."""
-        return {**super().to_info_dict(), "param_type": "Choice"}
 
 
 def stacked(*decorators: Decorator) -> Decorator:

@@ -14,8 +14,8 @@ from ...common.modes.registry import MODES, SETTINGS
 from ...common.platform.console import say
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
+from .modes import ModeChoice
 from .options import (
-    ModeChoice,
     check_option,
     coordinator_for,
     executor_options,

@@ -5,7 +5,7 @@ import click
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...common.platform.status_line import StatusLine
-from ..lists import CIPHER_LIST, MODE_LIST, Counts, ListOption, Sizes, size_text
+from ..lists import MODE_LIST, Counts, ListOption, Sizes, cipher_option, size_text
 from ..profiles import load_profile, shipped
 from . import output
 from .prediction import Job, Prediction, predict
@@ -43,14 +43,7 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
     help=f"Chains: up to {MAX_PROCESSES}. By default {MAX_PROCESSES}, or with --mode one for each "
     "worker.",
 )
-@click.option(
-    "--cipher",
-    "ciphers",
-    cls=ListOption,
-    type=CIPHER_LIST,
-    default="aes",
-    help="aes (default), des.",
-)
+@cipher_option
 @click.option(
     "--profile",
     default="today",

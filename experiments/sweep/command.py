@@ -12,7 +12,7 @@ from ...common.platform.console import say
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
 from ..lab.campaign import Order, carry_out
-from ..lists import CIPHER_LIST, MODE_LIST, Counts, ListOption, Sizes, size_text
+from ..lists import MODE_LIST, Counts, ListOption, Sizes, cipher_option, size_text
 from ..profiles import Profile, load_profile, shipped
 from ..running import measure_and_report, or_local_workers, out_option
 from . import EXPERIMENT
@@ -50,14 +50,7 @@ _REPEATS = 15
     show_default=True,
     help=f"Chains, each with a worker while there are enough: up to {MAX_PROCESSES}.",
 )
-@click.option(
-    "--cipher",
-    "ciphers",
-    cls=ListOption,
-    type=CIPHER_LIST,
-    default="aes",
-    help="aes (default), des.",
-)
+@cipher_option
 @click.option(
     "--repeats",
     type=click.IntRange(1, MAX_SAMPLES),

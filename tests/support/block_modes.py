@@ -5,6 +5,7 @@ import runpy
 from pathlib import Path
 
 from counterchain import BlockMode
+from counterchain.experiments.modes.classics import cbc_decrypt, cbc_encrypt, ctr
 from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
@@ -15,31 +16,8 @@ def example(name):
     return runpy.run_path(str(EXAMPLES / f"{name}.py"))[name.upper()]
 
 
-def cbc_encrypt(cipher, state, plain):
-    block = cipher.encrypt(state ^ plain)
-    return block, block
-
-
-def cbc_decrypt(cipher, state, block):
-    return block, cipher.decrypt(block) ^ state
-
-
 def ofb(cipher, state, block):
     return cipher.encrypt(state), cipher.encrypt(state) ^ block
-
-
-def ctr(cipher, counter, block):
-    return counter + 1, cipher.encrypt(counter) ^ block
-
-
-def start(cipher, iv, j):
-    return cipher.encrypt(iv + j)
-
-
-def chained_mac(cipher, iv, states):
-    for state in states:
-        iv = cipher.encrypt(iv ^ state)
-    return iv
 
 
 def offset_encrypt(cipher, state, plain):

@@ -10,7 +10,7 @@ from ...errors import AuthenticationError
 from ...ranges import Data
 from ..base import Chains, Job, Request, ceil_div, wrong_length
 from ..compare import same_secret
-from ..padding import check_ciphertext, check_unpadded, pad, unpad
+from ..padding import WholeBlocks, check_ciphertext, pad, unpad
 from .seeking import kernel_for
 from .trace import Trace, Traces
 
@@ -68,20 +68,10 @@ def encrypt(traces: Traces, job: Job, request: Request) -> None:
     length = size - size % block + block if padded else size
     job.reserve(length + block * bool(traces.finishes))
     message = _Message(traces, traces.encrypt, request, ceil_div(length, block))
-    end, rest = 0, b""
-
-    def whole_blocks() -> Iterator[Data]:
-        nonlocal end, rest
-        for chunk in chunks:
-            whole = len(chunk) - len(chunk) % block
-            end, rest = end + whole, bytes(chunk[whole:])
-            if not traces.stream:
-                check_unpadded(rest, request)
-            yield chunk[:whole]
-
-    message.run(job, whole_blocks())
-    last = message.end_with(traces.encrypt, pad(rest, block) if padded else rest)
-    job.write(end, last + message.tag())
+    blocks = WholeBlocks(chunks, block, request.pad or traces.stream)
+    message.run(job, iter(blocks))
+    last = message.end_with(traces.encrypt, pad(blocks.rest, block) if padded else blocks.rest)
+    job.write(blocks.size, last + message.tag())
 
 
 def decrypt(traces: Traces, job: Job, request: Request) -> None:

@@ -52,9 +52,9 @@ class Trace:
         return frozenset(_native.cyclic_values(self.text))
 
     @property
-    def waits(self) -> bool:
-        """Of a step: whether a block's cipher call must wait for an earlier block's."""
-        return any((it := self.operation(value)) and it.calls_cipher for value in self.cyclic)
+    def waiting_calls(self) -> int:
+        """Of a step: how many of a block's cipher calls must wait for an earlier block's."""
+        return sum(bool((it := self.operation(value)) and it.calls_cipher) for value in self.cyclic)
 
     def operation(self, value: int) -> Operation | None:
         """What made a value, unless it is an input."""

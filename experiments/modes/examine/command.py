@@ -5,7 +5,7 @@ import json
 import click
 
 from ....common.modes.base import Mode
-from ....coordinator.cli.options import ModeChoice
+from ....coordinator.cli.modes import ModeChoice
 
 
 @click.command()

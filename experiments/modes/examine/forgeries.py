@@ -7,9 +7,10 @@ from typing import NamedTuple
 from ....common.modes.base import MAX_PROCESSES
 from ....common.modes.padding import pad
 from ...bits import flipped
+from ...lists import listed
+from ..blocks import counted, differing, split
 from . import alterations
 from .alterations import Alteration, Family, Target
-from .blocks import counted, differing, split
 from .calls import Call, Excerpt, NotTried, Witness
 from .specimen import Specimen
 
@@ -71,9 +72,7 @@ class Forger:
             Excerpt("tag", original, "output", len(original.output) - size, size),
             Excerpt("forged tag", decryption, "input", len(decryption.input) - size, size),
         ]
-        *others, last = missed
-        listed = f"{', '.join(others)} and {last}" if others else last
-        sentence = f"The tag misses {listed}. {self._accepts(forgery)}."
+        sentence = f"The tag misses {listed(missed)}. {self._accepts(forgery)}."
         return Witness(sentence, [original, decryption], [it for it in excerpts if it.data])
 
     @cached_property

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ....common.modes.base import BLOCK_BYTES, Request
 from ....common.modes.own.trace import Operation, Trace
-from .blocks import xor
+from ..blocks import xor
 
 
 class Mask(NamedTuple):

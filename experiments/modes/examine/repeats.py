@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 
 from ....common.modes.base import MAX_PROCESSES
 from ...bits import flipped
-from .blocks import counted, split, xor
+from ..blocks import counted, split, xor
 from .calls import Call, Excerpt, NotTried, Witness
 from .masks import doublings
 from .specimen import Specimen

@@ -1,6 +1,6 @@
 """Attacks that compare two encryptions, which share either the message or the key and IV."""
 
-from .blocks import differing, split, xor
+from ..blocks import differing, split, xor
 from .calls import Excerpt, Witness
 from .specimen import Specimen
 

@@ -7,8 +7,8 @@ from ....common.errors import CounterchainError
 from ....common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request, ceil_div
 from ....common.modes.registry import prepare
 from ....coordinator import Coordinator
+from ..blocks import differing, split
 from ..subject import trial_options
-from .blocks import differing, split
 from .calls import Call, Excerpt, Setup
 
 

@@ -5,7 +5,7 @@ import click
 from ....common.modes.base import Mode
 from ....common.platform import signals
 from ....common.storage.files import File
-from ....coordinator.cli.options import ModeChoice
+from ....coordinator.cli.modes import ModeChoice
 
 
 @click.command()

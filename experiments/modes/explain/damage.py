@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from ..blocks import counted, xor
 from .trial import BLOCK, Trial
 
 _BIT = 0x80
@@ -41,7 +42,7 @@ def flip(trial: Trial, plain: bytes, ciphertext: bytes, offset: int) -> Damage:
     else:
         verdict = "Nothing checks the message, so decryption accepts it."
 
-    difference = bytes(a ^ b for a, b in zip(plain, opened, strict=False))
+    difference = xor(plain, opened)
     blocks = {n: difference[(n - 1) * BLOCK : n * BLOCK] for n in range(1, len(plain) // BLOCK + 1)}
     nearby = tuple((n, blocks[n]) for n in range(block - _BEFORE, block + _AFTER + 1))
     return Damage(block, refused, verdict, opened, _extent(blocks), nearby)
@@ -53,5 +54,5 @@ def _extent(differences: dict[int, bytes]) -> str:
         return "No bit of the picture changes."
     if len(bits) > _AFTER:
         return f"{len(bits):,} blocks change, from P{min(bits)} to P{max(bits)}."
-    each = (f"{count} bit{'s' * (count > 1)} in P{n}" for n, count in bits.items())
+    each = (f"{counted(count, 'bit')} in P{n}" for n, count in bits.items())
     return f"It changes {' and '.join(each)}, and nothing else."

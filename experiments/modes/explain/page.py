@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from ....common.modes.own.trace import Trace
 from ....common.platform.console import printable
 from ...report.templates import fill
+from ..blocks import split
 from . import formulas, picture
 from .damage import flip
 from .diagram import placement
@@ -65,7 +66,7 @@ def page(trial: Trial) -> str:
 
 
 def _different(data: bytes) -> int:
-    return len({data[at : at + BLOCK] for at in range(0, len(data), BLOCK)})
+    return len(set(split(data, BLOCK)))
 
 
 def _equations(named: Named) -> list[str]:

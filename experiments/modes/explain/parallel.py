@@ -13,7 +13,7 @@ def in_parallel(trial: Trial, step: Trace) -> str:
     chains = "" if trial.twin.sketch else " There is one chain."
     if trial.chains > 1:
         chains = f" Its chains, up to {MAX_PROCESSES}, run in parallel."
-    if step.waits:
+    if step.waiting_calls:
         return f"{_calls(step)}, so a chain is serial.{chains}"
     overlap = ", where its cipher calls overlap" * bool(step.calls)
     stays = f"But each state needs the one before, so a chain stays on one core{overlap}."
@@ -23,10 +23,9 @@ def in_parallel(trial: Trial, step: Trace) -> str:
 def _calls(step: Trace) -> str:
     if not step.calls:
         return "The step never calls the cipher"
-    if not step.waits:
+    if not step.waiting_calls:
         return "No cipher call waits for an earlier block's"
-    waiting = sum(bool((it := step.operation(value)) and it.calls_cipher) for value in step.cyclic)
     which = "Each block's cipher call waits"
     if step.calls > 1:
-        which = f"Of each block's {step.calls} cipher calls, {waiting} must wait"
+        which = f"Of each block's {step.calls} cipher calls, {step.waiting_calls} must wait"
     return f"{which} for the same call of an earlier block"

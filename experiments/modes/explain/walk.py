@@ -10,6 +10,7 @@ from ....common.modes.own.trace import Operation, Trace
 from ....common.modes.padding import pad
 from ....common.modes.registry import prepare
 from ....common.platform.console import printable
+from ..blocks import split
 from . import formulas
 from .formulas import Named
 from .trial import BLOCK, Trial
@@ -40,16 +41,12 @@ def walk(trial: Trial) -> list[Stage]:
     stages = [_key(trial), _message(trial, message, padded)]
     if trial.twin.keying:
         request = trial.twin.keying(prepare(**trial.options)[1], len(message))
-        stages += _chains(trial, request, _blocks(padded))
+        stages += _chains(trial, request, split(padded, BLOCK))
     return [*stages, _output(trial, message, len(padded))]
 
 
-def _blocks(data: bytes) -> list[bytes]:
-    return [data[at : at + BLOCK] for at in range(0, len(data), BLOCK)]
-
-
 def _rows(names: Sequence[str], data: bytes) -> list[Row]:
-    return [Row(name, block) for name, block in zip(names, _blocks(data), strict=True)]
+    return [Row(name, block) for name, block in zip(names, split(data, BLOCK), strict=True)]
 
 
 def _key(trial: Trial) -> Stage:
@@ -72,7 +69,9 @@ def _message(trial: Trial, message: bytes, padded: bytes) -> Stage:
         text += "There is no padding: the last block is short, and its output is cut to match."
     rows = [
         Row(f"P{n}", block, f'"{said.decode()}"')
-        for n, (block, said) in enumerate(zip(_blocks(padded), _blocks(message), strict=True), 1)
+        for n, (block, said) in enumerate(
+            zip(split(padded, BLOCK), split(message, BLOCK), strict=True), 1
+        )
     ]
     return Stage("The message", text, [rows])
 
@@ -154,7 +153,7 @@ def _step(
 
 def _output(trial: Trial, message: bytes, size: int) -> Stage:
     ciphertext, head = trial.encrypt(message), trial.head
-    blocks = _blocks(ciphertext[head : head + size])
+    blocks = split(ciphertext[head : head + size], BLOCK)
     rows = _rows(["C0"] * bool(head), ciphertext[:head])
     for at, block in enumerate(blocks):
         first = blocks.index(block)

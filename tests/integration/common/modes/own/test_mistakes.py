@@ -5,7 +5,8 @@ import sys
 import pytest
 from counterchain import BlockMode, CounterchainError
 from counterchain.common.modes.own.mode_file import load
-from support.block_modes import EXAMPLES, cbc_decrypt, cbc_encrypt
+from counterchain.experiments.modes.classics import cbc_decrypt, cbc_encrypt
+from support.block_modes import EXAMPLES
 from support.commands import fail, run
 
 RAW = "--key-hex", "00" * 16, "--iv-hex", "11" * 16
