@@ -123,5 +123,5 @@ def _typeset(text: str, svg: bool = False) -> Markup:
     if svg:
         low, high = (rf'<tspan class="{it}">\1</tspan>' for it in ("sub", "sup"))
     html = str(escape(text)).replace("^", "⊕").replace("- ", "− ")
-    html = re.sub(r"(?:(?<=\b[A-Z])|(?<=start)|(?<=tail)|(?<=\bx))(\d+)", low, html)
+    html = re.sub(r"(?:(?<=\b[A-Z])|(?<=start)|(?<=tail)|(?<=\b[wxy]))(\d+)", low, html)
     return Markup(re.sub(r"\*\*(\d+)", high, html))

@@ -13,6 +13,7 @@ import pytest
 from counterchain import Coordinator
 from counterchain.common.modes.base import Request
 from counterchain.common.modes.registry import MODES
+from counterchain.experiments.modes.explain.page import _typeset
 from counterchain.experiments.modes.explain.twins import TWINS
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from matplotlib.image import imread
@@ -256,3 +257,7 @@ def test_the_page_replaces_a_key_only_by_force():
 @pytest.mark.parametrize("output", ["missing/page.html", ".", "cfb.py/page.html", ""])
 def test_a_bad_path_gets_a_clear_error(output):
     assert fail("mode", "explain", "ctr", "-o", output).startswith(f"error: cannot write {output}")
+
+
+def test_the_values_of_start_step_and_tag_all_get_subscripts():
+    assert _typeset("w1 x2 y3") == "w<sub>1</sub> x<sub>2</sub> y<sub>3</sub>"
