@@ -17,6 +17,7 @@ from ...common.errors import CounterchainError
 from ...common.platform.machine import core_count
 from ...coordinator import Coordinator
 from . import limits
+from .goals import by_width
 from .pairing import Contender, time_pairs, timed
 from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
 from .workspace import Workspace, run
@@ -102,9 +103,9 @@ def aes(workspace: Workspace) -> Iterator[Row]:
 
     with Coordinator(threads=1) as one:
         yield encrypt(Message(4000), 16, CBC, 1)
-        yield encrypt(mebibyte, 16, CBC, 13)
+        yield encrypt(mebibyte, 16, CBC, by_width(14, 9))
         yield encrypt(mebibyte, 16, CTR, 1.3)
-        yield encrypt(usual, 16, CBC, floor, 13)
+        yield encrypt(usual, 16, CBC, by_width(14, 9))
         yield encrypt(usual, 16, CTR, 1.3)
         yield encrypt(strided, 16, CBC, floor)
         yield encrypt(Message(64 << 20), 16, CBC, 9)
@@ -160,7 +161,7 @@ def modes(workspace: Workspace) -> Iterator[Row]:
         for mode in "xex-ofb", "xe-ofb":
             work, peer = ours(one, message, mode=mode, key=KEY, iv=IV), openssl(message, OFB)
             yield compare(workspace, mode, message, work, peer, (1.4,), limits.aes(20, chains=2))
-        for size, goal in (512, 4.5), (4096, 8):
+        for size, goal in (512, by_width(8, 4.5)), (4096, by_width(12, 7)):
             work = ours(one, message, mode="sector-cbc", key=KEY + KEY[::-1], sector_size=size)
             peer, limit = openssl(message, CBC), limits.aes(14)
             yield compare(workspace, f"sector-cbc {size}", message, work, peer, (goal,), limit)

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("names", metavar="[GROUP]...", nargs=-1)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every sample.")
-@click.option("--huge", is_flag=True, help="Add 10 GiB files and a 5 GB image to `memory`.")
+@click.option("--huge", is_flag=True, help="Run `growth`, and add 10 GiB files to `memory`.")
 @click.option(
     "--size",
     type=click.IntRange(1, 1 << 20),
@@ -42,32 +42,37 @@ if TYPE_CHECKING:
 def bench(
     names: tuple[str, ...], as_json: bool, huge: bool, size: int, seconds: float, parent: str | None
 ) -> None:
-    """Measure this machine against OpenSSL, age, cp and Dask.
+    """Measure this machine against OpenSSL, age, cp and others.
 
     Each row comes from paired runs, and its output is checked. All groups together take a few
     minutes. A goal that is missed does not change the exit status.
 
     \b
     Groups:
-      aes        Counter Chain and CTR in memory, against OpenSSL
-      des        Counter Chain over DES, against openssl
-      modes      tweakable OFB and sector CBC, against OpenSSL
-      blockmode  modes written in Python, against built-in cc and OpenSSL
-      slow       masked AES and ECSC, on one thread and on two
-      stdout     a large file to standard output, against age and openssl
-      files      a large file to a file, against cp
-      sync       the same when it is synced, against --no-sync and dd
-      startup    one byte, against Python's own imports
-      workers    local workers, against bare pyzmq
-      check      checked workers over TCP, against --check none
-      dask       local workers, against Dask
-      memory     peak memory and time per byte
+      aes          Counter Chain and CTR in memory, against OpenSSL
+      multibuffer  Counter Chain, against Intel's multi-buffer CBC
+      des          Counter Chain over DES, against openssl
+      modes        tweakable OFB and sector CBC, against OpenSSL
+      blockmode    modes written in Python, against built-in cc and OpenSSL
+      slow         masked AES and ECSC, on one thread and on two
+      stdout       a large file to standard output, against age and openssl
+      pipes        the same from a pipe to a pipe, against age and cat
+      busy         the default threads beside a busy core, against one
+      files        a large file to a file, on tmpfs and on disk, against cp
+      sync         the same when it is synced, against age, --no-sync and dd
+      startup      one byte, against Python importing click
+      workers      local workers, against bare pyzmq
+      curve        checked workers over TCP, against a bare CURVE echo
+      check        the same, against --check none
+      dask         local workers, against Dask
+      memory       peak memory and time per byte
+      growth       whether those stay flat at ten times the size
 
     \b
     Examples:
       counterchain bench
       counterchain bench aes modes --json > speed.json
-      counterchain bench memory --huge --dir /data
+      counterchain bench memory growth --huge --dir /data
     """
     from . import export, table
     from .groups import GROUPS, machine_with_peers
@@ -91,7 +96,7 @@ def bench(
         temporary = tempfile.TemporaryDirectory(prefix="counterchain-bench-", dir=parent)
     with temporary as folder:
         workspace = Workspace(Path(folder).absolute(), size << 20, huge, seconds)
-        show(table.heading(machine := machine_with_peers()))
+        show(table.heading(machine := machine_with_peers(workspace, results)))
         for name in results:
             show(table.table(name, GROUPS[name].__doc__ or "", measured(name)))
     show(table.summary([row for rows in results.values() for row in rows]))

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ..lab.conditions import Machine
-from .rows import PEAK_GOAL, Comparison, Footprint, Row, Skipped
+from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Growth, Row, Skipped
 
-FORMAT = 1
+FORMAT = 2
 
 
 def to_json(machine: Machine, groups: Mapping[str, Sequence[Row]]) -> str:
@@ -20,8 +20,18 @@ def _fields(row: Row) -> dict[str, object]:
         case Skipped(work, reason):
             return {"work": work, "skipped": reason}
         case Footprint(work, size, usage):
-            judged = {"peak_goal": PEAK_GOAL, "growth": row.growth, "met": row.met}
+            judged = {"peak_goal": PEAK_GOAL, "met": row.met}
             return {"work": work, "bytes": size, **usage._asdict(), **judged}
+        case Growth(work, costs):
+            return {
+                "work": work,
+                "bytes": list(costs),
+                "costs": list(costs.values()),
+                "ratio": asdict(row.ratio),
+                "allowed": GROWTH_ALLOWED,
+                "verdict": row.verdict,
+                "met": row.met,
+            }
         case Comparison(work, size, peer, pairs, goals, limit):
             return {
                 "work": work,

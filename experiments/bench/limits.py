@@ -1,5 +1,6 @@
 """The speeds that this machine's AES unit and memory allow."""
 
+from collections.abc import Callable
 from statistics import median
 
 from ...common import _native
@@ -20,19 +21,22 @@ def aes(rounds: int, chains: int = _PARALLEL, cores: int = 1) -> Limit | None:
     return Limit(name, cores * rate * 16 / rounds)
 
 
-def copying(data: bytes, out: bytearray, peer: Contender, seconds: float) -> Limit:
-    """A plain copy takes our place in each pair, and so finds the caches as the peer left them.
-
-    On a shared host, other tenants can empty a cache in the milliseconds that a slow peer takes.
-    """
+def copier(data: bytes, out: bytearray) -> Callable[[], None]:
     source, target = memoryview(data), memoryview(out)[: len(data)]
 
     def copy() -> None:
         target[:] = source
 
-    return Limit(
-        "memory", len(data) / median(pair.ours for pair in time_pairs(timed(copy), peer, seconds))
-    )
+    return copy
+
+
+def copying(data: bytes, out: bytearray, peer: Contender, seconds: float) -> Limit:
+    """A plain copy takes our place in each pair, and so finds the caches as the peer left them.
+
+    On a shared host, other tenants can empty a cache in the milliseconds that a slow peer takes.
+    """
+    pairs = time_pairs(timed(copier(data, out)), peer, seconds)
+    return Limit("memory", len(data) / median(pair.ours for pair in pairs))
 
 
 def lowest(*limits: Limit | None) -> Limit | None:

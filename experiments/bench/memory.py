@@ -1,4 +1,4 @@
-"""Peak memory and time per byte, which must not grow with the file."""
+"""Peak memory and time per byte of each kind of command."""
 
 import shutil
 import subprocess
@@ -32,12 +32,22 @@ def usage_of(command: Command) -> Usage:
     return Usage(float(seconds), float(cpu_seconds), int(peak))
 
 
+def sparse_file(path: Path, size: int) -> Path:
+    with path.open("wb") as file:
+        file.truncate(size)
+    return path
+
+
+def lack_of_room(workspace: Workspace, needed: float) -> str | None:
+    enough = shutil.disk_usage(workspace.folder).free >= needed
+    return None if enough else f"needs {needed / 1e9:.0f} GB: see --dir"
+
+
 def _round_trip(workspace: Workspace, variant: _Variant, size: int) -> dict[str, Usage]:
     folder = workspace.folder / "memory"
     folder.mkdir()
-    zeros, ciphertext, restored = folder / "zeros", folder / "ciphertext", folder / "restored"
-    with zeros.open("wb") as file:
-        file.truncate(size)
+    zeros = sparse_file(folder / "zeros", size)
+    ciphertext, restored = folder / "ciphertext", folder / "restored"
     usages = {
         verb: usage_of(
             workspace.counterchain(*variant.command, verb, source, "-o", output, *variant.options)
@@ -55,12 +65,10 @@ def _round_trip(workspace: Workspace, variant: _Variant, size: int) -> dict[str,
 def memory(workspace: Workspace) -> Iterator[Row]:
     """One run of each command, from a sparse file to a file and back"""
     for variant in _VARIANTS:
-        earlier: dict[str, Footprint] = {}
         for size in (workspace.size, variant.huge) if workspace.huge else (workspace.size,):
             label = f"{variant.label}, {size_text(size)}"
-            if shutil.disk_usage(workspace.folder).free < (needed := 2.1 * size):
-                yield Skipped(label.format("encrypt"), f"needs {needed / 1e9:.0f} GB: see --dir")
+            if reason := lack_of_room(workspace, 2.1 * size):
+                yield Skipped(label.format("encrypt"), reason)
                 continue
             for verb, usage in _round_trip(workspace, variant, size).items():
-                earlier[verb] = Footprint(label.format(verb), size, usage, earlier.get(verb))
-                yield earlier[verb]
+                yield Footprint(label.format(verb), size, usage)

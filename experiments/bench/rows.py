@@ -1,7 +1,7 @@
 """What a benchmark finds, and how it is judged."""
 
 import statistics
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -73,21 +73,33 @@ class Footprint:
     work: str
     size: int
     usage: Usage
-    smaller: "Footprint | None" = None
-    """The same work on less input."""
-
-    @property
-    def growth(self) -> tuple[float, ...]:
-        """Peak memory and CPU time per byte, as multiples of the smaller run's."""
-        if (base := self.smaller) is None:
-            return ()
-        cpu = self.usage.cpu_seconds / base.usage.cpu_seconds * base.size / self.size
-        return self.usage.peak_bytes / base.usage.peak_bytes, cpu
 
     @property
     def met(self) -> list[bool]:
-        flat = [growth <= GROWTH_ALLOWED for growth in self.growth]
-        return [self.usage.peak_bytes < PEAK_GOAL, *flat]
+        return [self.usage.peak_bytes < PEAK_GOAL]
+
+
+@dataclass(frozen=True)
+class Growth:
+    work: str
+    costs: Mapping[int, Sequence[float]]
+    """For a small size and then a large one, the cost in each round."""
+
+    @cached_property
+    def ratio(self) -> Estimate:
+        """The large input's cost over the small one's, taken within each round."""
+        return median([large / small for small, large in zip(*self.costs.values(), strict=True)])
+
+    @property
+    def verdict(self) -> str:
+        """Only an interval that lies wholly on one side of the allowance decides."""
+        if self.ratio.high <= GROWTH_ALLOWED:
+            return "flat"
+        return "grows" if self.ratio.low > GROWTH_ALLOWED else "unclear"
+
+    @property
+    def met(self) -> list[bool]:
+        return [self.verdict == "flat"]
 
 
 class Skipped(NamedTuple):
@@ -95,7 +107,7 @@ class Skipped(NamedTuple):
     reason: str
 
 
-Row = Comparison | Footprint | Skipped
+Row = Comparison | Footprint | Growth | Skipped
 
 
 def require_correct(correct: bool, work: str) -> None:

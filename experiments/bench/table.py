@@ -1,5 +1,6 @@
 """The results for a person: tables that fit 100 columns, a line as each row is measured."""
 
+import statistics
 import textwrap
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -7,12 +8,13 @@ import click
 
 from ...common import _native
 from ..lab.conditions import Machine
-from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Row, Skipped
+from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Growth, Row, Skipped, size_text
 
 WIDTH = 100
 
 _COMPARISON = "{:<23} {:>7} {:<7} {:>7} {:>6} {:<4} {:>3} {:<9} {} {:<6} {:>7} {:>4}"
-_FOOTPRINT = "{:<32} {:>7} {:>7} {:>9}  {:<7} {}  {}"
+_FOOTPRINT = "{:<32} {:>7} {:>7} {:>9}  {:<7} {}"
+_GROWTH = "{:<23} {:>8} {:>8}  {:<20} {:>3}  {}"
 _NOISY = 0.1
 
 _LEGEND = (
@@ -47,9 +49,13 @@ def line(row: Row) -> str:
             return f"{work:<23} not run: {reason}"
         case Footprint(work, size, usage):
             costs = (f"{1e9 * seconds / size:.2f}" for seconds in usage[:2])
-            growth = "peak {:.2f}×, CPU {:.2f}×".format(*row.growth) if row.growth else ""
             peak, goal = f"{usage.peak_bytes / 1e6:.0f}", f"{PEAK_GOAL / 1e6:.0f} MB"
-            return _FOOTPRINT.format(work, peak, *costs, goal, _verdict(row.met), growth)
+            return _FOOTPRINT.format(work, peak, *costs, goal, _verdict(row.met))
+        case Growth(work, by_size):
+            small, large = by_size.values()
+            medians = (f"{statistics.median(each):#.3g}" for each in (small, large))
+            verdict = click.style(row.verdict, fg="green" if all(row.met) else "red")
+            return _GROWTH.format(work, *medians, f"{row.ratio:.2f}", len(small), verdict)
         case Comparison(work, size, peer, pairs, goals, limit):
             return _COMPARISON.format(
                 work,
@@ -71,8 +77,11 @@ def summary(rows: Sequence[Row]) -> Iterator[str]:
     met = [goal for row in rows if not isinstance(row, Skipped) for goal in row.met]
     comparisons = [row for row in rows if isinstance(row, Comparison)]
     notes = [_LEGEND] if comparisons else []
-    if any(isinstance(row, Footprint) and row.growth for row in rows):
-        notes.append(f"Growth is against the smaller file; up to {GROWTH_ALLOWED}× counts as flat.")
+    if any(isinstance(row, Growth) for row in rows):
+        notes.append(
+            f"A cost is flat if the whole 95% interval of its growth is within {GROWTH_ALLOWED}×. "
+            "CPU time is less that of an empty input."
+        )
     if noisy := sum(_spread(row) > _NOISY for row in comparisons):
         notes.append(
             f"Noisy rows, wider than ±{_NOISY:.0%}: {noisy}. "
@@ -85,7 +94,9 @@ def summary(rows: Sequence[Row]) -> Iterator[str]:
 
 def _header(row: Row) -> str:
     if isinstance(row, Footprint):
-        return _FOOTPRINT.format("work", "peak MB", "ns/B", "CPU ns/B", "goal", " " * 6, "")
+        return _FOOTPRINT.format("work", "peak MB", "ns/B", "CPU ns/B", "goal", "")
+    if isinstance(row, Growth):
+        return _GROWTH.format("work", *map(size_text, row.costs), "growth", "n", "")
     ratio = "ratio", "", "n", "goal", " " * 6
     return _COMPARISON.format("work", "ours", "peer", "", *ratio, "limit", "", "used")
 

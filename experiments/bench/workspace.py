@@ -1,8 +1,10 @@
 """What every group of rows is given: a private folder with a key and a file, and real commands."""
 
 import os
+import shlex
 import shutil
 import subprocess
+import sys
 import sysconfig
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -46,10 +48,15 @@ class Workspace:
 
     def counterchain(self, *arguments: str | Path) -> Command:
         """The installed command, with the key."""
-        return [_program(), *arguments, "--key-file" if arguments[0] == "raw" else "-k", self.key]
+        return [
+            _installed_command(),
+            *arguments,
+            "--key-file" if arguments[0] == "raw" else "-k",
+            self.key,
+        ]
 
 
-def _program() -> str:
+def _installed_command() -> str:
     beside_python = shutil.which("counterchain", path=sysconfig.get_path("scripts"))
     return beside_python or "counterchain"
 
@@ -65,6 +72,25 @@ def run(command: Command, stdout: int = subprocess.DEVNULL) -> bytes:
             "fix that, or name only the other groups",
         )
     return process.stdout
+
+
+def pipeline(*stages: Command) -> Command:
+    """One command, which fails if any stage does."""
+    line = " | ".join(shlex.join(map(str, stage)) for stage in stages)
+    return ["bash", "-o", "pipefail", "-c", line]
+
+
+def produces(expected: Path, *stages: Command) -> bool:
+    """Whether a pipeline succeeds, with that file's contents as its output."""
+    command = pipeline(*stages, ["cmp", "-s", "-", expected])
+    return subprocess.run(command, stdin=subprocess.DEVNULL, env=_ENVIRONMENT).returncode == 0
+
+
+def program(module: str, *arguments: str) -> subprocess.Popen[str]:
+    """A program of this package. It ends with its input, and leaves Ctrl-C to us."""
+    command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
+    pipe = subprocess.PIPE
+    return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, process_group=0)
 
 
 def sync_to_disk(path: Path) -> None:

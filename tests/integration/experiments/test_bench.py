@@ -1,24 +1,46 @@
 """How `bench` pairs, judges and shows its rows. No test here depends on a speed."""
 
 import json
+import os
 import shutil
 import sys
-from itertools import count
+from contextlib import closing
+from itertools import count, islice
 
 import click
 import pytest
 from click.testing import CliRunner
 from counterchain.common import _native
 from counterchain.coordinator import Coordinator, CounterchainError
-from counterchain.experiments.bench import buffers, limits, pairing, table
+from counterchain.experiments.bench import buffers, commands, growth, limits, pairing, table
 from counterchain.experiments.bench.cli import bench
+from counterchain.experiments.bench.goals import by_width
 from counterchain.experiments.bench.groups import GROUPS
+from counterchain.experiments.bench.intel import Intel, UnavailableError
 from counterchain.experiments.bench.memory import usage_of
 from counterchain.experiments.bench.pairing import MIN_PAIRS, Pair, time_pairs
-from counterchain.experiments.bench.rows import Comparison, Footprint, Limit, Usage, size_text
-from counterchain.experiments.bench.workspace import Workspace, same_contents
+from counterchain.experiments.bench.rows import Comparison, Limit, Skipped, Usage, size_text
+from counterchain.experiments.bench.workspace import (
+    Workspace,
+    pipeline,
+    produces,
+    run,
+    same_contents,
+)
 
 GB = 10**9
+
+
+@pytest.fixture(scope="module")
+def shared_workspace(tmp_path_factory):
+    return Workspace(tmp_path_factory.mktemp("bench"), 100_000, huge=False, seconds=0)
+
+
+@pytest.fixture
+def workspace(shared_workspace, monkeypatch):
+    """Its rows take one pair each."""
+    monkeypatch.setattr(pairing, "MIN_PAIRS", 1)
+    return shared_workspace
 
 
 def comparison(*goals, limit=None):
@@ -75,17 +97,36 @@ def test_few_chains_are_bound_by_latency_and_many_by_throughput(monkeypatch):
     assert limits.aes(14, chains=16, cores=2) == Limit("AES", 64e8)
 
 
+@pytest.mark.parametrize(("backend", "goal"), [("vaes512", 4), ("vaes256", 2), ("aesni", 2)])
+def test_the_higher_goal_is_for_the_widest_aes(monkeypatch, backend, goal):
+    monkeypatch.setattr(_native, "resolve", lambda *_: backend)
+    assert by_width(4, 2) == goal
+
+
 @pytest.mark.parametrize(
-    ("usage", "met"),
+    ("cpu_seconds", "peak", "verdicts"),
     [
-        (Usage(10, 10, 60e6), [True, True, True]),
-        (Usage(10, 10, 250e6), [False, False, True]),
-        (Usage(10, 15, 60e6), [True, True, False]),
+        ([10] * 9, 60e6, ["flat", "flat"]),
+        ([10] * 9, 90e6, ["grows", "flat"]),
+        ([15] * 9, 60e6, ["flat", "grows"]),
+        ([7, 8, 9, 10, 10, 12, 13, 14, 15], 60e6, ["flat", "unclear"]),
     ],
 )
-def test_growth_is_judged_against_the_smaller_file(usage, met):
-    smaller = Footprint("encrypt", GB, Usage(1, 1, 60e6))
-    assert Footprint("encrypt", 10 * GB, usage, smaller).met == met
+def test_growth_is_judged_by_its_interval_and_without_the_start(cpu_seconds, peak, verdicts):
+    start = 1
+    usages = {
+        0: [Usage(1, start, 20e6)] * 9,
+        GB: [Usage(1, start + 1, 60e6)] * 9,
+        10 * GB: [Usage(1, start + seconds, peak) for seconds in cpu_seconds],
+    }
+    rows = list(growth.judged("encrypt", usages))
+    assert [shown(row).split()[-1] for row in rows] == verdicts
+    assert [row.met for row in rows] == [[verdict == "flat"] for verdict in verdicts]
+
+
+def test_work_that_the_start_hides_has_no_growth():
+    usages = {size: [Usage(1, 1, 60e6)] * 9 for size in (0, 1000, 10_000)}
+    assert "raise --size" in list(growth.judged("encrypt", usages))[1].reason
 
 
 def test_a_peak_is_the_commands_own_and_not_its_parents():
@@ -107,36 +148,87 @@ def test_files_that_differ_are_told_apart(tmp_path, other):
     assert not same_contents(a, b)
 
 
+@pytest.mark.parametrize("stages", [("false", "cat"), ("true", "false", "cat")])
+def test_a_pipeline_fails_with_any_stage(stages):
+    with pytest.raises(CounterchainError, match="failed"):
+        run(pipeline(*([stage] for stage in stages)))
+
+
+def test_a_pipelines_output_is_compared(tmp_path):
+    (expected := tmp_path / "it's $here").write_bytes(b"abc")
+    assert produces(expected, ["cat", expected], ["cat"])
+    assert not produces(expected, ["cat", expected], ["tr", "c", "d"])
+
+
 def test_a_wrong_output_stops_the_run(one_thread, monkeypatch):
     monkeypatch.setattr(Coordinator, "encrypt_raw", lambda *_, **__: bytes(4000))
     with pytest.raises(CounterchainError, match="is wrong"):
         buffers.ours(one_thread, buffers.Message(4000), mode="ctr", key=bytes(32), iv=bytes(16))
 
 
-def test_a_missing_peer_is_a_row_that_says_so(tmp_path, monkeypatch):
+def test_a_missing_peer_is_a_row_that_says_so(workspace, monkeypatch):
     which = shutil.which
     monkeypatch.setattr(shutil, "which", lambda name, path=None: path and which(name, path=path))
-    workspace = Workspace(tmp_path, 1000, huge=False, seconds=0)
-    reasons = [row.reason for name in ("des", "stdout") for row in GROUPS[name](workspace)]
+    *reasons, intel = (
+        row.reason for name in ("des", "stdout", "multibuffer") for row in GROUPS[name](workspace)
+    )
     assert set(reasons) == {"age is not installed", "openssl is not installed"}
+    assert "Intel's" in intel
 
 
-def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path):
-    options = ["--json", "--size", "1", "--seconds", "0", "--dir", str(tmp_path)]
-    result = CliRunner().invoke(bench, ["modes", "files", *options], catch_exceptions=False)
+def test_what_is_not_a_tmpfs_is_not_passed_off_as_one(workspace, monkeypatch):
+    monkeypatch.setattr(commands, "TMPFS", workspace.folder)
+    assert "needs a tmpfs" in next(commands.files(workspace)).reason
+
+
+def test_intel_encrypts_the_very_chains_of_cc(workspace, one_thread):
+    try:
+        intel = Intel(workspace.folder)
+    except UnavailableError as lack:
+        pytest.skip(str(lack))
+    for size in 4000, 1 << 20, 2_500_001:
+        message = buffers.Message(size)
+        intel.chains(message)()
+        cc = one_thread.encrypt_raw(message.data, mode="cc", key=buffers.KEY, iv=buffers.IV)
+        assert message.out[16 : len(cc) - 32] == cc[16:-32]
+
+
+def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path, monkeypatch):
+    monkeypatch.setattr(growth, "ROUNDS", 1)
+    monkeypatch.setattr(growth, "usage_of", lambda _: Usage(1, 1, 60e6))
+    options = ["--json", "--huge", "--size", "1", "--seconds", "0", "--dir", str(tmp_path)]
+    result = CliRunner().invoke(bench, ["modes", "growth", *options], catch_exceptions=False)
     rows = json.loads(result.stdout)["rows"]
-    assert [row["group"] for row in rows] == ["modes"] * 4 + ["files"] * 2
-    assert {len(row["our_seconds"]) for row in rows} == {MIN_PAIRS}
+    assert [row["group"] for row in rows] == ["modes"] * 4 + ["growth"] * 4
+    assert {len(row["our_seconds"]) for row in rows[:4]} == {MIN_PAIRS}
+    assert (rows[4]["bytes"], rows[4]["costs"]) == ([1 << 20, 10 << 20], [[60], [60]])
     assert "Goals met" in result.stderr
     assert not list(tmp_path.iterdir())
 
 
-@pytest.mark.parametrize("group", ["sync", "check"])
-def test_the_cost_of_each_safe_default_is_measured(tmp_path, monkeypatch, group):
-    monkeypatch.setattr(pairing, "MIN_PAIRS", 1)
-    rows = list(GROUPS[group](Workspace(tmp_path, 100_000, huge=False, seconds=0)))
-    assert [row.work[:7] for row in rows].count("decrypt") == 2
+@pytest.mark.parametrize(
+    ("group", "peers"),
+    [
+        ("multibuffer", ["Intel", *["CBC"] * 6]),
+        ("stdout", ["age"] * 3),
+        ("pipes", ["age", "age", "cat"]),
+        ("busy", ["alone"]),
+        ("files", ["cp"]),
+        ("sync", ["age", "no sync", "dd"]),
+        ("curve", ["pyzmq"]),
+        ("check", ["no check"] * 3),
+    ],
+)
+def test_a_group_measures_its_first_rows(workspace, group, peers):
+    cores = os.sched_getaffinity(0)
+    with closing(GROUPS[group](workspace)) as running:
+        rows = list(islice(running, len(peers)))
+    if skipped := [row.reason for row in rows if isinstance(row, Skipped)]:
+        pytest.skip(skipped[0])
+    assert [row.peer for row in rows] == peers
     assert all(row.our_seconds > 0 < row.peer_seconds for row in rows)
+    assert rows[0].goals
+    assert os.sched_getaffinity(0) == cores
 
 
 def test_the_help_lists_the_groups_and_others_are_refused():
