@@ -41,7 +41,7 @@ prerequisites:
 	$(call need,$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))',Python 3.11 or later is missing,install it; if it has another name use: make PYTHON=python3.12)
 	$(call need,$(PYTHON) -c 'import ensurepip',this Python cannot make virtual environments,on Debian and Ubuntu install python3-venv)
 	$(call need,$(RUST_IS_NEW),Rust $(RUST_VERSION) or later is missing,install it with rustup or run: rustup update)
-	$(call need,cc --version,Rust needs a C compiler to link with,install build-essential or the Xcode command line tools)
+	$(call need,cc --version,a C compiler is missing,install build-essential or the Xcode command line tools)
 
 $(BIN)/pip: | prerequisites
 	$(PYTHON) -m venv .venv

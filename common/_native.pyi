@@ -8,6 +8,10 @@ from typing_extensions import Buffer
 IN_PLACE: Sequence[str]
 """The kernels that can put their output in their input's place."""
 
+SEAL_SEGMENT: str
+OPEN_SEGMENT: str
+"""The kernels of `run_segment`."""
+
 MAX_STATE_BLOCKS: int
 MAX_STEP_OPERATIONS: int
 MAX_OPERATIONS: int
@@ -100,6 +104,37 @@ def decrypt_cc(
 
     A sound message's plaintext goes to `out`, if there is one, which must have that length.
     """
+
+def run_segment(
+    kernel: str,
+    key: bytes,
+    state: bytes,
+    data: Buffer | tuple[int, int, int],
+    out: Buffer | None,
+    /,
+) -> bytes:
+    """Seal or open a whole segment of a file. The state comes back with its verdict.
+
+    `data` may be a descriptor, an offset and a length, to read them. That can raise OSError, or
+    EOFError if the file is shorter. docs/kernels.md has the key and the state.
+    """
+
+def segment_output_bytes(kernel: str, state: bytes, /) -> int:
+    """How long the `out` of `run_segment` must be."""
+
+def segment_hmac(key: bytes, place: bytes, head: bytes, ending: bytes, tags: bytes, /) -> bytes:
+    """A segment's HMAC, where its chains have run apart."""
+
+def lane_tags(
+    key: bytes, segment: int, ciphertext: Buffer, stride: int, first: int, count: int, /
+) -> bytes:
+    """The GMAC tags of `count` of a segment's chains, from the `first`, which may be 0."""
+
+def sha256(data: bytes, /) -> bytes: ...
+def hmac_sha256(key: bytes, data: bytes, /) -> bytes: ...
+def hkdf_sha256(key: bytes, salt: bytes, info: bytes, size: int, /) -> bytes: ...
+def same_secret(a: bytes, b: bytes, /) -> bool:
+    """Compare in constant time."""
 
 class ShortTasks:
     """A worker's direct call, built from two of `wire.template`'s templates.

@@ -1,17 +1,15 @@
 """A native function over lanes, and what it can do. docs/kernels.md lists names and states."""
 
-import struct
 from collections.abc import Callable
 from typing import NamedTuple
 
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-
 from . import _native
 from .errors import CounterchainError, no_thread
-from .ranges import Data
+from .ranges import Data, Range, gather
 
 TAG_BYTES = 16
 PROGRAM = "program "
+SEGMENT_KERNELS = _native.SEAL_SEGMENT, _native.OPEN_SEGMENT
 
 Seek = Callable[[bytes, Data, int], bytes]
 """A lane's state at some offset in its data, given its state at the start."""
@@ -44,10 +42,8 @@ class Tagging(NamedTuple):
         return f"<tags for segment {self.segment}>"
 
     def tags(self, ciphertext: memoryview, stride: int, lanes: range) -> bytes:
-        gmac = AESGCM(self.key).encrypt
-        return b"".join(
-            gmac(struct.pack(">QI", self.segment, lane + 1), b"", ciphertext[at : at + stride])
-            for lane, at in zip(lanes, range(0, len(lanes) * stride, stride), strict=True)
+        return _native.lane_tags(
+            self.key, self.segment, ciphertext, stride, lanes.start, len(lanes)
         )
 
 
@@ -74,6 +70,11 @@ class Kernel(NamedTuple):
         return self.name.startswith(PROGRAM)
 
     @property
+    def whole_segment(self) -> bool:
+        """Whether it does all the work of a file's segment, which then cannot be cut."""
+        return self.name in SEGMENT_KERNELS
+
+    @property
     def passes(self) -> int:
         """About how many times it goes through the cipher, or does as much other work."""
         if not self.traced:
@@ -88,6 +89,15 @@ class Kernel(NamedTuple):
     def in_place(self) -> bool:
         """Whether its output can take its input's place."""
         return self.name in _native.IN_PLACE and (not self.tagging or self.tagging.of_output)
+
+    def output_bytes(self, states: bytes, size: int) -> int:
+        """The length of its output, for `size` bytes of input."""
+        if not self.whole_segment:
+            return size
+        try:
+            return _native.segment_output_bytes(self.name, states)
+        except ValueError as error:
+            raise refusal(error) from None
 
     def run(
         self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
@@ -123,6 +133,18 @@ class Kernel(NamedTuple):
         if tagging.of_output:
             ciphertext = out = _native.scratch(len(data)) if out is None else out
         return self.run(states, data, out, stride), tagging.tags(ciphertext, stride, lanes)
+
+    def run_segment(self, state: bytes, data: Data, out: memoryview | None) -> bytes:
+        """As `run`, for a whole segment. The same call reads it, if it lies in a file."""
+        try:
+            if isinstance(data, Range):
+                with data.store.descriptor() as fd:
+                    if fd is not None:
+                        place = fd, data.offset, data.length
+                        return _native.run_segment(self.name, self.key, state, place, out)
+            return _native.run_segment(self.name, self.key, state, gather([data]), out)
+        except ValueError as error:
+            raise refusal(error) from None
 
     def join(self, earlier: bytes | bytearray, later: bytes) -> bytes:
         """Lanes' states after two parts, given the states after each."""

@@ -1,6 +1,7 @@
 """Data that may not have been read yet. Whoever runs a task reads its ranges."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple, Protocol
 
 from . import _native
@@ -22,6 +23,10 @@ class Store:
     def read_into(self, offset: int, buffer: memoryview) -> None:
         """Fill all of `buffer`."""
         raise NotImplementedError
+
+    def descriptor(self) -> AbstractContextManager[int | None]:
+        """Lend its descriptor, if it has one, and word the errors of a read from that."""
+        return nullcontext()
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
         raise NotImplementedError

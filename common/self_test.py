@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from . import _native
 from .errors import CounterchainError
-from .kernels import Kernel, Tagging
+from .kernels import SEGMENT_KERNELS, Kernel, Tagging
 
 
 class Case(NamedTuple):
@@ -55,13 +55,33 @@ def answer_to(case: Case, backend: str | None = None) -> int:
     return crc32(states + tags, crc32(out))
 
 
+SEGMENT_ANSWER = 0x6FE20046
+
+
+def answer_for_segments() -> int:
+    """The CRC-32 of a sealed segment, of what opening it gives, and of that verdict."""
+    plaintext, key = memoryview(pattern(9000)), pattern(96)
+    state = bytes(8) + len(plaintext).to_bytes(4) + bytes(4) + bytes([1, 16]) + pattern(16) + b"\0"
+    seal, open = (Kernel(name, "aes", key) for name in SEGMENT_KERNELS)
+    sealed = memoryview(bytearray(seal.output_bytes(state, len(plaintext))))
+    opened = memoryview(bytearray(len(plaintext)))
+    seal.run_segment(state, plaintext, sealed)
+    return crc32(open.run_segment(state, sealed[16:], opened), crc32(opened, crc32(sealed)))
+
+
 @cache
 def self_test() -> None:
     """Raise unless each kernel is right, on the back end that it takes by default."""
     for case in CASES:
         if answer_to(case) != case.answer:
-            raise CounterchainError(
-                f"the kernel {case.kernel} gives a wrong answer for {case.cipher} on this host, "
-                f"with the back end {_native.resolve(case.cipher, None)}",
-                "reinstall counterchain there; if that does not help, do not use the host",
-            )
+            raise _wrong(case.kernel, case.cipher)
+    if answer_for_segments() != SEGMENT_ANSWER:
+        raise _wrong(" or ".join(SEGMENT_KERNELS), "aes")
+
+
+def _wrong(kernel: str, cipher: str) -> CounterchainError:
+    return CounterchainError(
+        f"the kernel {kernel} gives a wrong answer for {cipher} on this host, "
+        f"with the back end {_native.resolve(cipher, None)}",
+        "reinstall counterchain there; if that does not help, do not use the host",
+    )

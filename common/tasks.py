@@ -4,7 +4,7 @@ from time import perf_counter
 
 from . import _native
 from .kernels import Kernel, Tagging
-from .ranges import Data, gather
+from .ranges import Data, Range, gather
 
 MAX_TASK_BYTES = (4 << 20) + 4096
 """The most data in a task that is copied or sent: 4 MiB, and enough to round up to whole blocks."""
@@ -37,6 +37,10 @@ class Task:
         """Where the output belongs, if anywhere. Whoever can reach it may fill it."""
         self.keep_output = keep_output
         """If false, only states and tags are wanted."""
+
+    @property
+    def output_bytes(self) -> int:
+        return self.kernel.output_bytes(self.states, self.size)
 
     def copy(self) -> "Task":
         work = self.kernel, self.states, self.data, self.stride, self.lanes
@@ -90,18 +94,23 @@ def execute(task: Task, may_overwrite: bool = False) -> Result:
 
     Its own copy of the input, if it needs one, may be overwritten in any case.
     """
-    kernel, target, data = task.kernel, task.target, gather(task.data)
+    kernel, target = task.kernel, task.target
+    reads_itself = kernel.whole_segment and len(task.data) == 1
+    data = task.data[0] if reads_itself else gather(task.data)
     may_overwrite = may_overwrite or all(data is not part for part in task.data)
     out = output = None
     if len(target) == 1 and isinstance(target[0], memoryview):
         out = target[0]
-    elif may_overwrite and kernel.in_place and not data.readonly:
+    elif may_overwrite and kernel.in_place and isinstance(data, memoryview) and not data.readonly:
         out = output = data
     elif task.keep_output:
-        out = output = _native.scratch(len(data))
+        out = output = _native.scratch(task.output_bytes)
 
     started = perf_counter()
-    states, tags = kernel.run_and_tag(task.states, data, out, task.stride, task.lanes)
+    if kernel.whole_segment or isinstance(data, Range):
+        states, tags = kernel.run_segment(task.states, data, out), b""
+    else:
+        states, tags = kernel.run_and_tag(task.states, data, out, task.stride, task.lanes)
     compute = perf_counter() - started
     backend = _native.resolve(kernel.cipher, kernel.backend)
     return Result(states, tags, output if task.keep_output else None, backend, compute)

@@ -6,6 +6,9 @@ from .tasks import Result, Task
 class Watcher:
     """Its methods are called on the job's own thread, in the order of the input."""
 
+    shows_chains = False
+    """Whether it must hear of every chain, so that no native call may do a whole message."""
+
     def started(self, size: int | None) -> None:
         """A job begins on `size` bytes, if that is known."""
 

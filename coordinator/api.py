@@ -3,17 +3,15 @@
 import io
 import os
 import warnings
-from collections.abc import Mapping
-from functools import partial
+from collections.abc import Callable, Mapping
+from functools import cache, partial
 from typing import TYPE_CHECKING, Literal, Never, Self, SupportsIndex
 
 from ..common import _native
 from ..common.arguments import Path, readable, writable
 from ..common.formats import segments
 from ..common.formats.secret import Secret
-from ..common.kernels import cost_of
-from ..common.modes.base import DirectCall, Plan, Request
-from ..common.modes.registry import check_processes, prepare
+from ..common.modes.base import DirectCall, Mode, Plan, Request, check_processes
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from ..common.storage.base import Storage
 from ..common.storage.files import File
@@ -197,7 +195,7 @@ class Coordinator:
         enough writable buffer as `out`, a view of what it filled.
         """
         settings = _given(others, sector_size, first_sector, buffer_size)
-        chosen, request = prepare(
+        chosen, request = raw_preparer()(
             mode, key, cipher, iv, processes, no_pad, backend, insecure, **settings
         )
         return self._in_memory(chosen.encrypt, chosen.encrypt_directly, request, data, out)
@@ -222,7 +220,7 @@ class Coordinator:
     ) -> bytes | memoryview:
         """Undo `encrypt_raw`, given the same keywords. `cc` needs no `iv` or `processes`."""
         settings = _given(others, sector_size, first_sector, buffer_size)
-        chosen, request = prepare(
+        chosen, request = raw_preparer()(
             mode, key, cipher, iv, processes, no_pad, backend, insecure, **settings
         )
         return self._in_memory(chosen.decrypt, chosen.decrypt_directly, request, data, out)
@@ -240,13 +238,19 @@ class Coordinator:
         if target is not None and _native.overlaps(source, target):
             result = self._in_memory(plan, direct_call, request, source, None)
             output.allocate(len(result))[:] = result
-        elif direct_call and self._runner.allows_direct_call(
-            len(source) * cost_of(request.cipher, request.backend)
-        ):
+        elif direct_call and self._runner.allows_direct_call(request, len(source)):
             direct_call(request, source, output.allocate)
         else:
             self._runner.run(lambda job: plan(job, request), Memory(source), output, check="none")
         return output.contents()
+
+
+@cache
+def raw_preparer() -> Callable[..., tuple[Mode, Request]]:
+    """The registry's `prepare`. It loads every mode, and a file needs none of them."""
+    from ..common.modes.registry import prepare
+
+    return prepare
 
 
 def _secret_for(

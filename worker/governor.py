@@ -11,6 +11,7 @@ from statistics import fmean
 from time import perf_counter, sleep
 
 from ..common.protocol import exchange, wire
+from ..common.ranges import gather
 from ..common.tasks import Result, Task, execute
 from .host_token import token
 
@@ -65,6 +66,7 @@ def _held(
 
 def _timed(share: float, started: float, task: Task) -> Result:
     """Run a task as often as its hold allows. The result's `compute` is the time that counts."""
+    task.data = (gather(task.data),)
     # The pauses are planned from the first turn: a disturbed one would make them outlast the hold.
     result = _first_turn(task, _IN_A_ROW if share <= _MOST_SHARE_TO_REPEAT else 1)
     times = [result.compute]

@@ -34,7 +34,16 @@ class Frame(NamedTuple):
     def label(self) -> bytes:
         return with_checksum(_PLACE.pack(*self))
 
+    def place(self, header: Header) -> bytes:
+        """What its HMAC binds: the label, and whether it is the last."""
+        return self.label + bytes([self.size < header.segment_bytes])
+
+    def start(self, header: Header) -> int:
+        """Where it begins in the plaintext."""
+        return self.number * header.segment_bytes
+
     def offset(self, header: Header) -> int:
+        """Where it begins in the file."""
         return HEADER_BYTES + self.number * (header.segment_bytes + OVERHEAD)
 
 
@@ -52,7 +61,7 @@ def plaintext_size(header: Header, file: Data, on_device: bool) -> int:
         if frame.label != label or frame.number != number:
             break
         if frame.size < header.segment_bytes:
-            return number * header.segment_bytes + frame.size
+            return frame.start(header) + frame.size
     return 0
 
 
@@ -97,7 +106,7 @@ def read_frames(
             raise refused(f"is truncated: it ends inside {nth}")
         last = frame.size < header.segment_bytes
         if last and not on_device and len(source.read(1)):
-            end = file_size(header, number * header.segment_bytes + frame.size)
+            end = file_size(header, frame.start(header) + frame.size)
             raise AuthenticationError(
                 f"{source.label} has data appended after its last segment",
                 f"if it is a copy of a whole device, keep its first {end} bytes; or {COPY_HINT}",

@@ -5,12 +5,9 @@ import struct
 from binascii import crc32
 from typing import NamedTuple, Self
 
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.hmac import HMAC
-
+from .._native import hmac_sha256, same_secret
 from ..errors import AuthenticationError, CounterchainError
 from ..modes.base import MAX_PROCESSES
-from ..modes.compare import same_secret
 from .secret import SALT_BYTES, Argon2Parameters, Secret
 
 MAGIC = b"counterchain"
@@ -23,19 +20,13 @@ _FIELDS = struct.Struct(f">12sHBBIIII{SALT_BYTES}s")
 HEADER_BYTES = _FIELDS.size + HMAC_BYTES + 4
 
 
-def hmac(key: bytes, data: bytes) -> bytes:
-    mac = HMAC(key, SHA256())
-    mac.update(data)
-    return mac.finalize()
-
-
 def with_checksum(data: bytes) -> bytes:
     """Append a checksum that needs no key, to tell damage from a wrong key or a wrong place."""
     return data + crc32(data).to_bytes(4)
 
 
 class FileKeys(NamedTuple):
-    """One file's keys. Workers get the first two."""
+    """One file's keys. Workers get the first two, and the third if they take whole segments."""
 
     cipher: bytes
     tags: bytes
@@ -57,7 +48,7 @@ class Header(NamedTuple):
     def create(cls, secret: Secret, processes: int, segment_bytes: int) -> tuple[Self, FileKeys]:
         header = cls(processes, segment_bytes, secret.new_argon2(), os.urandom(SALT_BYTES))
         keys = header._keys(secret, "the output")
-        return header._replace(mac=hmac(keys.header, header._fields_bytes())), keys
+        return header._replace(mac=hmac_sha256(keys.header, header._fields_bytes())), keys
 
     @classmethod
     def parse(cls, data: bytes, label: str) -> Self:
@@ -86,7 +77,7 @@ class Header(NamedTuple):
 
     def unlock(self, secret: Secret, label: str) -> FileKeys:
         keys = self._keys(secret, label)
-        if not same_secret(hmac(keys.header, self._fields_bytes()), self.mac):
+        if not same_secret(hmac_sha256(keys.header, self._fields_bytes()), self.mac):
             raise secret.wrong_for(label)
         return keys
 

@@ -2,10 +2,8 @@
 
 import os
 import re
-import unicodedata
 
-from cryptography.hazmat.primitives.hashes import SHA256, Hash
-
+from .._native import sha256
 from ..arguments import Path
 from ..errors import CounterchainError
 from ..platform.text_files import read_text
@@ -27,9 +25,7 @@ def new_key_file() -> str:
 
 
 def key_id(key: bytes) -> str:
-    digest = Hash(SHA256())
-    digest.update(b"counterchain key id" + key)
-    return digest.finalize()[:4].hex()
+    return sha256(b"counterchain key id" + key)[:4].hex()
 
 
 def read_key(path: Path) -> bytes:
@@ -97,6 +93,8 @@ def parse_passphrase(text: str, name: str) -> str:
 
 def passphrase_bytes(passphrase: str) -> bytes:
     """The same bytes however it was typed, much as RFC 8265 prepares a password."""
+    import unicodedata
+
     spaced = "".join(" " if unicodedata.category(c) == "Zs" else c for c in passphrase)
     if not (text := unicodedata.normalize("NFC", spaced).strip()):
         raise CounterchainError("the passphrase is empty", "use several random words")

@@ -3,9 +3,7 @@
 import os
 from typing import NamedTuple, Self
 
-from cryptography.hazmat.primitives.hashes import SHA256
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
-
+from .._native import hkdf_sha256
 from ..arguments import Path, checked_bytes, checked_path
 from ..errors import AuthenticationError, CounterchainError, no_thread
 from . import keys
@@ -103,7 +101,7 @@ class Secret(NamedTuple):
         if argon2 and not self.is_passphrase:
             raise AuthenticationError(f"{label} needs a passphrase, not a key", "give it with -p")
         material = argon2.hash(self.material, salt) if argon2 else self.material
-        return HKDF(SHA256(), size, salt, purpose).derive(material)
+        return hkdf_sha256(material, salt, purpose, size)
 
     def wrong_for(self, label: str) -> AuthenticationError:
         hint = (

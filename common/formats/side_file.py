@@ -6,12 +6,12 @@ import tomllib
 from binascii import crc32
 from typing import Any, NamedTuple, Self
 
+from .._native import hmac_sha256, same_secret
 from ..arguments import Path
 from ..errors import AuthenticationError, CounterchainError
-from ..modes.compare import same_secret
 from ..modes.sector_cbc import BLOCK, SECTOR_SIZES
 from ..platform.text_files import read_text
-from .header import HMAC_BYTES, hmac
+from .header import HMAC_BYTES
 from .secret import SALT_BYTES, Argon2Parameters, Secret
 
 SUFFIX = ".ccdisk"
@@ -76,7 +76,7 @@ class SideFile(NamedTuple):
         return material[:_SECTOR_KEY_BYTES], material[_SECTOR_KEY_BYTES:]
 
     def signed(self, check_key: bytes) -> Self:
-        return self._replace(key_check=hmac(check_key, self._packed()))
+        return self._replace(key_check=hmac_sha256(check_key, self._packed()))
 
     def unlock(self, secret: Secret, label: str) -> bytes:
         """The key of sector CBC, if this is the secret that the image was made with."""

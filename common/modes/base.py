@@ -4,9 +4,10 @@ It says what the bytes mean. Where they lie and who computes them is the job's b
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Protocol, SupportsIndex, TypeVar
 
-from ..errors import AuthenticationError
+from ..arguments import integer_in
+from ..errors import AuthenticationError, CounterchainError
 from ..kernels import Kernel, Seek
 from ..ranges import Data, Reader
 from ..watcher import Watcher
@@ -19,6 +20,17 @@ else:
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
 MAX_PROCESSES = 16
+_PROCESSES = range(1, MAX_PROCESSES + 1)
+
+
+def check_processes(processes: SupportsIndex | None) -> int:
+    if processes is None:
+        return MAX_PROCESSES
+    if (count := integer_in(processes, _PROCESSES)) is None:
+        raise CounterchainError(
+            f"a message cannot have {processes!r} processes", f"ask for 1 to {MAX_PROCESSES}"
+        )
+    return count
 
 
 def wrong_length(message: str) -> AuthenticationError:
@@ -52,7 +64,7 @@ class Chains:
         self.data = data
         """One chain can also take its data in chunks, or take another one's output."""
         self.offset = offset
-        """Where the output belongs, if anywhere. It is as long as the data."""
+        """Where the output belongs, if anywhere. Its kernel says how long it is."""
         self.count = count
         self.stride = stride
         """How far apart the chains start in the data. 0 gives all of it to one."""
@@ -94,6 +106,9 @@ class Job(Reader, Protocol):
 
     def run_each(self, messages: Iterable[SomeChains]) -> Iterator[SomeChains]:
         """Run many messages of up to 4 MiB, and yield each in order, its output not released."""
+
+    def takes_whole(self, size: int) -> bool:
+        """Whether messages of this size are best done whole, each in one task."""
 
     def release(self, chains: Chains) -> None:
         """Let their output be seen, now that it is known to be right."""

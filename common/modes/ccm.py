@@ -1,10 +1,10 @@
 """Counter with CBC-MAC (NIST SP 800-38C), with a 16-byte tag and no associated data."""
 
+from .._native import same_secret
 from ..errors import AuthenticationError, CounterchainError
 from ..ranges import Data
 from . import ctr
 from .base import KEY_BYTES, Chains, Job, Mode, Request, wrong_length
-from .compare import same_secret
 
 BLOCK = TAG = 16
 

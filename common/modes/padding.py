@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
-from cryptography.hazmat.primitives.padding import PKCS7
-
 from ..errors import AuthenticationError, CounterchainError
 from ..kernels import Kernel
 from ..ranges import Data
@@ -19,6 +17,8 @@ def pad(rest: bytes, block: int) -> bytes:
 
 def unpad(final: bytes, uses_iv: bool, chained: bool = False) -> bytes:
     """What a final block holds of the message. The flags say what else could be wrong."""
+    from cryptography.hazmat.primitives.padding import PKCS7
+
     unpadder = PKCS7(8 * len(final)).unpadder()
     try:
         return unpadder.update(final) + unpadder.finalize()

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, SupportsIndex
 from .. import _native
 from ..arguments import checked_bytes, integer_in
 from ..errors import CounterchainError
-from .base import MAX_PROCESSES, Mode, Request
+from .base import Mode, Request, check_processes
 from .cbc import CBC
 from .cc import CC
 from .ccm import CCM
@@ -27,7 +27,6 @@ MODES = {
     mode.name: mode for mode in (CC, CBC, CTR, ECB, OFB, CCM, XEX_OFB, XE_OFB, SECTOR_CBC, ECSC)
 }
 SETTINGS = {setting.name: setting for mode in MODES.values() for setting in mode.settings}
-_PROCESSES = range(1, MAX_PROCESSES + 1)
 
 
 def prepare(
@@ -98,16 +97,6 @@ def find(mode: "str | BlockMode | Mode") -> Mode:
     raise CounterchainError(
         f"there is no mode {mode!r}", f"choose {_either(MODES)}, or pass a BlockMode"
     )
-
-
-def check_processes(processes: SupportsIndex | None) -> int:
-    if processes is None:
-        return MAX_PROCESSES
-    if (count := integer_in(processes, _PROCESSES)) is None:
-        raise CounterchainError(
-            f"a message cannot have {processes!r} processes", f"ask for 1 to {MAX_PROCESSES}"
-        )
-    return count
 
 
 def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:

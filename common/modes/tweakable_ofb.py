@@ -2,9 +2,9 @@
 
 from functools import partial
 
+from .._native import same_secret
 from ..errors import CounterchainError
 from .base import Chains, Job, Mode, Request, Setting, ceil_div
-from .compare import same_secret
 
 BLOCK = HALF_KEY = 16
 

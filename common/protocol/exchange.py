@@ -53,8 +53,10 @@ def _perform(
 ) -> tuple[wire.Result, memoryview | None]:
     begun = perf_counter()
     if run.source:
-        payload = shared.read(folder, run.source, run.source_identity, run.source_spans)
-    result = runner(_decode_task(run, payload))
+        with shared.reading(folder, run.source, run.source_identity, run.source_spans) as parts:
+            result = runner(_decode_task(run, parts))
+    else:
+        result = runner(_decode_task(run, () if payload is None else (payload,)))
     output, digest = result.output, b""
     if run.target and run.keep_output and output is not None:
         shared.write(folder, run.target, run.target_spans, output)
@@ -65,12 +67,12 @@ def _perform(
     return reply, output if run.keep_output and not run.target else None
 
 
-def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:
+def _decode_task(run: wire.Run, data: tuple[Data, ...]) -> Task:
     tagging = Tagging(run.tag_key, run.tag_segment, run.tag_output) if run.tag_key else None
     return Task(
         Kernel(run.kernel, run.cipher, run.key, run.backend or None, tagging),
         run.states,
-        () if payload is None else (payload,),
+        data,
         run.stride,
         range(run.first_lane, run.first_lane + run.lanes),
         keep_output=run.keep_output or bool(run.digest_key),
@@ -80,10 +82,11 @@ def _decode_task(run: wire.Run, payload: memoryview | None) -> Task:
 def check_reply(task: Task, reply: wire.Result, output: memoryview | None) -> None:
     """Raise `Malformed` unless every part of a reply has the size that the task calls for."""
     returns_output = task.keep_output and not shared_name(task.target)
+    output_bytes = task.output_bytes if returns_output else None
     if (
         len(reply.states) != len(task.states)
         or len(reply.tags) != (TAG_BYTES * len(task.lanes) if task.kernel.tagging else 0)
-        or (None if output is None else len(output)) != (task.size if returns_output else None)
+        or (None if output is None else len(output)) != output_bytes
     ):
         raise wire.Malformed("sent a reply of the wrong size")
 

@@ -3,8 +3,8 @@
 import errno
 import os
 import stat
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Self
 
 from ..arguments import Path
@@ -171,17 +171,22 @@ class OpenFile(Store):
         self.fd, self.label, self._watch = fd, label, watch
 
     def read_into(self, offset: int, buffer: memoryview) -> None:
-        done = 0
-        while done < len(buffer):
-            try:
-                if self._watch and self._watch.glance():
-                    raise changed(self.label)
-                count = os.preadv(self.fd, [buffer[done:]], offset + done)
-            except OSError as error:
-                raise failed_to(f"read {self.label}", error) from error
-            if not count:
+        with self.descriptor() as fd:
+            while buffer:
+                if not (count := os.preadv(fd, [buffer], offset)):
+                    raise EOFError
+                buffer, offset = buffer[count:], offset + count
+
+    @contextmanager
+    def descriptor(self) -> Iterator[int]:
+        try:
+            if self._watch and self._watch.glance():
                 raise changed(self.label)
-            done += count
+            yield self.fd
+        except EOFError:
+            raise changed(self.label) from None
+        except OSError as error:
+            raise failed_to(f"read {self.label}", error) from error
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
         done = 0

@@ -1,6 +1,6 @@
 """A folder that coordinator and workers all have, so that the data need not pass between them.
 
-The coordinator `locate`s a job's files in it. Workers `read` and `write` them, and nothing outside.
+The coordinator `locate`s a job's files in it. Workers read and write them, and nothing outside.
 """
 
 import os
@@ -10,7 +10,7 @@ from contextlib import ExitStack, contextmanager
 
 from ..errors import CounterchainError, trying_to
 from ..platform.hidden_file import STAGING_PREFIX
-from ..ranges import Range, gather, scatter
+from ..ranges import Range, scatter
 from .base import Storage
 from .changes import changed
 from .files import File, OpenFile, identity_of
@@ -43,7 +43,10 @@ class SharedFolder:
         )
 
 
-def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> memoryview:
+@contextmanager
+def reading(
+    root: str | None, name: str, identity: str, spans: Sequence[int]
+) -> Iterator[tuple[Range, ...]]:
     """Parts of an input, which must have the coordinator's `identity` before and after.
 
     The second look opens it anew, because only then does NFS ask the server rather than its cache.
@@ -51,11 +54,10 @@ def read(root: str | None, name: str, identity: str, spans: Sequence[int]) -> me
     with _opened(root, name, os.O_RDONLY) as fd:
         if identity_of(fd) != identity:
             raise CounterchainError(f"sees a different file under the name {name}", _HINT)
-        data = gather(_ranges(OpenFile(fd, name), spans))
+        yield _ranges(OpenFile(fd, name), spans)
     with _opened(root, name, os.O_RDONLY) as fd:
         if identity_of(fd) != identity:
             raise changed(name)
-    return data
 
 
 def write(root: str | None, name: str, spans: Sequence[int], data: memoryview) -> None:

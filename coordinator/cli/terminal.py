@@ -17,6 +17,7 @@ class Terminal(Watcher):
 
     def __init__(self, verb: str, verbose: bool) -> None:
         self._verb, self._verbose = verb, verbose
+        self.shows_chains = verbose
         self._line = StatusLine()
         self._shares: Counter[tuple[str, str]] = Counter()
         """By worker and back end. They add up to the job's size."""

@@ -3,12 +3,15 @@
 docs/extending.md describes these hooks. They are not public, and may change with any release.
 """
 
+from functools import partial
 from typing import Any
 
-from ...common.modes.registry import prepare
+from ...common.modes.base import DirectCall, Job, Plan, Request
+from ...common.ranges import gather
 from ...common.storage.locations import Location, storage_at
+from ...common.storage.memory import Memory
 from ...common.watcher import Watcher
-from ..api import Coordinator
+from ..api import Coordinator, raw_preparer
 from ..runtime.config import CHECKS, ExecutorConfig
 from ..runtime.executor import ANYWHERE, Executor, Finished, Placement, Session
 from ..runtime.refusals import open_output
@@ -49,13 +52,26 @@ class CustomCoordinator(Coordinator):
 
     def encrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
         """As `encrypt_raw`, between files."""
-        mode, request = prepare(**options)
+        mode, request = raw_preparer()(**options)
+        plan = partial(self._between_files, mode.encrypt, mode.encrypt_directly, request)
         ends = storage_at(source, "source"), storage_at(output, "output")
-        self._runner.run(
-            lambda job: mode.encrypt(job, request), *ends, ciphertext=True, check="none"
-        )
+        self._runner.run(plan, *ends, ciphertext=True, check="none")
 
     def decrypt_raw_file(self, source: Location, output: Location, **options: Any) -> None:
-        mode, request = prepare(**options)
+        mode, request = raw_preparer()(**options)
+        plan = partial(self._between_files, mode.decrypt, mode.decrypt_directly, request)
         ends = storage_at(source, "source"), storage_at(output, "output")
-        self._runner.run(lambda job: mode.decrypt(job, request), *ends, check="none")
+        self._runner.run(plan, *ends, check="none")
+
+    def _between_files(
+        self, plan: Plan, direct_call: DirectCall | None, request: Request, job: Job
+    ) -> None:
+        """A file takes the direct call wherever a buffer of its size would."""
+        direct = job.size is not None and self._runner.allows_direct_call(request, job.size)
+        if not (direct and direct_call) or job.watcher.shows_chains:
+            plan(job, request)
+            return
+        result = Memory()
+        direct_call(request, gather([job.whole()]), result.allocate)
+        job.reserve(len(output := result.contents()))
+        job.write(0, output)

@@ -65,6 +65,8 @@ class Cutter:
         self, chains: Chains, maker: "_TaskMaker", data: Data, feeds: bool
     ) -> Iterable[Batch]:
         kernel, count, size = chains.kernel, chains.count, len(data)
+        if kernel.whole_segment:
+            return maker.whole(1)
         stride, shares = chains.stride or size, self._shares(size, kernel.cost)
         # How many chains a task should have, and how many whole ones it can have.
         wanted = possible = ceil_div(count, shares)
@@ -138,7 +140,8 @@ class _TaskMaker:
     def _whole(self, lanes: range) -> CutTask:
         start, stop = lanes.start * self._stride, lanes.stop * self._stride
         part = self._data[start:stop]
-        target = () if self._offset is None else (self._output.at(self._offset + start, len(part)),)
+        size = self._chains.kernel.output_bytes(self._states, len(part))
+        target = () if self._offset is None else (self._output.at(self._offset + start, size),)
         return self._task(lanes, (part,), self._chains.stride, target)
 
     def _span(self, lanes: range, at: int, width: int) -> CutTask:

@@ -73,6 +73,11 @@ class Executor(ABC):
     def slots(self) -> int:
         """How many tasks can run at once."""
 
+    @property
+    def runs_segments(self) -> bool:
+        """Whether it has the kernels that do a file's segment whole."""
+        return self.local
+
     @abstractmethod
     def session(self) -> Session:
         """Begin a job. Any thread may call this."""

@@ -31,7 +31,7 @@ class Pipeline:
         watcher: Watcher,
     ) -> None:
         self.label, self.size, self.watcher = source.label, source.size, watcher
-        self.staged = output.staged
+        self.staged, self._executor = output.staged, executor
         self._session, self._window, self._source, self._output = session, window, source, output
         self._cutter = cutter = Cutter(executor, source, output, window.budget_bytes)
         self._fuses = executor.local or cutter.slots == 1
@@ -80,6 +80,14 @@ class Pipeline:
             self._withheld[chains] = batch
             yield cast(SomeChains, chains)
             self._withheld.pop(chains, None)
+
+    def takes_whole(self, size: int) -> bool:
+        executor = self._executor
+        if self.watcher.shows_chains or not executor.runs_segments:
+            return False
+        # Data that passes through here is checked here, chain by chain, more cheaply than whole.
+        fills_workers = self._source.shared and (self.size or 0) >= size * self._cutter.slots
+        return executor.local or fills_workers
 
     def release(self, chains: Chains) -> None:
         if batch := self._withheld.pop(chains, None):
@@ -191,7 +199,8 @@ class Pipeline:
             lanes = slice(task.lanes.start * size, task.lanes.stop * size)
             chains.last_states[lanes] = task.kernel.join(chains.last_states[lanes], result.states)
             chains.tags += result.tags
-            if task.target or result.tags or (chains.offset is not None and self.staged):
+            verifies = result.tags or task.kernel.whole_segment
+            if task.target or verifies or (chains.offset is not None and self.staged):
                 self.watcher.advanced(task, result)
             else:
                 self.watcher.assisted(task, result)

@@ -49,6 +49,12 @@ class Remote(Executor):
         return max(1, sum([peer.cores for peer in self.peers if listed or not peer.down]))
 
     @property
+    def runs_segments(self) -> bool:
+        """A worker that has yet to come may be too old."""
+        has_feature = self.dispatcher.roster.has_feature
+        return all(peer.failed or has_feature(peer.index, "segments") for peer in self.peers)
+
+    @property
     def up(self) -> int:
         return sum(not peer.down for peer in self.peers)
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from contextlib import nullcontext
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import Job
+from ...common.kernels import cost_of
+from ...common.modes.base import Job, Request
 from ...common.platform import signals
 from ...common.storage.base import Input, Output, Storage
 from ...common.storage.memory import Memory
@@ -69,9 +70,10 @@ class Runner:
             with self._lock:
                 self._close_executor()
 
-    def allows_direct_call(self, size: int) -> bool:
+    def allows_direct_call(self, request: Request, size: int) -> bool:
         """Whether the executor is in working order, and would make one task of `size` bytes."""
-        return size < self._direct_bytes and _process_id() == self._owner
+        work = size * cost_of(request.cipher, request.backend)
+        return work < self._direct_bytes and _process_id() == self._owner
 
     def run(
         self,

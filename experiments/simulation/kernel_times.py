@@ -5,6 +5,7 @@ from statistics import median
 from time import sleep
 
 from ...common.errors import CounterchainError
+from ...common.kernels import SEGMENT_KERNELS
 from ...common.protocol import exchange, wire
 
 KernelTime = Callable[[wire.Run, int], float]
@@ -43,7 +44,7 @@ def _usual_per_byte(run: wire.Run, size: int) -> float:
     """The median of several runs. A slow kernel gets shorter lanes."""
     run = run._replace(source="", target="", digest_key=b"")
     whole = run.stride or size
-    if whole > _FIRST_WIDTH:
+    if whole > _FIRST_WIDTH and run.kernel not in SEGMENT_KERNELS:
         first = min(_compute(run, _FIRST_WIDTH, run.lanes * _FIRST_WIDTH) for _ in range(2))
         width = _FIRST_WIDTH * max(1, int(_LONGEST_RUN / max(first, 1e-9)))
         if width < whole:

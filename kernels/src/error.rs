@@ -6,6 +6,8 @@ pub enum Error {
     Refused(String),
     /// The system is out of memory or threads.
     Exhausted(String),
+    /// A file could not be read: the system's error number, or none if it ended too soon.
+    Unreadable(Option<i32>),
 }
 
 pub type Result<T> = std::result::Result<T, Error>;

@@ -6,7 +6,7 @@ from functools import cache, partial
 from unittest import mock
 
 from counterchain.common.errors import CounterchainError
-from counterchain.common.formats import frames, segments
+from counterchain.common.formats import frames, segments, split_segment
 from counterchain.common.formats.header import HEADER_BYTES, with_checksum
 from counterchain.common.formats.secret import Secret
 from counterchain.common.storage.file_objects import FileObject
@@ -22,9 +22,11 @@ SHAPES = (0, 1), (15, 16), (16, 2), (255, 16), (256, 3), (300, 7), (512, 1), (80
 REPAIR_LABELS, TRUST_HMACS = 0x40, 0x80
 
 
-def run(plan, data, output):
+def run(plan, data, output, split=False):
     """`output` is written as a stream, and so checks that it is written in order."""
-    runner = Runner(Threads(1), Watcher())
+    watcher = Watcher()
+    watcher.shows_chains = split
+    runner = Runner(Threads(1), watcher)
     runner.run(lambda job: plan(job, SECRET), Memory(memoryview(data)), FileObject(output))
     return output.getvalue()
 
@@ -52,17 +54,22 @@ def check(data):
         for at in range(0, len(body), SEGMENT_BYTES + frames.OVERHEAD):
             label = slice(at, at + frames.LABEL_BYTES)
             body[label] = with_checksum(bytes(body[label][:-4]))
-    file, released = genuine[:HEADER_BYTES] + body, io.BytesIO()
+    file = genuine[:HEADER_BYTES] + body
+    _check_opening(file, genuine, plaintext, split=False, trusting=False)
+    _check_opening(file, genuine, plaintext, split=True, trusting=flags & TRUST_HMACS)
 
-    trusting = flags & TRUST_HMACS  # As if whoever holds the key had written these bytes.
-    compare = segments.same_secret
-    segments.same_secret = (lambda *_: True) if trusting else compare
+
+def _check_opening(file, genuine, plaintext, split, trusting):
+    """`trusting` is as if whoever holds the key had written these bytes."""
+    released = io.BytesIO()
+    compare = split_segment.same_secret
+    split_segment.same_secret = (lambda *_: True) if trusting else compare
     try:
-        run(segments.decrypt, file, released)
+        run(segments.decrypt, file, released, split)
     except CounterchainError:
         assert file != genuine, "a good file was refused"
     else:
         assert trusting or file == genuine, "a changed file was accepted"
     finally:
-        segments.same_secret = compare
+        split_segment.same_secret = compare
     assert trusting or plaintext.startswith(released.getvalue()), "wrong bytes were released"

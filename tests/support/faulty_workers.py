@@ -13,6 +13,7 @@ from counterchain.common.formats import segments
 from counterchain.common.formats.secret import Secret
 from counterchain.common.platform import attention
 from counterchain.common.protocol import exchange, wire
+from counterchain.common.ranges import gather
 from counterchain.common.storage.comparison import Comparison
 from counterchain.common.storage.files import File
 from counterchain.common.storage.memory import Nowhere
@@ -50,11 +51,12 @@ class Worker:
 
         flips = self.flips if len(self.runs) > self.after and draw.random() < self.chance else None
         if flips == "input" and task.data:
-            task.data = (memoryview(flipped(task.data[0])),)
+            task.data = (memoryview(flipped(gather(task.data))),)
         result = execute(task, may_overwrite)
         if flips == "output" and result.output is not None:
             result.output = memoryview(flipped(result.output))
         elif flips in ("states", "tags"):
+            flips = flips if result.tags else "states"  # A whole segment keeps its tags.
             setattr(result, flips, flipped(getattr(result, flips)))
         return result
 

@@ -39,6 +39,19 @@ def cc_encrypt(key, iv, plaintext, processes):
     return process_iv(key, counter, 0) + b"".join(chains) + mac
 
 
+def sealed_segment(keys, place, iv, plaintext, processes):
+    """`place` is the label and the byte `last`."""
+    cipher_key, tag_key, segment_key = struct.unpack("32s32s32s", keys)
+    message, blocks = cc_encrypt(cipher_key, iv, plaintext, processes), len(plaintext) // 16 + 1
+    head, body, ending = message[:16], message[16:-32], message[-32:]
+    stride = 16 * -(-blocks // processes)
+    tags = b"".join(
+        AESGCM(tag_key).encrypt(place[:8] + j.to_bytes(4), b"", body[start : start + stride])
+        for j, start in enumerate(range(0, 16 * blocks, stride), 1)
+    )
+    return place[:16] + message + hmac.digest(segment_key, place + head + ending + tags, "sha256")
+
+
 def read_file(data, key=None, passphrase=None):
     """A stranger's reader for docs/file-format.md."""
     fields = struct.unpack_from(">12sHBBIIII32s32sI", data)
@@ -48,7 +61,7 @@ def read_file(data, key=None, passphrase=None):
         costs = {"iterations": passes, "lanes": lanes, "memory_cost": memory}
         key = Argon2id(salt=salt, length=32, **costs).derive(passphrase.encode())
     keys = HKDF(SHA256(), 128, salt, b"counterchain file 1").derive(key)
-    cipher_key, tag_key, segment_key, header_key = struct.unpack("32s32s32s32s", keys)
+    cipher_key, header_key = keys[:32], keys[96:]
     assert mac == hmac.digest(header_key, data[:64], "sha256")
 
     plaintext, at, number, size = b"", 100, 0, full
@@ -62,13 +75,6 @@ def read_file(data, key=None, passphrase=None):
         )
         stride = 16 * -(-blocks // processes)
         starts = list(enumerate(range(0, 16 * blocks, stride), 1))
-        tags = b"".join(
-            AESGCM(tag_key).encrypt(struct.pack(">QI", number, j), b"", body[start:][:stride])
-            for j, start in starts
-        )
-        bound = label + bytes([size < full]) + head + ending + tags
-        assert stored == hmac.digest(segment_key, bound, "sha256")
-
         counter = cipher(cipher_key, modes.ECB()).decryptor().update(head)
         segment = b"".join(
             cipher(cipher_key, modes.CBC(process_iv(cipher_key, counter, j)))
@@ -76,7 +82,9 @@ def read_file(data, key=None, passphrase=None):
             .update((body + ending[:16])[start:][:stride])
             for j, start in starts
         )[:size]
-        assert cc_encrypt(cipher_key, counter, segment, processes) == head + body + ending
+        place = label + bytes([size < full])
+        sealed = sealed_segment(keys[:96], place, counter, segment, processes)
+        assert sealed == label + head + body + ending + stored
         plaintext, at, number = plaintext + segment, at + 16 * blocks + 80, number + 1
     assert at == len(data)
     return plaintext

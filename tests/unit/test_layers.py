@@ -151,6 +151,7 @@ def test_encrypt_loads_no_cluster_or_laboratory(key_file):
     loaded = set(printed.decode().split())
     assert "counterchain.common._native" in loaded
     assert not loaded & {"zmq", "msgpack", "matplotlib", "distributed", "counterchain.experiments"}
+    assert not loaded & {"cryptography", "counterchain.common.modes.registry", "unicodedata"}
 
 
 def test_a_worker_loads_no_coordinator():

@@ -6,10 +6,10 @@ The chains take all but the last block, which holds the padding or is short, and
 from collections.abc import Iterable, Iterator
 from itertools import chain, pairwise
 
+from ..._native import same_secret
 from ...errors import AuthenticationError
 from ...ranges import Data
 from ..base import Chains, Job, Request, ceil_div, wrong_length
-from ..compare import same_secret
 from ..padding import WholeBlocks, check_ciphertext, pad, unpad
 from .seeking import kernel_for
 from .trace import Trace, Traces

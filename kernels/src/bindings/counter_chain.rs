@@ -41,7 +41,7 @@ pub struct Framing {
 impl<const B: usize> From<cc::Framing<B>> for Framing {
     fn from(framing: cc::Framing<B>) -> Self {
         let (head, ivs) = (framing.head().to_vec(), framing.ivs().to_vec());
-        let (chains, stride) = (ivs.len() / B, framing.stride());
+        let (chains, stride) = (framing.chains(), framing.stride());
         Self { head, ivs, chains, stride, finish: Mutex::new(Box::new(framing)) }
     }
 }

@@ -1,11 +1,12 @@
 //! The Python module. `common/_native.pyi` documents it.
 
 mod counter_chain;
+mod format;
 mod program;
 mod short_tasks;
 mod study;
 
-use pyo3::exceptions::{PyMemoryError, PyValueError};
+use pyo3::exceptions::{PyEOFError, PyMemoryError, PyOSError, PyValueError};
 use pyo3::prelude::*;
 
 use crate::Error;
@@ -15,6 +16,12 @@ impl From<Error> for PyErr {
         match error {
             Error::Refused(message) => PyValueError::new_err(message),
             Error::Exhausted(message) => PyMemoryError::new_err(message),
+            Error::Unreadable(None) => PyEOFError::new_err(()),
+            Error::Unreadable(Some(number)) => {
+                let text = std::io::Error::from_raw_os_error(number).to_string();
+                let reason = text.split(" (os error").next().unwrap_or_default();
+                PyOSError::new_err((number, reason.to_owned()))
+            }
         }
     }
 }
@@ -49,6 +56,11 @@ mod _native {
     #[pymodule_export]
     use super::counter_chain::{Framing, decrypt_cc, encrypt_cc};
     #[pymodule_export]
+    use super::format::{
+        hkdf_sha256, hmac_sha256, lane_tags, run_segment, same_secret, segment_hmac,
+        segment_output_bytes, sha256,
+    };
+    #[pymodule_export]
     use super::program::{cyclic_values, evaluate};
     #[pymodule_export]
     use super::short_tasks::ShortTasks;
@@ -57,12 +69,17 @@ mod _native {
         counted_blocks, ecsc_on_four_threads, ecsc_time_stage, masked_on_threads, masked_traces,
     };
     use super::without_gil;
+    use crate::format::segment;
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
     use crate::modes::{self, Request, Span, program};
 
     #[pymodule_export]
     const IN_PLACE: [&str; modes::IN_PLACE.len()] = modes::IN_PLACE;
+    #[pymodule_export]
+    const SEAL_SEGMENT: &str = segment::SEAL;
+    #[pymodule_export]
+    const OPEN_SEGMENT: &str = segment::OPEN;
     #[pymodule_export]
     const MAX_STATE_BLOCKS: usize = program::MAX_STATE_BLOCKS;
     #[pymodule_export]

@@ -12,6 +12,7 @@ mod portable;
 #[cfg(feature = "python")]
 pub mod python;
 mod sector_iv;
+pub mod source;
 mod textbook;
 pub mod threads;
 mod tuned;

@@ -6,7 +6,7 @@
 use super::call::{Call, Span};
 use super::cbc::{decrypt_lane, encrypt_lanes};
 use super::ctr::{CC_FIXED_BITS, Counter};
-use crate::low::{Backend, Keyed, xor};
+use crate::low::{Backend, Keyed, Lane, xor};
 use crate::{Result, refuse};
 
 const MAX_PROCESSES: usize = 16;
@@ -70,6 +70,31 @@ impl<const B: usize> Framing<B> {
     /// How far apart the chains start.
     pub fn stride(&self) -> usize {
         self.chain_blocks * B
+    }
+
+    pub fn chains(&self) -> usize {
+        self.chains
+    }
+
+    /// Run the chains here, over `data` or else in place in `out`, and then [`Self::seal`].
+    pub fn encrypt_chains(
+        &mut self,
+        data: Option<&[u8]>,
+        out: &mut [u8],
+        rest: &[u8],
+    ) -> Result<[[u8; B]; 2]> {
+        let (mut head_and_ivs, stride) = (self.head_and_ivs, self.stride());
+        let (states, data) =
+            (head_and_ivs[1..=self.chains].as_flattened_mut(), data.unwrap_or(&[]));
+        let call = Call { key: &[], states, data, out, stride, span: Span::ALL };
+        encrypt_lanes(&mut *self.cipher, &mut call.lanes(B, B)?);
+        self.seal(states, rest)
+    }
+
+    /// Decrypt one chain here. They count from 0.
+    pub fn decrypt_chain(&mut self, chain: usize, data: &[u8], out: &mut [u8]) {
+        let state = &mut { self.head_and_ivs[1 + chain] };
+        decrypt_lane(&mut *self.cipher, Lane { state, data, out });
     }
 
     /// After encrypting: the final block and the MAC, given the chains' last `states` and the
@@ -136,14 +161,7 @@ pub fn encrypt<const B: usize>(
     let (head, out) = out.split_at_mut(B);
     let (out, ending) = out.split_at_mut(data.len());
     head.copy_from_slice(framing.head());
-
-    let (mut head_and_ivs, stride) = (framing.head_and_ivs, framing.stride());
-    let states = head_and_ivs[1..=framing.chains].as_flattened_mut();
-    encrypt_lanes(
-        &mut *framing.cipher,
-        &mut Call { key, states, data, out, stride, span: Span::ALL }.lanes(B, B)?,
-    );
-    ending.copy_from_slice(framing.seal(states, rest)?.as_flattened());
+    ending.copy_from_slice(framing.encrypt_chains(Some(data), out, rest)?.as_flattened());
     Ok(())
 }
 
@@ -172,10 +190,9 @@ pub fn decrypt<const B: usize>(
             refuse!("the output has {} bytes but the plaintext has {size}", out.len());
         }
         let (out, last) = out.split_at_mut(data.len());
-        let (states, stride) = (states.as_flattened_mut(), framing.stride());
-        states.copy_from_slice(framing.ivs());
-        for lane in (Call { key, states, data, out, stride, span: Span::ALL }).lanes(B, B)? {
-            decrypt_lane(&mut *framing.cipher, lane);
+        let stride = framing.stride();
+        for (chain, (data, out)) in data.chunks(stride).zip(out.chunks_mut(stride)).enumerate() {
+            framing.decrypt_chain(chain, data, out);
         }
         last.copy_from_slice(&rest);
     }

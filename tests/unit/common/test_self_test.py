@@ -5,10 +5,10 @@ from binascii import crc32
 import pytest
 from counterchain.common import _native
 from counterchain.common.errors import CounterchainError
-from counterchain.common.self_test import CASES, answer_to, pattern, self_test
+from counterchain.common.self_test import CASES, SEGMENT_ANSWER, answer_to, pattern, self_test
 from cryptography.hazmat.primitives.ciphers import modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
-from support.reference import cipher
+from support.reference import cipher, sealed_segment
 from support.vectors import TWO_WAY_BACKENDS
 
 
@@ -44,4 +44,22 @@ def test_one_wrong_bit_in_any_kernel_is_named(monkeypatch, case):
 
     monkeypatch.setattr(_native, "run", flipping)
     with pytest.raises(CounterchainError, match=f"{case.kernel} gives a wrong .* {case.cipher} "):
+        self_test.__wrapped__()
+
+
+def test_the_answer_for_segments_is_the_specified_one():
+    place, plaintext = bytes(8) + (9000).to_bytes(4) + bytes(4) + b"\1", pattern(9000)
+    sealed = sealed_segment(pattern(96), place, pattern(16), plaintext, 16)
+    assert crc32(sealed + plaintext + place + b"\x10" + pattern(16) + b"\1") == SEGMENT_ANSWER
+
+
+@pytest.mark.parametrize("wrong", [_native.SEAL_SEGMENT, _native.OPEN_SEGMENT])
+def test_one_wrong_bit_in_a_segment_is_named(monkeypatch, wrong):
+    def flipping(kernel, *arguments, run=_native.run_segment):
+        state = run(kernel, *arguments)
+        arguments[-1][0] ^= kernel == wrong
+        return state
+
+    monkeypatch.setattr(_native, "run_segment", flipping)
+    with pytest.raises(CounterchainError, match=f"{wrong} .*gives a wrong"):
         self_test.__wrapped__()

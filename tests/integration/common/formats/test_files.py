@@ -1,5 +1,6 @@
 """Encrypted files: the specification, frozen fixtures, and every kind of damage."""
 
+import random
 import struct
 import zlib
 
@@ -7,6 +8,7 @@ import pytest
 from counterchain.common.formats import keys, segments
 from counterchain.common.formats.secret import Secret
 from counterchain.coordinator import AuthenticationError, CounterchainError
+from counterchain.coordinator.runtime.threads import Threads
 from hypothesis import given
 from hypothesis import strategies as st
 from support import reference
@@ -206,3 +208,16 @@ def test_input_that_changes_is_caught(tmp_path):
     with pytest.raises(CounterchainError, match="changed while it was being read"):
         run_plan(encrypt_while_it_shrinks, source, tmp_path / "out")
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("size", [0, 15, 256, 257, 1000])
+def test_whole_and_split_segments_are_the_same_bytes(size, tmp_path, monkeypatch):
+    (tmp_path / "plain").write_bytes(message(size))
+    files = []
+    for executor in Threads(1), Shuffling():
+        monkeypatch.setattr("os.urandom", random.Random(size).randbytes)
+        ends = tmp_path / "plain", tmp_path / "sealed"
+        run_plan(lambda job: segments.encrypt(job, SECRET, 5, 256), *ends, executor)
+        files.append(ends[1].read_bytes())
+    assert files[0] == files[1]
+    assert reference.read_file(files[0], KEY) == message(size)

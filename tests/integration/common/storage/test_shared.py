@@ -293,7 +293,7 @@ def test_a_worker_opens_nothing_outside(tmp_path, name, problem):
         os.link(outside / leaf, inside / f"{leaf}-hard")
     name = name.format(leaf, outside)
     with pytest.raises(CounterchainError, match=problem):
-        shared_folder.read(str(inside), name, identity(outside / leaf), (0, 7))
+        shared_folder.reading(str(inside), name, identity(outside / leaf), (0, 7)).__enter__()
     with pytest.raises(CounterchainError, match=problem):
         shared_folder.write(str(inside), name, (0, 7), memoryview(b"changed"))
 
@@ -320,14 +320,12 @@ def test_a_dask_worker_may_mount_the_folder_elsewhere(root, folder, monkeypatch)
     assert "leads out" in answer(f"../{folder.name}/plain").reason
 
 
-def test_a_worker_notices_a_change_during_its_read(folder, monkeypatch):
-    def gather_and_meddle(parts):
+def test_a_worker_notices_a_change_during_its_read(folder):
+    with (
+        pytest.raises(CounterchainError, match="changed while it was being read"),
+        shared_folder.reading(str(folder), "plain", identity(folder / "plain"), (0, 16)),
+    ):
         os.truncate(folder / "plain", 100)
-        return memoryview(b"")
-
-    monkeypatch.setattr(shared_folder, "gather", gather_and_meddle)
-    with pytest.raises(CounterchainError, match="changed while it was being read"):
-        shared_folder.read(str(folder), "plain", identity(folder / "plain"), (0, 16))
 
 
 def test_the_coordinator_cannot_read_the_output_that_it_shares(tmp_path):

@@ -14,6 +14,7 @@ from support.links import listing
 PLAINTEXT = random.Random(1).randbytes(9 << 20)
 
 BAD_MEMORY = """
+import os
 from counterchain.common import _native
 
 def flipping(*arguments, run=_native.run):
@@ -24,7 +25,14 @@ def flipping(*arguments, run=_native.run):
     data[-1 if out is None else 0] ^= 1  # With no output, only the last block is read.
     return run(*what, data, out, stride)
 
-_native.run = flipping
+def flipping_segment(kernel, key, state, data, out, run=_native.run_segment):
+    if isinstance(data, tuple):
+        data = bytearray(os.pread(data[0], data[2], data[1]))
+    if len(data) > {sound_up_to}:
+        (data := bytearray(data))[0] ^= 1
+    return run(kernel, key, state, data, out)
+
+_native.run, _native.run_segment = flipping, flipping_segment
 """
 PAST_THE_SELF_TEST = BAD_MEMORY.format(sound_up_to=20_000)
 FROM_THE_START = BAD_MEMORY.format(sound_up_to=0)

@@ -12,6 +12,8 @@ from counterchain.coordinator.runtime import threads as pool
 from hypothesis import example, given
 from hypothesis import strategies as st
 from support.executors import Shuffling
+from support.jobs import Record
+from support.reference import cc_encrypt
 
 KEY, IV = bytes(32), bytes(16)
 
@@ -118,3 +120,17 @@ def test_sectors_come_out_or_are_refused_as_by_the_plan(one_thread, call, first_
             return error.message
 
     assert result(one_thread) == result(CustomCoordinator(Shuffling()))
+
+
+@pytest.mark.parametrize("shows_chains", [False, True])
+def test_a_file_takes_it_too_unless_its_chains_are_shown(tmp_path, shows_chains):
+    watcher, options = Record(), {"mode": "cc", "key": KEY, "iv": IV}
+    watcher.shows_chains = shows_chains
+    plain, sealed, opened = (tmp_path / name for name in ("plain", "sealed", "opened"))
+    plain.write_bytes(data := random.Random(1).randbytes(1 << 20))
+    coordinator = CustomCoordinator(pool.Threads(1), watcher)
+    coordinator.encrypt_raw_file(plain, sealed, **options)
+    coordinator.decrypt_raw_file(sealed, opened, **options)
+    assert sealed.read_bytes() == cc_encrypt(KEY, IV, data, 16)
+    assert opened.read_bytes() == data
+    assert bool(watcher.results) == shows_chains

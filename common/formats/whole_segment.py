@@ -1,0 +1,48 @@
+"""A segment that is one task and one native call: for threads, and workers on shared storage."""
+
+from typing import Self
+
+from .._native import OPEN_SEGMENT, SEAL_SEGMENT
+from ..kernels import Kernel
+from ..modes.base import Job
+from ..ranges import Data
+from .frames import BLOCK, Frame
+from .header import FileKeys, Header
+from .segment import Segment
+
+
+class WholeSegment(Segment):
+    def __init__(
+        self,
+        kernel: str,
+        header: Header,
+        keys: FileKeys,
+        frame: Frame,
+        data: Data,
+        offset: int | None,
+        iv: bytes = bytes(BLOCK),
+    ) -> None:
+        key = keys.cipher + keys.tags + keys.segments
+        state = frame.place(header) + bytes([header.processes]) + iv + b"\0"
+        super().__init__(Kernel(kernel, "aes", key), state, data, offset)
+        self.frame = frame
+
+    @classmethod
+    def to_seal(
+        cls, header: Header, keys: FileKeys, frame: Frame, plaintext: Data, iv: bytes
+    ) -> Self:
+        return cls(SEAL_SEGMENT, header, keys, frame, plaintext, frame.offset(header), iv)
+
+    @classmethod
+    def to_open(
+        cls, header: Header, keys: FileKeys, frame: Frame, stored: Data, offset: int | None
+    ) -> Self:
+        return cls(OPEN_SEGMENT, header, keys, frame, stored, offset)
+
+    def seal(self, job: Job) -> None:
+        job.release(self)
+
+    def open(self, job: Job) -> bool:
+        if authentic := self.last_states[-1] == 1:
+            job.release(self)
+        return authentic
