@@ -6,6 +6,7 @@ The names in `__all__` are the whole public API. Everything else may change.
 # Until one of our own programs runs its command, Ctrl-C just kills it, without a traceback. This
 # must precede any import that opens a file, as even `signal` would.
 import _signal  # type: ignore[import-not-found]
+import gc
 import sys
 
 _program = "".join(sys.argv[:1]).rpartition("/")[2]
@@ -16,6 +17,8 @@ if (
     and _signal.getsignal(_signal.SIGINT) is _signal.default_int_handler
 ):
     _signal.signal(_signal.SIGINT, _signal.SIG_DFL)
+if _program == "counterchain":  # Imports make no garbage. The command turns this on again.
+    gc.disable()
 
 # ruff: noqa: E402
 from typing import TYPE_CHECKING

@@ -72,4 +72,5 @@ def main() -> None:
     """
     if click.get_current_context().invoked_subcommand in _MODULES:  # The laboratory commits often.
         signals.make_commit_final()
-    gc.freeze()  # Or leaving would search every module for cycles: a tenth of a short command.
+    gc.freeze()  # Or each collection would search every module for cycles.
+    gc.enable()
