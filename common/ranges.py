@@ -1,10 +1,13 @@
 """Data that may not have been read yet. Whoever runs a task reads its ranges."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import NamedTuple, Protocol
 
 from . import _native
+
+Chunks = Callable[[], Iterator[memoryview]]
+"""Makes some bytes, a little at a time, and the same ones whenever it is called."""
 
 
 class SharedName(NamedTuple):
@@ -13,6 +16,11 @@ class SharedName(NamedTuple):
     path: str
     identity: str = ""
     """What an input must look like."""
+    upload: str = ""
+    part: int = 0
+    """Where an object's bytes go: to this part of that unfinished upload."""
+    lead: bytes = b""
+    """What comes before them in the part."""
 
 
 class Store:
@@ -28,8 +36,19 @@ class Store:
         """Lend its descriptor, if it has one, and word the errors of a read from that."""
         return nullcontext()
 
+    def in_order(self, end: int) -> "AbstractContextManager[Store]":
+        """The same bytes, for one thread to read in order, as far as `end`."""
+        return nullcontext(self)
+
     def write(self, offset: int, data: bytes | memoryview) -> None:
         raise NotImplementedError
+
+    def fill(self, offset: int, size: int, chunks: Chunks) -> str:
+        """Write `size` bytes as they are made. Return the store's receipt, if it gives one."""
+        for chunk in chunks():
+            self.write(offset, chunk)
+            offset += len(chunk)
+        return ""
 
     def check_unchanged(self) -> None:
         """Raise if it is an input, and has been written to since the job began."""

@@ -3,6 +3,7 @@
 import os
 import stat
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 from .. import _native
@@ -34,6 +35,8 @@ class Input(_Open, ABC):
     size: int | None = None
     shared = False
     """Whether workers read it for themselves."""
+    remote = False
+    """Whether each read is a request to a server."""
 
     @abstractmethod
     def read(self, size: int) -> Data:
@@ -46,6 +49,9 @@ class Input(_Open, ABC):
     def spooled(self) -> Data:
         """The same, in little memory however long it is."""
         return self.whole()
+
+    def read_ahead(self) -> None:
+        """Expect whatever `read` returns from now on to be wanted."""
 
     def is_empty(self) -> bool:
         """Whether it had no bytes at all. A stream may have to wait for its first."""
@@ -153,6 +159,18 @@ class Output(_Open, Store):
         """The place for a task's output."""
         return Range(self, offset, size)
 
+    @property
+    def least_span(self) -> int | None:
+        """The fewest bytes that a worker may fill at once, but at the end. None if it may not."""
+        return 0 if self.shared else None
+
+    def span_at(self, offset: int, size: int) -> Data:
+        """As `at`, for a task that spans many messages. Each is asked for in order."""
+        return self.at(offset, size)
+
+    def accept(self, receipt: str, remake: Callable[[], str]) -> None:
+        """Take the next span's receipt. Should that span be lost, `remake` fills it from here."""
+
     def fence_writers(self, watcher: Watcher) -> None:
         """Put it beyond the reach of any worker that still has it open."""
 
@@ -224,6 +242,10 @@ class Storage(ABC):
 
     @abstractmethod
     def open_output(self) -> Output: ...
+
+    def seeking(self) -> "Storage":
+        """The same, to be read at any offset if it can be, though it would serve as a stream."""
+        return self
 
     def stat(self) -> os.stat_result | None:
         """What the system knows of it, if it is something that exists there."""

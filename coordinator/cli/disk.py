@@ -7,7 +7,9 @@ from ...common.formats.secret import Secret
 from ...common.formats.side_file import path_beside
 from ...common.modes.sector_cbc import SECTOR_SIZE
 from ...common.platform.console import printable
+from ...common.storage.base import Storage
 from ...common.storage.files import File
+from ...common.storage.locations import file_at
 from ..hooks import ExecutorConfig
 from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
 from .dry_run import try_files
@@ -18,6 +20,7 @@ from .options import (
     executor_options,
     input_argument,
     output_option,
+    stream_or_path,
     unused_check_option,
     verbose_option,
     writing_options,
@@ -26,7 +29,7 @@ from .secrets import SecretKeywords, secret_options
 from .sizes import Size
 
 _image_argument = click.argument(
-    "image", type=ANY_PATH, callback=lambda _context, _parameter, path: File(path)
+    "image", type=ANY_PATH, callback=lambda _context, _parameter, path: file_at(path, "image")
 )
 _side_file_option = click.option(
     "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
@@ -36,7 +39,11 @@ _side_file_option = click.option(
 def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) -> File:
     if output == "-":
         raise CounterchainError("a pipe has no place for the side file", "name a file with -o")
-    return File(output)
+    return file_at(output, "image")
+
+
+def _image_or_stream(context: click.Context, parameter: click.Parameter, path: str) -> object:
+    return stream_or_path(0)(context, parameter, path) if path == "-" else file_at(path, "image")
 
 
 def _try_side_file(image: File, side_file: str | None) -> None:
@@ -44,21 +51,21 @@ def _try_side_file(image: File, side_file: str | None) -> None:
         find_side_file(image, side_file)
 
 
-def _try_encrypt(source: File, output: File, **_: object) -> None:
+def _try_encrypt(source: Storage, output: File, **_: object) -> None:
     check_new_image(output)
     try_files(source, output)
 
 
-def _try_decrypt(source: File, output: File, side_file: str | None, **_: object) -> None:
+def _try_decrypt(source: File, output: Storage, side_file: str | None, **_: object) -> None:
     _try_side_file(source, side_file)
     try_files(source, output)
 
 
-def _try_read(image: File, output: File, side_file: str | None, **_: object) -> None:
+def _try_read(image: File, output: Storage, side_file: str | None, **_: object) -> None:
     _try_decrypt(image, output, side_file)
 
 
-def _try_write(image: File, source: File, side_file: str | None, **_: object) -> None:
+def _try_write(image: File, source: Storage, side_file: str | None, **_: object) -> None:
     _try_side_file(image, side_file)
     try_files(source)
     with trying_to(f"write {image.label}"):
@@ -93,7 +100,7 @@ def disk() -> None:
 @executor_options
 @check_option
 def encrypt(
-    source: File,
+    source: Storage,
     output: File,
     secret: SecretKeywords,
     sector_size: int,
@@ -121,7 +128,7 @@ def encrypt(
 
 
 @disk.command()
-@input_argument
+@click.argument("source", metavar="[IN]", default="-", type=ANY_PATH, callback=_image_or_stream)
 @output_option
 @secret_options(confirm=False, dry_run=_try_decrypt)
 @_side_file_option
@@ -130,7 +137,7 @@ def encrypt(
 @check_option
 def decrypt(
     source: File,
-    output: File,
+    output: Storage,
     secret: SecretKeywords,
     side_file: str | None,
     verbose: bool,
@@ -184,7 +191,7 @@ def read(
 @_side_file_option
 @unused_check_option
 def write(
-    image: File, source: File, offset: int, secret: SecretKeywords, side_file: str | None
+    image: File, source: Storage, offset: int, secret: SecretKeywords, side_file: str | None
 ) -> None:
     """Change part of an image, in place.
 

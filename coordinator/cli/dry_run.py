@@ -1,18 +1,21 @@
 """Finds a mistake in a command's files before anyone types a passphrase for them."""
 
 from ...common.errors import trying_to
+from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ..hooks import open_output
 
 
 def try_files(
-    source: File, output: File | None = None, *, ciphertext: bool = False, **_: object
+    source: Storage, output: Storage | None = None, *, ciphertext: bool = False, **_: object
 ) -> None:
     """Raise what the job would on opening these, but take no input and leave nothing.
 
     Pipes are passed over: to open and close a named one would end the program at its other end.
     """
-    if not source.is_pipe:
+    if not isinstance(source, File):
+        source.open_input().close()
+    elif not source.is_pipe:
         with trying_to(f"read {source.label}"):
             open(source.location, "rb", closefd=isinstance(source.location, str)).close()
     if output is not None:

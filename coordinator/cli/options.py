@@ -9,7 +9,9 @@ from typing import Any
 import click
 
 from ...common.errors import CounterchainError
+from ...common.storage.base import Storage
 from ...common.storage.files import File
+from ...common.storage.locations import storage_at
 from ..hooks import CHECKS, CustomCoordinator, ExecutorConfig
 from .terminal import Terminal
 
@@ -27,8 +29,10 @@ def stacked(*decorators: Decorator) -> Decorator:
     return lambda command: functools.reduce(lambda f, d: d(f), reversed(decorators), command)
 
 
-def stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str | None], File | None]:
-    def locate(_: click.Context, _parameter: click.Parameter, value: str | None) -> File | None:
+def stream_or_path(
+    fd: int,
+) -> Callable[[click.Context, click.Parameter, str | None], Storage | None]:
+    def locate(_: click.Context, _parameter: click.Parameter, value: str | None) -> Storage | None:
         if value is None:
             return None
         # The next file to be opened would take a closed stream's number, and pass for it.
@@ -37,7 +41,7 @@ def stream_or_path(fd: int) -> Callable[[click.Context, click.Parameter, str | N
                 f"{File(fd).label} is closed",
                 f"name a file{' with -o' if fd else ''}, or use a pipe",
             )
-        return File(fd if value == "-" else value)
+        return File(fd) if value == "-" else storage_at(value, "path")
 
     return locate
 
@@ -72,7 +76,7 @@ def writing_options(file: str | None, *, forcible: bool = True) -> Decorator:
         @functools.wraps(command)
         def with_flags(no_sync: bool, force: bool, **arguments: Any) -> Any:
             if file:
-                arguments[file] = File(arguments[file].location, sync=not no_sync, force=force)
+                arguments[file].sync, arguments[file].force = not no_sync, force
             return command(**arguments)
 
         return stacked(
@@ -121,7 +125,7 @@ def executor_options(command: Command) -> Command:
         click.option("--workers", type=int, metavar="N", help="Run on N local worker processes."),
         click.option("--cluster", metavar="FILE", help="Run on the hosts of a cluster file."),
         click.option("--dask", metavar="ADDRESS", help="Run on a Dask scheduler's workers."),
-        click.option("--shared", metavar="DIR", help="Let hosts read and write in DIR themselves."),
+        click.option("--shared", metavar="DIR", help="Let hosts use DIR, or s3://…, themselves."),
         click.option(
             "--dask-plaintext", is_flag=True, help="Let keys reach a remote Dask without TLS."
         ),

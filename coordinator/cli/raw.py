@@ -9,9 +9,11 @@ import click
 
 from ...common.errors import AuthenticationError, CounterchainError
 from ...common.formats import foreign, keys
-from ...common.formats.header import HEADER_BYTES, MAGIC
+from ...common.formats.header import MAGIC
+from ...common.formats.header_v1 import HEADER_BYTES
 from ...common.modes.registry import MODES, SETTINGS
 from ...common.platform.console import say
+from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .modes import ModeChoice
@@ -106,8 +108,8 @@ def decrypt(**arguments: Any) -> None:
 
 def _run(
     encrypting: bool,
-    source: File,
-    output: File,
+    source: Storage,
+    output: Storage,
     key_hex: str | None,
     key_file: str | None,
     iv_hex: str | None,
@@ -139,9 +141,9 @@ def _run(
         say("warning", f"{suspicion.message}; {suspicion.hint}")
 
 
-def _not_raw(source: File) -> CounterchainError | None:
+def _not_raw(source: Storage) -> CounterchainError | None:
     """The complaint about a file that begins with a known header. A pipe allows no look ahead."""
-    if not ((info := source.stat()) and stat.S_ISREG(info.st_mode)):
+    if not (isinstance(source, File) and (info := source.stat()) and stat.S_ISREG(info.st_mode)):
         return None
     start = b""
     with suppress(OSError), open(source.location, "rb", 0, closefd=source.location != 0) as file:

@@ -1,4 +1,4 @@
-"""The options that give a command its key or passphrase."""
+"""Reading a key or a passphrase for a command, and the options of those that take just one."""
 
 import functools
 import os
@@ -11,6 +11,7 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
+from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ...common.storage.one_reader import refuse_shared_stream
 from .options import Command, Decorator, stacked
@@ -38,12 +39,18 @@ def single_option(*names: str, metavar: str, help: str) -> Decorator:
     def only(_: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
         if len(set(map(os.path.realpath, values))) > 1:
             raise CounterchainError(
-                f"{names[0]} is given {len(values)} times, and a file has only one secret",
-                "give it once; for several people, encrypt a copy for each",
+                f"{names[0]} is given {len(values)} times, and this takes only one",
+                "give it once",
             )
         return values[-1] if values else None
 
     return click.option(*names, metavar=metavar, help=help, multiple=True, callback=only)
+
+
+passphrase_options = stacked(
+    click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
+    single_option("--passphrase-file", metavar="FILE", help="Read a passphrase from FILE, or -."),
+)
 
 
 def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorator:
@@ -69,23 +76,20 @@ def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorato
                     secret["key"] = read_key(key)
             elif passphrase_file is not None:
                 check_files(arguments, passphrase=passphrase_file)
-                secret["passphrase"] = _read_passphrase(passphrase_file)
+                secret["passphrase"] = read_passphrase(passphrase_file)
             else:
                 from .prompt import ask_passphrase
 
                 check_files(arguments)
                 dry_run(**arguments)
-                secret["passphrase"] = ask_passphrase(_purpose(arguments), confirm)
+                secret["passphrase"] = ask_passphrase(purpose_of(arguments), confirm)
             return command(secret=secret, **arguments)
 
         return stacked(
             single_option(
                 "-k", "--key", metavar="KEY", help="Use a key file from `keygen`, or - for a pipe."
             ),
-            click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
-            single_option(
-                "--passphrase-file", metavar="FILE", help="Read a passphrase from FILE, or -."
-            ),
+            passphrase_options,
         )(with_secret)
 
     return decorate
@@ -93,42 +97,44 @@ def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorato
 
 def check_files(arguments: Mapping[str, Any], **secret: str) -> None:
     """Refuse two inputs on one stream, and an output over the `key` or `passphrase` file."""
-    inputs = {role: File(0 if path == "-" else path) for role, path in secret.items()}
+    inputs: dict[str, Storage] = {
+        role: File(0 if path == "-" else path) for role, path in secret.items()
+    }
     if output := arguments.get("output"):
         for role, file in inputs.items():
             output.refuse_to_replace(file, role)
     for name, role in _INPUTS.items():
         if given := arguments.get(name):
-            inputs[role] = given if isinstance(given, File) else File(given)
+            inputs[role] = given if isinstance(given, Storage) else File(given)
     refuse_shared_stream(inputs)
 
 
 def read_key(path: str) -> bytes:
     if path == "-":
-        return keys.parse_key(_piped("key"), "standard input")
+        return keys.parse_key(piped("key"), "standard input")
     return keys.read_key(path)
 
 
-def _read_passphrase(path: str) -> str:
+def read_passphrase(path: str) -> str:
     if path == "-":
-        return keys.parse_passphrase(_piped("passphrase"), "standard input")
+        return keys.parse_passphrase(piped("passphrase"), "standard input")
     return keys.read_passphrase(path)
 
 
-def _piped(role: str) -> str:
+def piped(role: str) -> str:
     """/dev/stdin would not do: it cannot be opened if it is a socket, or another user's pipe."""
     hint = f"pipe the {role} in, as UTF-8 text"
     if sys.stdin is None:
         raise CounterchainError("standard input is closed", hint)
-    with File(0).open_input() as piped:
-        data = bytes(piped.read(_PIPED_LIMIT))
+    with File(0).open_input() as stream:
+        data = bytes(stream.read(_PIPED_LIMIT))
     with suppress(UnicodeDecodeError):
         if len(data) < _PIPED_LIMIT:
             return data.decode("utf-8-sig")
     raise CounterchainError(f"standard input does not hold a {role}", hint)
 
 
-def _purpose(arguments: Mapping[str, Any]) -> str:
+def purpose_of(arguments: Mapping[str, Any]) -> str:
     """Such as "decrypt a.cc", to tell the prompts of one pipeline apart."""
     context = click.get_current_context()
     verb = context.command_path.removeprefix(f"{context.find_root().info_name} ")

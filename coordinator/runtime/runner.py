@@ -115,6 +115,7 @@ class Runner:
         output: Output,
         check: str,
     ) -> None:
+        source.read_ahead()
         output.reserve(source.size or 0)
         self._watcher.started(source.size)
         session = executor.checked_session(check)
