@@ -1,6 +1,6 @@
 """A cluster that encrypts in parallel, and a laboratory that measures it.
 
-The names in `__all__` are the whole public API. Everything else may change.
+`open` and the names in `__all__` are the whole public API. Everything else may change.
 """
 
 # Until one of our own programs runs its command, Ctrl-C just kills it, without a traceback. This
@@ -33,20 +33,24 @@ __all__ = [
     "ClusterError",
     "Coordinator",
     "CounterchainError",
+    "decrypt",
+    "encrypt",
     "open_disk",
 ]
+"""Not `open`, which `import *` would put in the place of Python's own."""
 
 if TYPE_CHECKING:
-    from .coordinator import BlockMode, Coordinator, open_disk
+    from .coordinator import BlockMode, Coordinator, decrypt, encrypt, open_disk
+    from .coordinator import open as open
 else:
 
     def __getattr__(name: str) -> object:
         """Load the coordinator on first use, since a worker imports this package too."""
-        if name not in __all__:
+        if name not in (*__all__, "open"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from . import coordinator
 
-        return getattr(coordinator, name)
+        return globals().setdefault(name, getattr(coordinator, name))
 
     def __dir__() -> list[str]:
-        return sorted({*globals(), *__all__})
+        return sorted({*globals(), *__all__, "open"})

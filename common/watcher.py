@@ -15,6 +15,9 @@ class Watcher:
     def advanced(self, task: Task, result: Result) -> None:
         """The job is `task.size` bytes further."""
 
+    def passed(self, size: int) -> None:
+        """The job is `size` bytes further, which no task did."""
+
     def assisted(self, task: Task, result: Result) -> None:
         """A task went over bytes that another one accounts for, as a MAC's does."""
 

@@ -14,17 +14,23 @@ __all__ = [
     "ClusterError",
     "Coordinator",
     "CounterchainError",
+    "decrypt",
+    "encrypt",
     "open_disk",
 ]
 
 if TYPE_CHECKING:
     from ..common.modes.own.block_mode import BlockMode
+    from .files.functions import decrypt, encrypt
+    from .files.functions import open as open
 else:
 
     def __getattr__(name: str) -> object:
-        """Load the tracer on first use, or it would slow the start of every command."""
-        if name != "BlockMode":
+        """Load on first use what would slow the start of every command."""
+        if name == "BlockMode":
+            from ..common.modes.own import block_mode as module
+        elif name in ("decrypt", "encrypt", "open"):
+            from .files import functions as module
+        else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        from ..common.modes.own.block_mode import BlockMode
-
-        return BlockMode
+        return getattr(module, name)

@@ -11,14 +11,14 @@ from ..common import _native
 from ..common.arguments import Path, readable, writable
 from ..common.formats import segments
 from ..common.formats.secret import Secret
-from ..common.modes.base import DirectCall, Mode, Plan, Request, check_processes
+from ..common.modes.base import DirectCall, Job, Mode, Plan, Request, check_processes
 from ..common.modes.sector_cbc import SECTOR_SIZE
 from ..common.storage.base import Storage
 from ..common.storage.files import File
 from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
-from ..common.storage.one_reader import refuse_shared_stream
 from ..common.watcher import Watcher
+from .files.keyrings import AgeKeys, Keys, guard_file, keyring_for
 from .runtime.config import ExecutorConfig
 from .runtime.runner import Runner
 
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer
 
     from ..common.modes.own.block_mode import BlockMode
+    from .files.supervision import Cancel, Progress
 
 
 class _Warnings(Watcher):
@@ -43,6 +44,9 @@ class Coordinator:
 
     A call that writes a file returns once that is on the disk, unless `sync` is false. It refuses
     an output that looks like a mistake, such as a key file, unless `force` is true.
+
+    The file calls tell `progress(done, total)` of each step. Once `cancel`, a `threading.Event`, is
+    set, they raise at the next step, and leave no output.
     """
 
     def __init__(
@@ -77,41 +81,72 @@ class Coordinator:
         source: Location,
         output: Location,
         *,
-        key: Path | bytes | None = None,
+        key: Keys | None = None,
         passphrase: str | None = None,
+        recipients: AgeKeys | None = None,
         processes: SupportsIndex | None = None,
         sync: bool = True,
         force: bool = False,
+        progress: "Progress | None" = None,
+        cancel: "Cancel | None" = None,
     ) -> None:
-        """Encrypt and authenticate a file. `key` is a key file's path, or 32 bytes."""
+        """Encrypt and authenticate a file. The secrets are as for `counterchain.encrypt`."""
         ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
-        secret = _secret_for(key, passphrase, ends[1], input=ends[0])
-        count = check_processes(processes)
-        self._runner.run(lambda job: segments.encrypt(job, secret, count), *ends, ciphertext=True)
+        keyring = keyring_for(key, passphrase, ends[1], recipients=recipients, input=ends[0])
+        plan = partial(segments.encrypt, keyring=keyring, processes=check_processes(processes))
+        self._runner.run(_supervised(plan, progress, cancel), *ends, ciphertext=True)
 
     def decrypt_file(
         self,
         source: Location,
         output: Location,
         *,
-        key: Path | bytes | None = None,
+        key: Keys | None = None,
         passphrase: str | None = None,
+        identities: AgeKeys | None = None,
+        offset: SupportsIndex | None = None,
+        length: SupportsIndex | None = None,
+        salvage: bool = False,
         sync: bool = True,
         force: bool = False,
+        progress: "Progress | None" = None,
+        cancel: "Cancel | None" = None,
     ) -> None:
-        """Decrypt a file. A path appears, or is replaced, only if all of it is authentic."""
-        ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
-        secret = _secret_for(key, passphrase, ends[1], input=ends[0])
-        devices = {"on_device": ends[0].is_device, "measure": ends[1].is_device}
-        self._runner.run(lambda job: segments.decrypt(job, secret, **devices), *ends)
+        """Decrypt a file. A path appears, or is replaced, only if all of it is authentic.
+
+        `offset` and `length` ask for a part of the plaintext, and only that is read and checked.
+        To `salvage` is to write all that is authentic, and then raise if the file is damaged.
+        """
+        sealed, plain = storage_at(source, "source"), storage_at(output, "output", sync, force)
+        keyring = keyring_for(key, passphrase, plain, identities=identities, input=sealed)
+        device, rescue = sealed.is_device, None
+        plan: Callable[[Job], None]
+        if offset is not None or length is not None:
+            from .files.ranges import range_plan
+
+            plan, sealed = range_plan(keyring, offset, length, salvage, device), sealed.seeking()
+        elif salvage:
+            from .files.salvage import Salvage
+
+            plan = rescue = Salvage(keyring, device)
+        else:
+            plan = partial(
+                segments.decrypt, keyring=keyring, on_device=device, measure=plain.is_device
+            )
+        self._runner.run(_supervised(plan, progress, cancel), sealed, plain)
+        if rescue and rescue.damage:
+            raise rescue.damage
 
     def verify_file(
         self,
         source: Location,
         *,
-        key: Path | bytes | None = None,
+        key: Keys | None = None,
         passphrase: str | None = None,
+        identities: AgeKeys | None = None,
         against: Location | None = None,
+        progress: "Progress | None" = None,
+        cancel: "Cancel | None" = None,
     ) -> None:
         """Raise `AuthenticationError` unless the whole file is authentic.
 
@@ -124,9 +159,11 @@ class Coordinator:
 
             inputs["plaintext"] = storage_at(against, "against")
             output = Comparison(inputs["plaintext"], storage)
-        secret = _secret_for(key, passphrase, output, **inputs)
-        plan = partial(segments.decrypt, secret=secret, keep=keep, on_device=storage.is_device)
-        self._runner.run(plan, storage, output)
+        keyring = keyring_for(
+            key, passphrase, output, recipients=None, identities=identities, **inputs
+        )
+        plan = partial(segments.decrypt, keyring=keyring, keep=keep, on_device=storage.is_device)
+        self._runner.run(_supervised(plan, progress, cancel), storage, output)
 
     def encrypt_disk(
         self,
@@ -253,14 +290,22 @@ def raw_preparer() -> Callable[..., tuple[Mode, Request]]:
     return prepare
 
 
+def _supervised(
+    plan: Callable[[Job], None], progress: "Progress | None", cancel: "Cancel | None"
+) -> Callable[[Job], None]:
+    if progress is None and cancel is None:
+        return plan
+    from .files.supervision import supervised
+
+    return supervised(plan, progress, cancel)
+
+
 def _secret_for(
     key: Path | bytes | None, passphrase: str | None, output: Storage, **inputs: Storage
 ) -> Secret:
-    """Read a job's secret, unless that would use up one of its `inputs`, or the job replace it."""
+    """A disk image has just one."""
     if isinstance(key, str | os.PathLike):
-        inputs = {"key": file_at(key, "key"), **inputs}
-        output.refuse_to_replace(inputs["key"], "key")
-    refuse_shared_stream(inputs)
+        guard_file(key, "key", output, inputs)
     return Secret.of(key, passphrase)
 
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..errors import AuthenticationError
 from ..ranges import Data, Reader
-from .header import COPY_HINT, HEADER_BYTES, HMAC_BYTES, MAGIC, Header, with_checksum
+from .header import COPY_HINT, HMAC_BYTES, MAGIC, Header, with_checksum
+from .headers import HEADER_SIZES, header_size
 
 BLOCK = 16
 _PLACE = struct.Struct(">QI")
@@ -16,7 +17,8 @@ LABEL_BYTES = _PLACE.size + 4
 OVERHEAD = LABEL_BYTES + 3 * BLOCK + HMAC_BYTES
 """A segment's bytes besides its whole blocks: label, counter, final block, MAC and HMAC."""
 
-START_BYTES = HEADER_BYTES + LABEL_BYTES
+RESCUE_HINT = f"{COPY_HINT}; or keep what is left, with `decrypt --salvage`"
+START_BYTES = HEADER_SIZES[-1] + LABEL_BYTES
 
 
 class Frame(NamedTuple):
@@ -44,7 +46,7 @@ class Frame(NamedTuple):
 
     def offset(self, header: Header) -> int:
         """Where it begins in the file."""
-        return HEADER_BYTES + self.number * (header.segment_bytes + OVERHEAD)
+        return header.size + self.number * (header.segment_bytes + OVERHEAD)
 
 
 def file_size(header: Header, plaintext_bytes: int) -> int:
@@ -52,30 +54,40 @@ def file_size(header: Header, plaintext_bytes: int) -> int:
     return last.offset(header) + last.body_bytes + OVERHEAD
 
 
+def frame_of(label: bytes, header: Header) -> Frame | None:
+    """None if the label is damaged."""
+    frame = Frame(*_PLACE.unpack_from(label.ljust(LABEL_BYTES)))
+    return frame if frame.label == label and frame.size <= header.segment_bytes else None
+
+
+def last_number(header: Header, file: Data, on_device: bool) -> int:
+    """Which segment should be the last. To find it on a device, this reads every label."""
+    most = (len(file) - header.size) // (header.segment_bytes + OVERHEAD)
+    for number in range(most if on_device else 0):
+        if _frame_in(file, header, number) != (number, header.segment_bytes):
+            return number
+    return most
+
+
 def plaintext_size(header: Header, file: Data, on_device: bool) -> int:
-    """From the last label, or 0 if that is lost. To find it on a device, this reads them all."""
-    most = (len(file) - HEADER_BYTES) // (header.segment_bytes + OVERHEAD)
-    for number in range(0 if on_device else most, most + 1):
-        label = bytes(file[Frame(number, 0).offset(header) :][:LABEL_BYTES])
-        frame = Frame(*_PLACE.unpack_from(label.ljust(LABEL_BYTES)))
-        if frame.label != label or frame.number != number:
-            break
-        if frame.size < header.segment_bytes:
-            return frame.start(header) + frame.size
-    return 0
+    """From the last label. If that is lost, only the segments before it count."""
+    last = _frame_in(file, header, number := last_number(header, file, on_device))
+    return number * header.segment_bytes + (last.size if last else 0)
+
+
+def _frame_in(file: Data, header: Header, number: int) -> Frame | None:
+    return frame_of(bytes(file[Frame(number, 0).offset(header) :][:LABEL_BYTES]), header)
 
 
 def holds_plaintext(start: bytes) -> bool:
     """Whether a file with these first `START_BYTES` is an encrypted one, and not of nothing."""
-    return start.startswith(MAGIC) and start[HEADER_BYTES:] != Frame(0, 0).label
-
-
-def read_header(source: Reader) -> Header:
-    return Header.parse(bytes(source.read(HEADER_BYTES)), source.label)
+    return (
+        start.startswith(MAGIC) and start[header_size(start) :][:LABEL_BYTES] != Frame(0, 0).label
+    )
 
 
 def read_frames(
-    source: Reader, header: Header, on_device: bool = False
+    source: Reader, header: Header, on_device: bool = False, first: int = 0
 ) -> Iterator[tuple[Frame, Data]]:
     """Each segment's frame and what follows its label, with every misplacement named.
 
@@ -83,17 +95,16 @@ def read_frames(
     """
 
     def refused(problem: str) -> AuthenticationError:
-        return AuthenticationError(f"{source.label} {problem}", COPY_HINT)
+        return AuthenticationError(f"{source.label} {problem}", RESCUE_HINT)
 
-    for number in count():
+    for number in count(first):
         nth = f"segment {number}"
         label = bytes(source.read(LABEL_BYTES))
         if not label:
             raise refused(f"is truncated: it ends where {nth} should begin")
         if len(label) < LABEL_BYTES:
             raise refused(f"is truncated: it ends inside {nth}")
-        frame = Frame(*_PLACE.unpack_from(label))
-        if frame.label != label or frame.size > header.segment_bytes:
+        if not (frame := frame_of(label, header)):
             raise refused(f"is damaged at the start of {nth}")
         if frame.number < number:
             raise refused(f"has a repeated segment: number {frame.number} comes again")

@@ -21,6 +21,8 @@ def kind_of(contents: bytes) -> str | None:
     text = text.lower()
     if re.fullmatch(r"(counterchain-key-\d+-[0-9a-f]+)+", "".join(text.split())):
         return "a key file"
+    if re.match(r"\s*(age-secret-key-1|-----begin [a-z ]*private key-----)", text):
+        return "a private key"
     for kind, lines in _TOML_FILES.items():
         if all(re.search(rf"(?m)^[ \t]*{line}", text) for line in lines):
             return kind

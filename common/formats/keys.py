@@ -9,6 +9,7 @@ from ..errors import CounterchainError
 from ..platform.text_files import read_text
 
 KEY_BYTES = 32
+ID_BYTES = 4
 KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
 _ID = "counterchainkeyid"
@@ -25,7 +26,7 @@ def new_key_file() -> str:
 
 
 def key_id(key: bytes) -> str:
-    return sha256(b"counterchain key id" + key)[:4].hex()
+    return sha256(b"counterchain key id" + key)[:ID_BYTES].hex()
 
 
 def read_key(path: Path) -> bytes:
@@ -52,10 +53,15 @@ def parse_key(text: str, name: str) -> bytes:
 
 def _key_in(text: str, name: str) -> bytes:
     if text.startswith(("age-secret-key-", "age-plugin-", "age1")):
-        kind = "recipient" if text.startswith("age1") else "identity"
+        kind, flag = ("recipient", "-R") if text.startswith("age1") else ("identity", "-i")
         raise CounterchainError(
             f"{name} holds an age {kind}, not a counterchain key",
-            "use it with `age`, or make a key with `counterchain keygen`",
+            f"for a file, give it with {flag}; or make a key with `counterchain keygen`",
+        )
+    if text.startswith(("ssh-", "-----begin")):
+        raise CounterchainError(
+            f"{name} holds a key of SSH or another program, not a counterchain key",
+            "encrypt a file to an SSH public key with -R, and open it with -i and the private one",
         )
     if text.count(_KEY_PREFIX) > 1:
         raise CounterchainError(f"{name} holds several keys", "keep one key in each file")

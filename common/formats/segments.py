@@ -6,17 +6,22 @@ from itertools import count
 
 from ..errors import AuthenticationError
 from ..modes.base import MAX_PROCESSES, Job
-from .frames import BLOCK, Frame, file_size, plaintext_size, read_frames, read_header
-from .header import COPY_HINT, SEGMENT_SIZES, Header
-from .secret import Secret
+from ..ranges import Data
+from .frames import BLOCK, RESCUE_HINT, Frame, file_size, plaintext_size, read_frames
+from .header import SEGMENT_SIZES, FileKeys, Header
+from .headers import create_header, read_header
+from .keyring import Keyring
 from .segment import Segment
 from .whole_segment import WholeSegment
 
 
 def encrypt(
-    job: Job, secret: Secret, processes: int = MAX_PROCESSES, segment_bytes: int = SEGMENT_SIZES[-1]
+    job: Job,
+    keyring: Keyring,
+    processes: int = MAX_PROCESSES,
+    segment_bytes: int = SEGMENT_SIZES[-1],
 ) -> None:
-    header, keys = Header.create(secret, processes, segment_bytes)
+    header, keys = create_header(keyring, processes, segment_bytes)
     if job.size is not None:
         job.reserve(file_size(header, job.size))
     job.write(0, bytes(header))
@@ -35,14 +40,14 @@ def encrypt(
 
 
 def decrypt(
-    job: Job, secret: Secret, *, keep: bool = True, on_device: bool = False, measure: bool = False
+    job: Job, keyring: Keyring, *, keep: bool = True, on_device: bool = False, measure: bool = False
 ) -> None:
     """Check every segment, and release its plaintext if it is to be kept.
 
     To `measure` is to announce the plaintext's exact size, where the file's would be too much.
     """
     header = read_header(job)
-    keys = header.unlock(secret, job.label)
+    keys = header.unlock(keyring, job.label)
     if measure and job.size is not None:
         job.reserve(plaintext_size(header, job.whole(), on_device))
     kind = _kind_for(job, header)
@@ -53,11 +58,26 @@ def decrypt(
     )
     for segment in job.run_each(segments):
         if not segment.open(job):
-            raise AuthenticationError(
-                f"{job.label} is damaged or was altered: "
-                f"segment {segment.frame.number} fails its check",
-                COPY_HINT,
-            )
+            raise not_authentic(job.label, segment.frame)
+
+
+def not_authentic(label: str, frame: Frame) -> AuthenticationError:
+    return AuthenticationError(
+        f"{label} is damaged or was altered: segment {frame.number} fails its check", RESCUE_HINT
+    )
+
+
+def encrypt_directly(plaintext: Data, keyring: Keyring) -> bytes:
+    """A whole file of less than one full segment, on this thread."""
+    header, keys = create_header(keyring, MAX_PROCESSES, SEGMENT_SIZES[-1])
+    assert len(plaintext) < header.segment_bytes
+    return bytes(header) + seal_here(header, keys, Frame(0, len(plaintext)), plaintext)
+
+
+def seal_here(header: Header, keys: FileKeys, frame: Frame, plaintext: Data) -> memoryview:
+    sealed = WholeSegment.to_seal(header, keys, frame, plaintext, os.urandom(BLOCK)).run_here()
+    assert sealed is not None
+    return sealed
 
 
 def _kind_for(job: Job, header: Header) -> type[Segment]:

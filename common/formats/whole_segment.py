@@ -2,7 +2,7 @@
 
 from typing import Self
 
-from .._native import OPEN_SEGMENT, SEAL_SEGMENT
+from .._native import OPEN_SEGMENT, SEAL_SEGMENT, scratch
 from ..kernels import Kernel
 from ..modes.base import Job
 from ..ranges import Data
@@ -25,7 +25,7 @@ class WholeSegment(Segment):
         key = keys.cipher + keys.tags + keys.segments
         state = frame.place(header) + bytes([header.processes]) + iv + b"\0"
         super().__init__(Kernel(kernel, "aes", key), state, data, offset)
-        self.frame = frame
+        self.frame, self._input = frame, data
 
     @classmethod
     def to_seal(
@@ -38,6 +38,11 @@ class WholeSegment(Segment):
         cls, header: Header, keys: FileKeys, frame: Frame, stored: Data, offset: int | None
     ) -> Self:
         return cls(OPEN_SEGMENT, header, keys, frame, stored, offset)
+
+    def run_here(self) -> memoryview | None:
+        """On this thread, outside any job: its output, unless it is not authentic."""
+        out = scratch(self.kernel.output_bytes(self.states, len(self._input)))
+        return out if self.kernel.run_segment(self.states, self._input, out)[-1] else None
 
     def seal(self, job: Job) -> None:
         job.release(self)

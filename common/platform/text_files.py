@@ -1,5 +1,6 @@
 """Small text files that hold keys and settings."""
 
+import io
 import os
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -10,22 +11,30 @@ from . import signals
 from .hidden_file import HiddenFile
 from .syncing import WriteBack, sync_file, sync_folder
 
-_TEXT_LIMIT = 1 << 20
+_LIMIT = 1 << 20
 
 
 def read_text(path: Path, what: str) -> str:
     """A small UTF-8 file, such as a "key file"."""
-    name = f"{what} {os.fspath(path)}"
+    return as_text(read_bytes(path, what), f"the {what} {os.fspath(path)}")
+
+
+def read_bytes(path: Path, what: str) -> bytes:
+    name = f"the {what} {os.fspath(path)}"
+    with trying_to(f"read {name}"), open(path, "rb") as file:
+        data = file.read(_LIMIT + 1)
+    if len(data) > _LIMIT:
+        raise CounterchainError(f"{name} is over 1 MiB", "check that it is the right file")
+    return data
+
+
+def as_text(data: bytes, name: str) -> str:
     try:
-        with trying_to(f"read the {name}"), open(path, encoding="utf-8-sig") as file:
-            text = file.read(_TEXT_LIMIT + 1)
+        return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError:
         raise CounterchainError(
-            f"the {name} is not UTF-8 text", "check that it is the right file, and save it as UTF-8"
+            f"{name} is not UTF-8 text", "check that it is the right file, and save it as UTF-8"
         ) from None
-    if len(text) > _TEXT_LIMIT:
-        raise CounterchainError(f"the {name} is over 1 MiB", "check that it is the right file")
-    return text
 
 
 def create_private(path: Path, text: str) -> None:

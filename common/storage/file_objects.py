@@ -4,15 +4,19 @@ import errno
 import io
 import os
 import stat
+import threading
 from typing import IO
 
 from ..errors import CounterchainError, trying_to
-from .base import Input, Output, Storage, StreamInput, StreamOutput
-from .changes import ChangeWatch
+from ..ranges import Range, Store
+from .base import Input, Output, RangeInput, Storage, StreamInput, StreamOutput
+from .changes import ChangeWatch, changed
 from .in_place import in_place
 
 
 class FileObject(Storage):
+    _seeks = False
+
     def __init__(self, file: IO[bytes], *, sync: bool = True, force: bool = False) -> None:
         self._file, self.sync, self.force = file, sync, force
         name = getattr(file, "name", None)
@@ -20,12 +24,19 @@ class FileObject(Storage):
 
     def open_input(self) -> Input:
         self._check("read")
+        if self._seeks and getattr(self._file, "seekable", bool)():
+            return _ranges_of(self._file, self.label)
         fd = self._descriptor()
         if fd is not None and stat.S_ISREG(os.fstat(fd).st_mode):
             with trying_to(f"read {self.label}"):
                 self._file.flush()  # Or its own last write would pass for a change.
                 return _Input(self._file, self.label, ChangeWatch(fd))
         return _Input(self._file, self.label)
+
+    def seeking(self) -> Storage:
+        seeking = FileObject(self._file)
+        seeking._seeks = True
+        return seeking
 
     def open_output(self) -> Output:
         self._check("write")
@@ -81,6 +92,28 @@ class _Input(StreamInput):
                 raise _would_block()
         buffer[: len(data)] = data
         return len(data)
+
+
+def _ranges_of(file: IO[bytes], label: str) -> Input:
+    with trying_to(f"read {label}"):
+        start = file.tell()
+        file.seek(0, os.SEEK_END)
+        source = RangeInput(Range(_Seekable(file, label), start, max(0, file.tell() - start)))
+    source.label = label
+    return source
+
+
+class _Seekable(Store):
+    def __init__(self, file: IO[bytes], label: str) -> None:
+        self._file, self._stream, self._lock = file, _Input(file, label), threading.Lock()
+
+    def read_into(self, offset: int, buffer: memoryview) -> None:
+        with self._lock, trying_to(f"read {self._stream.label}"):
+            self._file.seek(offset)
+            while buffer:
+                if not (count := self._stream.read_some(buffer)):
+                    raise changed(self._stream.label)
+                buffer = buffer[count:]
 
 
 class _Output(StreamOutput):

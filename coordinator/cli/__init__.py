@@ -18,7 +18,7 @@ _MODULES = {
     "encrypt": "files",
     "decrypt": "files",
     "verify": "files",
-    "inspect": "files",
+    "inspect": "inspect",
     "raw": "raw",
     "disk": "disk",
     "cluster": "cluster",

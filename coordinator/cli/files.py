@@ -6,13 +6,13 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
-from ...common.formats.frames import read_frames, read_header
-from ...common.formats.header import VERSION
+from ...common.formats.keyring import Keyring
 from ...common.platform.console import printable
 from ...common.platform.text_files import create_private
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .dry_run import try_files
+from .keyrings import keyring_options
 from .options import (
     ANY_PATH,
     check_option,
@@ -25,30 +25,39 @@ from .options import (
     verbose_option,
     writing_options,
 )
-from .secrets import SecretKeywords, secret_options
+from .sizes import Size
 
 
 @click.command()
 @click.option("-o", "--output", metavar="KEY", required=True, help="The new key file.")
-def keygen(output: str) -> None:
+@click.option("--identity", is_flag=True, help="Make a private key, and print its public one.")
+def keygen(output: str, identity: bool) -> None:
     """Make a random key that only you can read.
 
     An existing file is never replaced.
 
     \b
-    Example:
+    Examples:
       counterchain keygen -o my.key
+      counterchain keygen --identity -o my.identity > my.pub
     """
     if output == "-":
         raise CounterchainError("a key is never written to standard output", "name a file with -o")
-    create_private(output, keys.new_key_file())
+    if identity:
+        from ...common.formats.identities import new_identity_file
+
+        text, recipient = new_identity_file()
+        create_private(output, text)
+        click.echo(recipient)
+    else:
+        create_private(output, keys.new_key_file())
     click.echo(f"Wrote {printable(output)}. Keep a copy: nothing opens without it.", err=True)
 
 
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=True, dry_run=partial(try_files, ciphertext=True))
+@keyring_options(locking=True, dry_run=partial(try_files, ciphertext=True))
 @processes_option
 @verbose_option
 @executor_options
@@ -56,34 +65,47 @@ def keygen(output: str) -> None:
 def encrypt(
     source: File,
     output: File,
-    secret: SecretKeywords,
+    keyring: Keyring,
     processes: int | None,
     verbose: bool,
     config: ExecutorConfig,
 ) -> None:
     """Encrypt and authenticate a file or a pipe.
 
-    It uses Counter Chain over AES-256, and by default a thread for each core.
+    It uses Counter Chain over AES-256, and by default a thread for each core. Any one of its keys
+    and recipients opens the result. Anyone can encrypt to a public key, so such a file proves
+    nothing about who made it.
 
     \b
     Examples:
       counterchain encrypt -k my.key video.mkv -o video.mkv.cc
+      counterchain encrypt -R alice.pub -k my.key notes.txt -o notes.cc
       tar c photos | counterchain encrypt -p -o photos.tar.cc
       counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
     """
     with coordinator_for(config, "encrypting", verbose) as coordinator:
-        coordinator.encrypt_file(source, output, processes=processes, **secret)
+        coordinator.encrypt_file(source, output, processes=processes, key=keyring)
 
 
 @click.command()
 @input_argument
 @output_option
-@secret_options(confirm=False, dry_run=try_files)
+@keyring_options(locking=False, dry_run=try_files)
+@click.option("--offset", type=Size(), metavar="N", help="Begin at this byte of the plaintext.")
+@click.option("--length", type=Size(), metavar="N", help="Stop after so many bytes, such as 4K.")
+@click.option("--salvage", is_flag=True, help="Keep what is authentic of a damaged file.")
 @verbose_option
 @executor_options
 @check_option
 def decrypt(
-    source: File, output: File, secret: SecretKeywords, verbose: bool, config: ExecutorConfig
+    source: File,
+    output: File,
+    keyring: Keyring,
+    offset: int | None,
+    length: int | None,
+    salvage: bool,
+    verbose: bool,
+    config: ExecutorConfig,
 ) -> None:
     """Check and decrypt what `encrypt` wrote.
 
@@ -94,9 +116,14 @@ def decrypt(
     Examples:
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
       counterchain decrypt -p photos.tar.cc | tar x
+      counterchain decrypt -i ~/.ssh/id_ed25519 notes.cc
+      counterchain decrypt -k my.key --offset 1G --length 4K server.log.cc
+      counterchain decrypt -k my.key --salvage damaged.cc -o rescued
     """
     with coordinator_for(config, "decrypting", verbose) as coordinator:
-        coordinator.decrypt_file(source, output, **secret)
+        coordinator.decrypt_file(
+            source, output, key=keyring, offset=offset, length=length, salvage=salvage
+        )
 
 
 def _try_verify(source: File, against: File | None, **_: object) -> None:
@@ -106,7 +133,7 @@ def _try_verify(source: File, against: File | None, **_: object) -> None:
 
 @click.command()
 @input_argument
-@secret_options(confirm=False, dry_run=_try_verify)
+@keyring_options(locking=False, dry_run=_try_verify)
 @click.option(
     "--against",
     metavar="PLAINTEXT",
@@ -120,7 +147,7 @@ def _try_verify(source: File, against: File | None, **_: object) -> None:
 @writing_options(None)
 def verify(
     source: File,
-    secret: SecretKeywords,
+    keyring: Keyring,
     against: File | None,
     verbose: bool,
     config: ExecutorConfig,
@@ -133,51 +160,6 @@ def verify(
       counterchain verify -k my.key video.mkv.cc --against video.mkv && rm video.mkv
     """
     with coordinator_for(config, "verifying", verbose) as coordinator:
-        coordinator.verify_file(source, against=against, **secret)
+        coordinator.verify_file(source, against=against, key=keyring)
     matches = f", and decrypts to {against.label}" if against else ""
     click.echo(printable(f"OK: {source.label} is whole and authentic{matches}."), err=True)
-
-
-@click.command()
-@input_argument
-@click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-def inspect(source: File, as_json: bool) -> None:
-    """Describe an encrypted file, without its key.
-
-    Nothing shown is authenticated: `verify` does that.
-
-    \b
-    Example:
-      counterchain inspect video.mkv.cc
-    """
-    with source.open_input() as opened:
-        header = read_header(opened)
-        size = sum(frame.size for frame, _ in read_frames(opened, header, source.is_device))
-    count = size // header.segment_bytes + 1
-    argon2 = header.argon2
-    if as_json:
-        import json
-
-        facts = {
-            "version": VERSION,
-            "mode": "cc",
-            "cipher": "aes-256",
-            "secret": "passphrase" if argon2 else "key",
-            "argon2id": argon2 and argon2._asdict(),
-            "processes": header.processes,
-            "segment_bytes": header.segment_bytes,
-            "segments": count,
-            "plaintext_bytes": size,
-        }
-        click.echo(json.dumps(facts, indent=2))
-        return
-    secret = "key file"
-    if argon2:
-        secret = f"passphrase (Argon2id, {argon2.memory_kib >> 10} MiB, {argon2.passes} passes)"
-    click.echo(
-        f"format     counterchain, version {VERSION}\n"
-        f"cipher     Counter Chain over AES-256, {header.processes} processes\n"
-        f"secret     {secret}\n"
-        f"plaintext  {size:,} bytes\n"
-        f"segments   {count:,}, of up to {header.segment_bytes:,} bytes"
-    )

@@ -16,9 +16,9 @@ from ...common.platform.console import printable
 _LOCAL_MODES = 3
 
 
-def ask_passphrase(purpose: str, confirm: bool) -> str:
+def ask_passphrase(purpose: str, confirm: bool, question: str = "Passphrase") -> str:
     def ask(question: str) -> str:
-        terminal.write(f"[{printable(purpose)}] {question}: ")
+        terminal.write(f"[{printable(purpose)}] {printable(question)}: ")
         terminal.flush()
         try:
             if not (line := terminal.readline()):
@@ -32,7 +32,7 @@ def ask_passphrase(purpose: str, confirm: bool) -> str:
         with io.TextIOWrapper(open("/dev/tty", "r+b", 0)) as terminal:
             _wait_for_turn(terminal)
             with _no_echo(terminal):
-                passphrase = ask("Passphrase")
+                passphrase = ask(question)
                 keys.passphrase_bytes(passphrase)
                 if confirm and ask("The same again") != passphrase:
                     raise CounterchainError("the two passphrases differ", "try again")

@@ -44,8 +44,11 @@ class Terminal(Watcher):
         self._size, self._done, self._start = size, 0, time.monotonic()
 
     def advanced(self, task: Task, result: Result) -> None:
-        self._done += task.size
         self._count(self._shares, task, result)
+        self.passed(task.size)
+
+    def passed(self, size: int) -> None:
+        self._done += size
         if self._line.due():
             self._line.show(self._progress())
 

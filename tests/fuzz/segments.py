@@ -7,7 +7,9 @@ from unittest import mock
 
 from counterchain.common.errors import CounterchainError
 from counterchain.common.formats import frames, segments, split_segment
-from counterchain.common.formats.header import HEADER_BYTES, with_checksum
+from counterchain.common.formats.header import with_checksum
+from counterchain.common.formats.header_v1 import HEADER_BYTES
+from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.storage.file_objects import FileObject
 from counterchain.common.storage.memory import Memory
@@ -15,7 +17,7 @@ from counterchain.common.watcher import Watcher
 from counterchain.coordinator.runtime.runner import Runner
 from counterchain.coordinator.runtime.threads import Threads
 
-SECRET = Secret(bytes(32), False)
+SECRET = Keyring([Secret(bytes(32), False)])
 SEGMENT_BYTES = 256
 SHAPES = (0, 1), (15, 16), (16, 2), (255, 16), (256, 3), (300, 7), (512, 1), (800, 16)
 """Bytes of plaintext, and processes."""

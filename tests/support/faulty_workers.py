@@ -10,6 +10,7 @@ from unittest.mock import patch
 
 from counterchain.common.errors import ClusterError
 from counterchain.common.formats import segments
+from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.platform import attention
 from counterchain.common.protocol import exchange, wire
@@ -141,7 +142,7 @@ def on_its_clock(lan, seed=0):
 
 def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
     """Insist that a job that succeeds gives the right bytes. Return its warnings."""
-    plaintext, secret = random.Random(seed).randbytes(size), Secret.of(KEY, None)
+    plaintext, secret = random.Random(seed).randbytes(size), Keyring([Secret.of(KEY, None)])
     plain, sealed, opened = (folder / name for name in ("plain", "sealed", "opened"))
     plain.write_bytes(plaintext)
 

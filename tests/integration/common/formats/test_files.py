@@ -6,6 +6,7 @@ import zlib
 
 import pytest
 from counterchain.common.formats import keys, segments
+from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.coordinator import AuthenticationError, CounterchainError
 from counterchain.coordinator.runtime.threads import Threads
@@ -16,7 +17,7 @@ from support.executors import Shuffling, run_plan
 from support.vectors import FIXTURES, message
 
 KEY = bytes(range(32))
-SECRET = Secret.of(KEY, None)
+SECRET = Keyring([Secret.of(KEY, None)])
 HEADER, SEGMENT = 100, 256 + 96
 
 
@@ -157,7 +158,7 @@ def test_wrong_secrets(sealed, refusal):
 @pytest.mark.parametrize(
     ("offset", "value", "complaint"),
     [
-        (12, b"\0\2", "version 2, newer"),
+        (12, b"\0\3", "version 3, newer"),
         (12, b"\0\0", "impossible"),
         (14, b"\2", "impossible"),
         (15, b"\x11", "impossible"),

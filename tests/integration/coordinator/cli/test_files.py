@@ -158,7 +158,7 @@ def test_the_input_and_the_key_are_never_replaced(output):
     ("arguments", "complaint"),
     [
         ("keygen -o -", "name a file"),
-        ("encrypt plain", "exactly one of -k"),
+        ("encrypt plain", "one of -k KEY, -r"),
         ("encrypt -k absent plain", "cannot read the key file absent"),
         ("encrypt -k my.key absent", "cannot read absent"),
         ("encrypt -k my.key .", "tar"),

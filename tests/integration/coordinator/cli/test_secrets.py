@@ -108,8 +108,8 @@ def test_a_redirected_secret_is_not_replaced():
 @pytest.mark.parametrize(
     "arguments",
     [
-        "encrypt -k c0ffee --key my.key",
-        "decrypt -k c0ffee -k my.key",
+        "disk encrypt -k c0ffee --key my.key",
+        "disk decrypt -k c0ffee -k my.key",
         "disk encrypt --passphrase-file c0ffee --passphrase-file words",
         f"{RAW} --key-file c0ffee --key-file my.key",
         f"{RAW} --key-hex {'c0ffee00' * 4} --key-hex {'00c0ffee' * 4}",

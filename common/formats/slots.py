@@ -1,0 +1,172 @@
+"""The slots of a version 2 header. Each wraps the file's keys, for a secret or for recipients."""
+
+import struct
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import Any
+
+from .._native import hkdf_sha256
+from . import keys
+from .header import KEYS_BYTES
+from .keyring import Keyring
+from .secret import SALT_BYTES, Argon2Parameters
+
+_WRAPPED_BYTES = KEYS_BYTES + 16
+_NONCE = bytes(12)
+"""A slot's key is new with each salt, and wraps one message."""
+
+
+class Slot(ABC):
+    kind: int
+    is_slow = False
+
+    def __init__(self, body: bytes) -> None:
+        self.body = body
+
+    @abstractmethod
+    def is_sound(self, label: str) -> bool:
+        """Whether it may be used. Nothing else is asked of one that may not."""
+
+    @abstractmethod
+    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+        """What it holds, if anything in `keyring` fits it."""
+
+    @property
+    @abstractmethod
+    def opener(self) -> str:
+        """What fits it, as part of a sentence."""
+
+    @property
+    @abstractmethod
+    def facts(self) -> dict[str, Any]:
+        """The same for a program."""
+
+
+class KeySlot(Slot):
+    kind = 1
+
+    @property
+    def key_id(self) -> str:
+        return self.body[:-_WRAPPED_BYTES].hex()
+
+    def is_sound(self, label: str) -> bool:
+        return len(self.body) == keys.ID_BYTES + _WRAPPED_BYTES
+
+    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+        named = (it for it in keyring.keys if keys.key_id(it) == self.key_id)
+        return next(filter(None, (_unwrap(it, salt, place, self.body) for it in named)), None)
+
+    @property
+    def opener(self) -> str:
+        return f"the key with id {self.key_id} (-k)"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"kind": "key", "key_id": self.key_id}
+
+
+class PassphraseSlot(Slot):
+    kind, is_slow = 2, True
+    START = struct.Struct(f">III{SALT_BYTES}s")
+
+    @property
+    def argon2(self) -> Argon2Parameters:
+        return Argon2Parameters(*self.START.unpack_from(self.body)[:-1])
+
+    def is_sound(self, label: str) -> bool:
+        if sound := len(self.body) == self.START.size + _WRAPPED_BYTES:
+            self.argon2.check(label)
+        return sound
+
+    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+        stretched = keyring.stretched(self.argon2, self.START.unpack_from(self.body)[-1])
+        return stretched and _unwrap(stretched, salt, place, self.body)
+
+    @property
+    def opener(self) -> str:
+        return "its passphrase (-p)"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"kind": "passphrase", "argon2id": self.argon2._asdict()}
+
+
+class RecipientsSlot(Slot):
+    """It holds a whole age message."""
+
+    kind = 3
+
+    def is_sound(self, label: str) -> bool:
+        from . import age
+
+        return age.is_plausible(self.body)
+
+    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+        from . import age
+
+        return age.decrypt(self.body, keyring.identities) if keyring.identities else None
+
+    @property
+    def recipients(self) -> list[str]:
+        from . import age
+
+        return age.recipients_of(self.body)
+
+    @property
+    def opener(self) -> str:
+        from . import age
+
+        return f"the identity (-i) of {age.in_words(self.recipients)}"
+
+    @property
+    def facts(self) -> dict[str, Any]:
+        return {"kind": "recipients", "recipients": self.recipients}
+
+
+_KINDS: dict[int, type[Slot]] = {it.kind: it for it in (KeySlot, PassphraseSlot, RecipientsSlot)}
+
+
+def parse(found: Sequence[tuple[int, bytes]], label: str) -> list[Slot] | None:
+    """From kinds and bodies. Only keys may have several, as the others take long to try."""
+    kinds = [kind for kind, _ in found if kind != KeySlot.kind]
+    if len(set(kinds) & _KINDS.keys()) < len(kinds):
+        return None
+    slots = [_KINDS[kind](body) for kind, body in found]
+    return slots if all(slot.is_sound(label) for slot in slots) else None
+
+
+def fill(keyring: Keyring, salt: bytes, material: bytes) -> list[Slot]:
+    """A slot for each secret, and one for all the recipients."""
+    slots: list[Slot] = []
+    for key in keyring.keys:
+        wrapped = _wrap(key, salt, len(slots), material)
+        slots.append(KeySlot(bytes.fromhex(keys.key_id(key)) + wrapped))
+    argon2, argon2_salt = Argon2Parameters(), keyring.argon2_salt
+    if stretched := keyring.stretched(argon2, argon2_salt):
+        wrapped = _wrap(stretched, salt, len(slots), material)
+        slots.append(PassphraseSlot(PassphraseSlot.START.pack(*argon2, argon2_salt) + wrapped))
+    if keyring.recipients:
+        from . import age
+
+        slots.append(RecipientsSlot(age.encrypt(material, keyring.recipients)))
+    return slots
+
+
+def _slot_key(secret: bytes, salt: bytes, place: int) -> bytes:
+    return hkdf_sha256(secret, salt, b"counterchain slot 2" + bytes([place]), keys.KEY_BYTES)
+
+
+def _wrap(secret: bytes, salt: bytes, place: int, material: bytes) -> bytes:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    return AESGCM(_slot_key(secret, salt, place)).encrypt(_NONCE, material, None)
+
+
+def _unwrap(secret: bytes, salt: bytes, place: int, body: bytes) -> bytes | None:
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    try:
+        return AESGCM(_slot_key(secret, salt, place)).decrypt(_NONCE, body[-_WRAPPED_BYTES:], None)
+    except InvalidTag:
+        return None
