@@ -39,8 +39,6 @@ class Connection:
         assert address.key or address.endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self.index, self.address = index, address
         self.pong: wire.Pong | None = None
-        self.owed = 0
-        """How many replies are due, with any that were lost."""
         self._tasks_sent = 0
         self.established = False
         self._clock, self._hang_ups = clock, HangUps()
@@ -58,6 +56,8 @@ class Connection:
         socket.handshake_ivl = round(1000 * _HANDSHAKE)
         socket.tcp_maxrt = round(1000 * _CUT_AFTER)
         if address.key:
+            # CURVE runs on an I/O thread, and libzmq may give every connection the same one.
+            socket.affinity = 1 << index % int(context.get(zmq.IO_THREADS))
             socket.curve_secretkey = address.key.secret
             socket.curve_publickey = public_of(address.key.secret)
             socket.curve_serverkey = address.key.worker_public
@@ -81,7 +81,6 @@ class Connection:
             send(self.socket, wire.encode(message), payload)
         except zmq.Again:
             return  # Not connected. The monitor or the next pong tells the scheduler.
-        self.owed += 1
         self._tasks_sent += isinstance(message, wire.Run)
 
     def news(self) -> Iterator[Connected | Disconnected]:

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import zmq
 
@@ -18,13 +17,13 @@ from ....common.protocol.sockets import receive, recycle_frames, start_zero_copy
 from ..scheduling import events
 from .base import UPGRADE, Envelope, Transport
 from .connection import Connection
+from .poller import Poller
 
 FEWEST_THREADS = 2
 """What libzmq cannot do without."""
 
 _TICK_MS = 20
 _FIRST_TICK_MS, _FIRST_SECONDS = 2, 0.1  # A look-up and a handshake each wait for a tick.
-_READABLE = int(zmq.POLLIN)
 _SOCKETS_EACH = 3  # One to the worker, and both ends of its monitor.
 _FILES_EACH = 8  # A socket takes two where there is no eventfd.
 _FILES_BESIDES = 128
@@ -52,38 +51,34 @@ class ZeroMQ(Transport):
                 Connection(self._context, self._clock, *each) for each in enumerate(addresses)
             ]
             woken, waker = os.pipe()
+            self._sockets = Poller([woken, *(it.socket for it in self.connections)])
+            self._monitors = Poller(it.monitor.socket for it in self.connections)
         except BaseException:
             self._context.destroy(linger=0)
             raise
         os.set_blocking(waker, False)
         self._woken, self._waker = os.fdopen(woken, "rb", 0), os.fdopen(waker, "wb", 0)
-        self._monitors = zmq.Poller()
         self._owner: dict[zmq.Socket[bytes], Connection] = {}
         for connection in self.connections:
             self._owner[connection.socket] = self._owner[connection.monitor.socket] = connection
-            self._monitors.register(connection.monitor.socket, zmq.POLLIN)
 
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
-        self.connections[worker].send(message, payload)
+        connection = self.connections[worker]
+        self._sockets.touch(connection.socket)
+        connection.send(message, payload)
 
     def receive(self, wait: bool, longest: float = 1.0) -> Iterator[Envelope | events.Event]:
         """One reply from each worker that has any, so that a flood gets no more than its turn.
 
         It waits for no more than `longest` seconds.
         """
-        # Each socket costs a poll two system calls, so only a tick asks those that owe nothing.
         ticks = (now := time.perf_counter()) >= self.next_tick
         longest = min(longest, max(self.alarm - now, 0.0) + 1e-3)
-        asked = [(it.socket, _READABLE) for it in self.connections if it.owed or ticks]
         timeout = min(self._tick_ms, int(1000 * longest)) if wait and not ticks else 0
-        ready: list[tuple[Any, int]] = zmq.zmq_poll(
-            [(self._woken.fileno(), _READABLE), *asked], timeout
-        )
-        for socket, _ in ready:
+        for socket in self._sockets.ready(timeout / 1000):
             if not (connection := self._owner.get(socket)):
                 self._woken.read(4096)
                 continue
-            connection.owed -= connection.owed > 0
             try:
                 header, payload = receive(socket)
                 message = wire.decode(header)
@@ -106,10 +101,11 @@ class ZeroMQ(Transport):
         """Who has connected or disconnected."""
         if self._clock.look() > _FIRST_SECONDS or all(it.established for it in self.connections):
             self._tick_ms = _TICK_MS
-        for monitor, _ in self._monitors.poll(0):
+        for monitor in self._monitors.ready():
             yield from self._owner[monitor].news()
         for connection in self.connections:
             if not connection.established:
+                self._sockets.touch(connection.socket)
                 yield from connection.keep_dialling()
 
     def wake(self) -> None:
@@ -129,6 +125,8 @@ class ZeroMQ(Transport):
         self._context.destroy(linger=0)
         for connection in self.connections:
             connection.close()
+        self._sockets.close()
+        self._monitors.close()
         self._woken.close()
         self._waker.close()
 
