@@ -4,7 +4,6 @@ A message is one msgpack frame, and perhaps a second frame of payload. Whatever 
 here, once, so the rest of the program sees only typed values within their limits.
 """
 
-import threading
 from collections.abc import Sequence
 from typing import NamedTuple, get_origin
 
@@ -170,22 +169,16 @@ _TYPES: dict[type[Message], tuple[object, ...]] = {
 }
 
 
-class _Packer(threading.local):
-    """Each thread keeps one, since making it costs more than packing a header."""
-
-    def __init__(self) -> None:
-        self.pack = msgpack.Packer(unicode_errors=_ANY_NAME).pack
-
-
-_packer = _Packer()
+def _pack(value: object) -> bytes:
+    return msgpack.Packer(unicode_errors=_ANY_NAME).pack(value)
 
 
 def encode(message: Message) -> bytes:
     """In its first kind, which every release reads, unless a later field is set."""
     kind = type(message)
     if (count := _COUNTS.get(kind)) and message[count:] == _UNSET[kind]:
-        return _packer.pack((VERSION, _POSITIONAL_NAMES[kind], *message[:count]))
-    return _packer.pack((VERSION, _NAMED_NAMES[kind], message._asdict()))
+        return _pack((VERSION, _POSITIONAL_NAMES[kind], *message[:count]))
+    return _pack((VERSION, _NAMED_NAMES[kind], message._asdict()))
 
 
 def template(message: Message, *open_fields: str) -> list[bytes | str]:
@@ -196,12 +189,12 @@ def template(message: Message, *open_fields: str) -> list[bytes | str]:
     count = _COUNTS[type(message)]
     start = msgpack.Packer().pack_array_header(2 + count)
     parts: list[bytes | str] = []
-    fixed = start + _packer.pack(VERSION) + _packer.pack(_POSITIONAL_NAMES[type(message)])
+    fixed = start + _pack(VERSION) + _pack(_POSITIONAL_NAMES[type(message)])
     for name, value in zip(message._fields[:count], message, strict=False):
         if name in open_fields:
             parts, fixed = [*parts, fixed, name], b""
         else:
-            fixed += _packer.pack(value)
+            fixed += _pack(value)
     return [part for part in (*parts, fixed) if part]
 
 
