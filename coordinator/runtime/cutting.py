@@ -1,6 +1,7 @@
 """Cuts a mode's chains into tasks that suit the executor and the output."""
 
 from collections.abc import Iterable, Iterator
+from math import inf
 
 from ...common.modes.base import Chains, ceil_div
 from ...common.ranges import Data
@@ -12,6 +13,9 @@ _SMALLEST_TASK = 64 << 10
 _ROUNDS = 64
 """Tasks for each slot. A link idles one way during the first round, and the other in the last."""
 _ROUNDING = 16  # A chain's length is rounded up to whole blocks.
+_FAST_LINK, _PROOF_BYTES, _GROWTH = 150e6, 16 << 20, 4
+"""Once so many bytes have come back faster than a gigabit carries them, tasks may grow by this
+factor: there is no slow link to keep full, and what each task costs is then what counts."""
 
 
 class CutTask(Task):
@@ -36,7 +40,8 @@ class Cutter:
         self._executor, self._output = executor, output
         self.slots = slots = executor.slots
         self._known_size, self._seen = source.size, 0
-        self.task_bytes = Executor.task_bytes
+        self._returned, self._first_sent = 0, inf
+        self.task_bytes = self._grown_bytes = Executor.task_bytes
         if not source.shared:  # Else the data crosses no link of ours, and takes no memory here.
             # Two tasks for each slot fit in the budget: one running, and one on its way.
             fitting = max(budget // (2 * slots), executor.grain, _SMALLEST_TASK)
@@ -44,6 +49,15 @@ class Cutter:
                 filling = max(source.size // (_ROUNDS * slots), executor.min_task_bytes)
                 fitting = min(fitting, filling)
             self.task_bytes = min(executor.task_bytes, fitting)
+            self._grown_bytes = min(_GROWTH * executor.task_bytes, Executor.task_bytes, fitting)
+
+    def time_link(self, task: Task, result: Result) -> None:
+        if self.task_bytes < self._grown_bytes:
+            self._returned += task.size
+            self._first_sent = min(self._first_sent, result.sent)
+            seconds = result.received - self._first_sent
+            if seconds and self._returned > max(_PROOF_BYTES, _FAST_LINK * seconds):
+                self.task_bytes = self._grown_bytes
 
     def whole_units(self, size: int, unit: int) -> int:
         """`size` rounded up to whole units, but no more of them than fit in a task."""

@@ -195,6 +195,7 @@ class Pipeline:
             while not task.result:
                 self._collect(wait=True)
             chains, result = task.chains, task.result
+            self._cutter.time_link(task, result)
             size = len(result.states) // len(task.lanes)
             lanes = slice(task.lanes.start * size, task.lanes.stop * size)
             chains.last_states[lanes] = task.kernel.join(chains.last_states[lanes], result.states)
