@@ -43,14 +43,14 @@ fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane
             rounds::<S, false, N>(cpu, keys.middle, &mut chains);
             let following = (row + 1).min(count - 1); // After the last block any will do.
             unrolled!(n in [0, 1, 2, 3, 4, 5, 6, 7] => if n < N {
-                let next = cpu.xor(keys.first, columns.read(n, following));
+                let next = cpu.pin(cpu.xor(keys.first, columns.read(n, following)));
                 if N <= LATENCY_BOUND {
                     // One XOR more, but none on the chain's path: the last key brings the block in.
                     chains[n] = cpu.round::<false, true>(chains[n], cpu.xor(keys.last, next));
                     columns.write(n, row, cpu.xor(chains[n], next));
                 } else {
                     let ciphertext = cpu.round::<false, true>(chains[n], keys.last);
-                    chains[n] = cpu.xor(ciphertext, next);
+                    chains[n] = cpu.pin(cpu.xor(ciphertext, next));
                     columns.write(n, row, ciphertext);
                 }
             });

@@ -4,6 +4,7 @@
 //! safe, and so is the code written on them. They become single instructions only when inlined
 //! into [`Simd::enable`]: everything in between must be `#[inline(always)]`.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 
 use crate::low::Block;
@@ -25,6 +26,13 @@ pub trait Simd: Copy + Send + 'static {
     ) -> Self::Vector;
     /// A vector of blocks that lie apart, each asked for by its place.
     fn gather(self, block: impl Fn(usize) -> Block) -> Self::Vector;
+
+    /// The same vector, which the compiler must have in a register by now, and cannot see into. It
+    /// would otherwise regroup or put off the work that makes it.
+    #[inline(always)]
+    fn pin(self, vector: Self::Vector) -> Self::Vector {
+        vector
+    }
 
     /// Every CPU with wide AES has the narrow kind.
     #[inline(always)]
@@ -122,6 +130,15 @@ impl Simd for Xmm {
     fn gather(self, block: impl Fn(usize) -> Block) -> __m128i {
         self.splat(&block(0))
     }
+
+    #[inline(always)]
+    fn pin(self, mut vector: __m128i) -> __m128i {
+        // SAFETY: there is no instruction.
+        unsafe {
+            asm!("/* {} */", inout(xmm_reg) vector, options(nomem, nostack, preserves_flags));
+        }
+        vector
+    }
 }
 
 impl Xmm {
@@ -187,11 +204,27 @@ impl Simd for Ymm {
         unsafe { _mm256_xor_si256(a, b) }
     }
 
+    /// A blend, pinned so that it stays one: on Zen 3 an insertion takes a turn from the AES unit.
     #[inline(always)]
     fn gather(self, block: impl Fn(usize) -> Block) -> __m256i {
-        let xmm = self.narrow();
+        let (low, high) = (self.narrow().splat(&block(0)), self.pin(self.splat(&block(1))));
         // SAFETY: `self` shows that the CPU has AVX2.
-        unsafe { _mm256_set_m128i(xmm.splat(&block(1)), xmm.splat(&block(0))) }
+        unsafe { _mm256_blend_epi32::<0xf0>(_mm256_castsi128_si256(low), high) }
+    }
+
+    #[inline(always)]
+    fn pin(self, vector: __m256i) -> __m256i {
+        #[inline]
+        #[target_feature(enable = "avx")]
+        fn pin(mut vector: __m256i) -> __m256i {
+            // SAFETY: there is no instruction.
+            unsafe {
+                asm!("/* {} */", inout(ymm_reg) vector, options(nomem, nostack, preserves_flags));
+            }
+            vector
+        }
+        // SAFETY: `self` shows that the CPU has AVX2.
+        unsafe { pin(vector) }
     }
 }
 
@@ -224,10 +257,13 @@ impl Simd for Zmm {
 
     #[inline(always)]
     fn gather(self, block: impl Fn(usize) -> Block) -> __m512i {
-        let ymm = Ymm(()); // AVX-512F implies AVX2.
-        let (low, high) = (ymm.gather(&block), ymm.gather(|place| block(2 + place)));
-        // SAFETY: `self` shows that the CPU has AVX-512F.
-        unsafe { _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high) }
+        let xmm = self.narrow();
+        // SAFETY: `self` shows that the CPU has AVX-512F, which implies AVX2.
+        unsafe {
+            let low = _mm256_set_m128i(xmm.splat(&block(1)), xmm.splat(&block(0)));
+            let high = _mm256_set_m128i(xmm.splat(&block(3)), xmm.splat(&block(2)));
+            _mm512_inserti64x4::<1>(_mm512_castsi256_si512(low), high)
+        }
     }
 }
 
