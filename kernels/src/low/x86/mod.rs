@@ -95,20 +95,24 @@ impl<S: Simd> Tuned for Aes<S> {
     }
 
     fn cbc_encrypt(&self, lanes: &mut [Lane], bytes: usize) {
-        if lanes.len() <= FEW_CHAINS {
-            cbc::encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes / 16);
-        } else {
-            cbc::encrypt(self.cpu, self.round_keys(), lanes, bytes / 16);
+        for lanes in columns::tables(lanes) {
+            if lanes.len() <= FEW_CHAINS {
+                cbc::encrypt(self.cpu.narrow(), self.round_keys(), lanes, bytes / 16);
+            } else {
+                cbc::encrypt(self.cpu, self.round_keys(), lanes, bytes / 16);
+            }
         }
     }
 
     fn run_code(&mut self, code: &Code, lanes: &mut [Lane], bytes: usize) {
         let inverse = self.inverse.get_or_insert_with(|| self.forward.inverse(self.cpu.narrow()));
         let keys = [self.forward.keys(), inverse.keys()];
-        if lanes.len() <= FEW_CHAINS {
-            machine::run(self.cpu.narrow(), keys, code, lanes, bytes / 16);
-        } else {
-            machine::run(self.cpu, keys, code, lanes, bytes / 16);
+        for lanes in columns::tables(lanes) {
+            if lanes.len() <= FEW_CHAINS {
+                machine::run(self.cpu.narrow(), keys, code, lanes, bytes / 16);
+            } else {
+                machine::run(self.cpu, keys, code, lanes, bytes / 16);
+            }
         }
     }
 

@@ -2,8 +2,8 @@
 
 mod programs;
 
-use super::{Request, Span, twins};
-use crate::low::backends;
+use super::{Request, Span, cbc, twins};
+use crate::low::{Lane, backends};
 
 /// SplitMix64.
 struct Random(u64);
@@ -126,6 +126,32 @@ fn lanes_that_conflict_in_the_cache_are_staggered_to_the_same_bytes() {
 }
 
 #[test]
+fn cbc_lanes_may_lie_in_different_buffers() {
+    let mut random = Random(5);
+    let (key, ivs, data) = (random.bytes(32), random.bytes(16 * 16), random.bytes(16 * 96));
+    let (mut last_blocks, mut expected) = (ivs.clone(), Vec::new());
+    for (state, data) in last_blocks.chunks_mut(16).zip(data.chunks(96)) {
+        expected.extend(twins::run("cbc-encrypt", &key, &mut state.to_vec(), data));
+        state.copy_from_slice(&expected[expected.len() - 16..]);
+    }
+    for name in backends::available() {
+        // Runs of five lanes have an output each, and every other run works in place.
+        let mut outs: Vec<_> = data.chunks(5 * 96).map(<[u8]>::to_vec).collect();
+        let mut states = ivs.clone();
+        let parts = outs.iter_mut().flat_map(|out| out.chunks_mut(96)).zip(data.chunks(96));
+        let lanes =
+            parts.zip(states.chunks_mut(16)).enumerate().map(|(i, ((out, data), state))| Lane {
+                state,
+                data: if i / 5 % 2 == 0 { data } else { &[] },
+                out,
+            });
+        let mut cipher = backends::aes(Some(name)).unwrap().forward(&key).unwrap();
+        cbc::encrypt_lanes(&mut *cipher, &mut lanes.collect::<Vec<_>>());
+        assert!(outs.concat() == expected && states == last_blocks, "{name} differs");
+    }
+}
+
+#[test]
 fn counters() {
     check(&["ctr", "cc-counter"], ALL_KEYS, 5, &Random::counter);
 }
@@ -155,7 +181,7 @@ fn sectors() {
 fn sectors_past_one_batch() {
     let mut random = Random(4);
     for size in [512u32, 2048] {
-        let (key, data) = (random.bytes(64), random.bytes(300 * size as usize + 48));
+        let (key, data) = (random.bytes(64), random.bytes(1100 * size as usize + 48));
         let (kernel, stride) = ("sector-cbc-encrypt", data.len());
         let request = Request { kernel, cipher: "aes", backend: None, key: &key, stride };
         compare(request, vec![[&[7; 8][..], &size.to_le_bytes()].concat()], &data);
