@@ -7,7 +7,8 @@ use crate::low::{Backend, BlockCipher, Lane, MAX_SECTOR_BYTES, SectorIvs};
 use crate::{Result, refuse};
 
 /// How many sectors get their IVs together: a multiple of every vector and every group of lanes.
-const BATCH: usize = 256;
+/// Staggered lanes leave the cipher half idle at each end of a batch, so it is long.
+const BATCH: usize = 1024;
 
 pub fn encrypt(backend: &Backend<16>, call: Call) -> Result<()> {
     let (key, iv_key) = split_key(call.key)?;
@@ -40,11 +41,12 @@ fn in_batches(
     let generator = SectorIvs::new(iv_key);
     // A back end that interleaves nothing gets its IVs one at a time too.
     let batch = if cipher.width() == 1 { 1 } else { BATCH };
-    let mut ivs = vec![[0; 16]; batch];
+    let mut ivs = Vec::new();
     for mut lane in call.lanes(12, 16)? {
         let (mut number, size) = advance_sectors(&mut lane)?;
         for (data, out) in lane.data.chunks(batch * size).zip(lane.out.chunks_mut(batch * size)) {
-            generator.fill(number, &mut ivs[..data.len().div_ceil(size)]);
+            ivs.resize(data.len().div_ceil(size), [0; 16]);
+            generator.fill(number, &mut ivs);
             number = number.wrapping_add(batch as u64);
             let sectors = ivs.iter_mut().zip(data.chunks(size)).zip(out.chunks_mut(size));
             let sectors = sectors.map(|((state, data), out)| Lane { state, data, out });
