@@ -3,7 +3,7 @@
 //! One chain leaves the AES unit idle for most of each round. The other lanes fill it.
 
 use super::columns::Columns;
-use super::rounds::{DEPTH, Keys, rounds};
+use super::rounds::{DEPTH, Keys, rounds_in_step};
 use super::simd::Simd;
 use super::with_features;
 use crate::low::words::unrolled;
@@ -40,7 +40,7 @@ fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane
         let mut columns = Columns::<S, N>::new(cpu, lanes, count);
         for row in 0..count {
             columns.prefetch(row);
-            rounds::<S, false, N>(cpu, keys.middle, &mut chains);
+            rounds_in_step(cpu, keys.middle, &mut chains);
             let following = (row + 1).min(count - 1); // After the last block any will do.
             unrolled!(n in [0, 1, 2, 3, 4, 5, 6, 7] => if n < N {
                 let next = cpu.pin(cpu.xor(keys.first, columns.read(n, following)));

@@ -78,27 +78,48 @@ pub fn rounds<S: Simd, const DECRYPT: bool, const N: usize>(
     keys: &[Block],
     states: &mut [S::Vector; N],
 ) {
+    each_round::<S, DECRYPT, false, N>(cpu, keys, states);
+}
+
+/// Encrypting [`rounds`] that the compiler may not reorder. Chains need that: with nothing else to
+/// overlap, one that runs ahead of the others waits on its own latency.
+#[inline(always)]
+pub fn rounds_in_step<S: Simd, const N: usize>(
+    cpu: S,
+    keys: &[Block],
+    states: &mut [S::Vector; N],
+) {
+    each_round::<S, false, true, N>(cpu, keys, states);
+}
+
+#[inline(always)]
+fn each_round<S: Simd, const DECRYPT: bool, const PIN: bool, const N: usize>(
+    cpu: S,
+    keys: &[Block],
+    states: &mut [S::Vector; N],
+) {
     // Unrolled, with one copy of the code for every key size: a loop would add a third to the work.
     let (always, rest) = keys.split_first_chunk::<7>().expect("AES has more rounds");
     for key in always {
-        round::<S, DECRYPT, N>(cpu, key, states);
+        round::<S, DECRYPT, PIN, N>(cpu, key, states);
     }
     for pair in 0..3 {
         let Some([first, second]) = rest.as_chunks().0.get(pair) else { break };
-        round::<S, DECRYPT, N>(cpu, first, states);
-        round::<S, DECRYPT, N>(cpu, second, states);
+        round::<S, DECRYPT, PIN, N>(cpu, first, states);
+        round::<S, DECRYPT, PIN, N>(cpu, second, states);
     }
 }
 
 #[inline(always)]
-fn round<S: Simd, const DECRYPT: bool, const N: usize>(
+fn round<S: Simd, const DECRYPT: bool, const PIN: bool, const N: usize>(
     cpu: S,
     key: &Block,
     states: &mut [S::Vector; N],
 ) {
     let key = cpu.splat(key);
     for state in states {
-        *state = cpu.round::<DECRYPT, false>(*state, key);
+        let next = cpu.round::<DECRYPT, false>(*state, key);
+        *state = if PIN { cpu.pin(next) } else { next };
     }
 }
 

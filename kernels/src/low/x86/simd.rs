@@ -28,7 +28,8 @@ pub trait Simd: Copy + Send + 'static {
     fn gather(self, block: impl Fn(usize) -> Block) -> Self::Vector;
 
     /// The same vector, which the compiler must have in a register by now, and cannot see into. It
-    /// would otherwise regroup or put off the work that makes it.
+    /// would otherwise regroup or put off the work that makes it. 512-bit vectors, with twice the
+    /// registers, are left to the compiler.
     #[inline(always)]
     fn pin(self, vector: Self::Vector) -> Self::Vector {
         vector
