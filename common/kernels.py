@@ -10,6 +10,9 @@ from .ranges import Data, Range, gather
 TAG_BYTES = 16
 PROGRAM = "program "
 SEGMENT_KERNELS = _native.SEAL_SEGMENT, _native.OPEN_SEGMENT
+SEAL_SPAN, OPEN_SPAN = SPAN_KERNELS = "span-seal", "span-open"
+MAX_SPAN_SEGMENTS = 1024
+"""Full ones. The last of a file may follow them."""
 
 Seek = Callable[[bytes, Data, int], bytes]
 """A lane's state at some offset in its data, given its state at the start."""
@@ -73,6 +76,11 @@ class Kernel(NamedTuple):
     def whole_segment(self) -> bool:
         """Whether it does all the work of a file's segment, which then cannot be cut."""
         return self.name in SEGMENT_KERNELS
+
+    @property
+    def spans(self) -> bool:
+        """Whether it does many segments in turn, from shared storage to shared storage."""
+        return self.name in SPAN_KERNELS
 
     @property
     def passes(self) -> int:

@@ -57,6 +57,8 @@ class Result:
     """The worker's place in its cluster, if one ran it."""
     digest = b""
     """Of the output, if that was asked for and the worker knows how."""
+    receipt = ""
+    """What the target's store gave for the output, such as the ETag of a part."""
 
     def __init__(
         self,

@@ -13,6 +13,7 @@ from ..common.platform.machine import core_count
 from ..common.protocol.allowance import Allowance
 from ..common.protocol.identity import read_worker_key
 from ..common.protocol.wire import MAX_CORES
+from ..common.storage.shared import check_place
 from ..common.version import VERSION
 from .endpoint import endpoint_for
 from .memory import guard_memory, keep_one_heap, memory_limit
@@ -30,7 +31,7 @@ from .server import Server
     metavar="N",
     help="Run N tasks at once. By default, one for each core.",
 )
-@click.option("--share", metavar="DIR", help="Read and write files in DIR for `--shared` jobs.")
+@click.option("--share", metavar="DIR", help="Use DIR, or s3://BUCKET/PREFIX, for `--shared` jobs.")
 @click.version_option(VERSION, prog_name="counterchain-worker")
 def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
     """Run tasks for the coordinators that a worker key allows, until stopped.
@@ -40,9 +41,9 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
       counterchain-worker --listen 0.0.0.0:7700 --key worker.key
     """
     with errors_for_people():
-        if share is not None and not os.path.isdir(share):
-            raise CounterchainError(f"the folder {share} is not there", "check that it is mounted")
         keep_one_heap()
+        if share is not None:
+            check_place(share, "folder")
         endpoint, cores = endpoint_for(listen), threads or core_count()
         worker_key = read_worker_key(key, partial(say, "warning"))
         # CURVE runs on libzmq's I/O threads, so several clients need several.

@@ -128,7 +128,7 @@ class Service:
         reply = Reply(client, *self._governor.answer(run, payload, arrived))
         if isinstance(reply.message, wire.Result):
             with self._counting:
-                self._processed += len(payload or b"") or sum(run.source_spans[1::2])
+                self._processed += sum(run.source_spans[1::2]) or len(payload or b"")
         return reply
 
     def _pong(self, client: bytes, serial: int) -> wire.Pong:

@@ -3,7 +3,7 @@
 import struct
 from collections.abc import Iterator
 from itertools import count
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..errors import AuthenticationError
 from ..ranges import Data, Reader
@@ -21,6 +21,16 @@ RESCUE_HINT = f"{COPY_HINT}; or keep what is left, with `decrypt --salvage`"
 START_BYTES = HEADER_SIZES[-1] + LABEL_BYTES
 
 
+class Shape(Protocol):
+    """What all the segments of a file have in common."""
+
+    @property
+    def segment_bytes(self) -> int: ...
+
+    @property
+    def processes(self) -> int: ...
+
+
 class Frame(NamedTuple):
     """A segment's place. Only the last one holds less than the header's segment size."""
 
@@ -36,7 +46,7 @@ class Frame(NamedTuple):
     def label(self) -> bytes:
         return with_checksum(_PLACE.pack(*self))
 
-    def place(self, header: Header) -> bytes:
+    def place(self, header: Shape) -> bytes:
         """What its HMAC binds: the label, and whether it is the last."""
         return self.label + bytes([self.size < header.segment_bytes])
 

@@ -38,6 +38,11 @@ class FileKeys(NamedTuple):
     def __repr__(self) -> str:
         return "<file keys>"
 
+    @property
+    def for_segments(self) -> bytes:
+        """As the kernels of whole segments take them."""
+        return self.cipher + self.tags + self.segments
+
     @classmethod
     def split(cls, material: bytes) -> Self:
         return cls(*struct.unpack("32s32s32s32s", material))

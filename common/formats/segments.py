@@ -25,6 +25,11 @@ def encrypt(
     if job.size is not None:
         job.reserve(file_size(header, job.size))
     job.write(0, bytes(header))
+    if each := job.span_length(segment_bytes, keep=True):
+        from . import spans
+
+        spans.seal(job, header, keys, each)
+        return
     kind = _kind_for(job, header)
 
     def segments() -> Iterator[Segment]:
@@ -50,6 +55,12 @@ def decrypt(
     keys = header.unlock(keyring, job.label)
     if measure and job.size is not None:
         job.reserve(plaintext_size(header, job.whole(), on_device))
+    if each := job.span_length(header.segment_bytes, keep):
+        from . import spans
+
+        if bad := spans.first_bad(job, header, keys, each, keep):
+            raise not_authentic(job.label, bad)
+        return
     kind = _kind_for(job, header)
 
     segments = (
@@ -67,9 +78,9 @@ def not_authentic(label: str, frame: Frame) -> AuthenticationError:
     )
 
 
-def encrypt_directly(plaintext: Data, keyring: Keyring) -> bytes:
+def encrypt_directly(plaintext: Data, keyring: Keyring, processes: int = MAX_PROCESSES) -> bytes:
     """A whole file of less than one full segment, on this thread."""
-    header, keys = create_header(keyring, MAX_PROCESSES, SEGMENT_SIZES[-1])
+    header, keys = create_header(keyring, processes, SEGMENT_SIZES[-1])
     assert len(plaintext) < header.segment_bytes
     return bytes(header) + seal_here(header, keys, Frame(0, len(plaintext)), plaintext)
 

@@ -6,9 +6,14 @@ from .._native import OPEN_SEGMENT, SEAL_SEGMENT, scratch
 from ..kernels import Kernel
 from ..modes.base import Job
 from ..ranges import Data
-from .frames import BLOCK, Frame
+from .frames import BLOCK, Frame, Shape
 from .header import FileKeys, Header
 from .segment import Segment
+
+
+def state_of(shape: Shape, frame: Frame, iv: bytes) -> bytes:
+    """Its last byte comes back as 1 if the segment is authentic."""
+    return frame.place(shape) + bytes([shape.processes]) + iv + b"\0"
 
 
 class WholeSegment(Segment):
@@ -22,9 +27,8 @@ class WholeSegment(Segment):
         offset: int | None,
         iv: bytes = bytes(BLOCK),
     ) -> None:
-        key = keys.cipher + keys.tags + keys.segments
-        state = frame.place(header) + bytes([header.processes]) + iv + b"\0"
-        super().__init__(Kernel(kernel, "aes", key), state, data, offset)
+        state = state_of(header, frame, iv)
+        super().__init__(Kernel(kernel, "aes", keys.for_segments), state, data, offset)
         self.frame, self._input = frame, data
 
     @classmethod

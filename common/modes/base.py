@@ -105,10 +105,16 @@ class Job(Reader, Protocol):
         """
 
     def run_each(self, messages: Iterable[SomeChains]) -> Iterator[SomeChains]:
-        """Run many messages of up to 4 MiB, and yield each in order, its output not released."""
+        """Run spans, or messages of up to 4 MiB, and yield each in order, not yet released."""
 
     def takes_whole(self, size: int) -> bool:
         """Whether messages of this size are best done whole, each in one task."""
+
+    def span_length(self, size: int, keep: bool) -> int:
+        """How many messages of this size one task should span, or 0 if workers cannot do that.
+
+        They read such a task's data themselves, and write any output that it is to `keep`.
+        """
 
     def release(self, chains: Chains) -> None:
         """Let their output be seen, now that it is known to be right."""

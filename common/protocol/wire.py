@@ -9,16 +9,18 @@ from typing import NamedTuple, get_origin
 
 import msgpack
 
+from ..kernels import SPAN_KERNELS
 from ..tasks import MAX_TASK_BYTES
 
 VERSION = 1
 MAX_HEADER_BYTES = 64 << 10
 MAX_FRAME_BYTES = MAX_TASK_BYTES + 1024  # CURVE adds to a frame.
+MAX_SPAN_BYTES = 5 << 30
 MAX_LANES = 256
 MAX_CORES = 4096
 MAX_HOLD = 600.0
 MIN_SHARE = 0.001
-FEATURES = ("digest", "share", "program", "segments")
+FEATURES = ("digest", "share", "program", "segments", "spans")
 """What this release's workers can do that the first one's cannot."""
 
 _ANY_NAME = "surrogateescape"  # A file's name need not be UTF-8.
@@ -92,6 +94,9 @@ class Run(NamedTuple):
     """Asks for a digest of the output, of a worker that has the feature `digest`."""
     share: float = 1.0
     """The part of a core's speed that a worker with the feature `share` is to appear to have."""
+    upload: str = ""
+    part: int = 0
+    """For a `target` on S3: its unfinished upload, and which part the output is to be."""
 
     def __repr__(self) -> str:
         return f"<run {self.id}>"
@@ -108,6 +113,7 @@ class Result(NamedTuple):
     busy: float
     queued: float
     digest: bytes = b""
+    receipt: str = ""
 
     def __repr__(self) -> str:
         return f"<result {self.id}>"
@@ -154,7 +160,15 @@ _NAMED: dict[str, type[Message]] = {
     "named-run": Run,
     "named-result": Result,
 }
-_LATER_FIELDS = {"digest_key": b"", "digest": b"", "share": 1.0, "processed": 0}
+_LATER_FIELDS = {
+    "digest_key": b"",
+    "digest": b"",
+    "share": 1.0,
+    "processed": 0,
+    "upload": "",
+    "part": 0,
+    "receipt": "",
+}
 """Each with its value where it is absent."""
 
 _POSITIONAL_NAMES = {kind: name for name, kind in _POSITIONAL.items()}
@@ -235,8 +249,9 @@ def _within_limits(message: Message) -> bool:
             and tag_segment >= 0
             and len(message.digest_key) in (0, 32)
             and MIN_SHARE <= message.share <= 1
-            and (not message.source_spans or _are_spans(message.source_spans))
-            and (not message.target_spans or _are_spans(message.target_spans))
+            and (not message.source_spans or _are_spans(message.source_spans, message.kernel))
+            and (not message.target_spans or _are_spans(message.target_spans, message.kernel))
+            and (not message.upload or (message.part > 0 and message.kernel in SPAN_KERNELS))
         )
     if isinstance(message, Result):
         compute, busy, queued = message[4:7]
@@ -254,10 +269,10 @@ def _within_limits(message: Message) -> bool:
     return not isinstance(message, Probe) or 0 <= message.size <= MAX_TASK_BYTES
 
 
-def _are_spans(spans: Sequence[int]) -> bool:
+def _are_spans(spans: Sequence[int], kernel: str) -> bool:
     return (
         len(spans) % 2 == 0
         and len(spans) <= 2 * MAX_LANES
         and all(type(number) is int and 0 <= number < 1 << 62 for number in spans)
-        and sum(spans[1::2]) <= MAX_TASK_BYTES
+        and sum(spans[1::2]) <= (MAX_SPAN_BYTES if kernel in SPAN_KERNELS else MAX_TASK_BYTES)
     )

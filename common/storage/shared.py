@@ -1,22 +1,56 @@
 """A folder that coordinator and workers all have, so that the data need not pass between them.
 
 The coordinator `locate`s a job's files in it. Workers read and write them, and nothing outside.
+A prefix on S3 can stand in for the folder.
 """
 
 import os
 import stat
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
 
 from ..errors import CounterchainError, trying_to
 from ..platform.hidden_file import STAGING_PREFIX
-from ..ranges import Range, scatter
+from ..ranges import Range, SharedName, Store, scatter
 from .base import Storage
 from .changes import changed
 from .files import File, OpenFile, identity_of
+from .locations import is_url
 from .memory import Memory, Nowhere
 
+if TYPE_CHECKING:
+    from .remote.shared_prefix import SharedPrefix
+
 _HINT = "its --share must be the same storage as the coordinator's --shared, under the same user"
+
+
+def on_s3(name: str) -> bool:
+    return name.startswith("s3://")
+
+
+def shared_place(root: str) -> "SharedFolder | SharedPrefix":
+    """What `--shared` or `--share` names."""
+    return _prefix(root) if on_s3(root) else SharedFolder(root)
+
+
+def check_place(root: str, role: str) -> None:
+    if on_s3(root):
+        _prefix(root)
+    elif is_url(root):
+        raise CounterchainError(f"the {role} cannot be such a URL", "name a folder, or s3://BUCKET")
+    elif not os.path.isdir(root):
+        raise CounterchainError(f"the {role} {root} is not there", "check that it is mounted")
+
+
+def _prefix(root: str | None) -> "SharedPrefix":
+    from .remote.urls import needing_extra
+
+    if root is None or not on_s3(root):
+        raise CounterchainError("shares no prefix on S3", "start it with --share s3://BUCKET")
+    with needing_extra("sharing S3"):
+        from .remote.shared_prefix import SharedPrefix
+    return SharedPrefix(root)
 
 
 class SharedFolder:
@@ -51,6 +85,9 @@ def reading(
 
     The second look opens it anew, because only then does NFS ask the server rather than its cache.
     """
+    if on_s3(name):
+        yield _ranges(_prefix(root).source(name, identity), spans)
+        return
     with _opened(root, name, os.O_RDONLY) as fd:
         if identity_of(fd) != identity:
             raise CounterchainError(f"sees a different file under the name {name}", _HINT)
@@ -61,19 +98,30 @@ def reading(
 
 
 def write(root: str | None, name: str, spans: Sequence[int], data: memoryview) -> None:
-    """Fill parts of an unfinished output, which the coordinator has made and given its size."""
+    with writing(root, SharedName(name), spans) as parts:
+        if sum(map(len, parts)) != len(data):
+            raise CounterchainError("was sent a target of the wrong size")
+        scatter(data, parts)
+
+
+@contextmanager
+def writing(
+    root: str | None, target: SharedName, spans: Sequence[int]
+) -> Iterator[tuple[Range, ...]]:
+    """Parts of an unfinished output, which the coordinator has made and given its size."""
+    if on_s3(name := target.path):
+        yield _ranges(_prefix(root).target(target), spans)
+        return
     if not os.path.basename(name).startswith(STAGING_PREFIX):
         raise CounterchainError(f"will not write to {name}, which is not an unfinished output")
     with _opened(root, name, os.O_WRONLY) as fd:
         parts, size = _ranges(OpenFile(fd, "the output"), spans), os.fstat(fd).st_size
         if any(len(part) and part.offset + len(part) > size for part in parts):
             raise CounterchainError("will not write past the end of the output", _HINT)
-        if sum(map(len, parts)) != len(data):
-            raise CounterchainError("was sent a target of the wrong size")
-        scatter(data, parts)
+        yield parts
 
 
-def _ranges(file: OpenFile, spans: Sequence[int]) -> tuple[Range, ...]:
+def _ranges(file: Store, spans: Sequence[int]) -> tuple[Range, ...]:
     return tuple(Range(file, *spans[at : at + 2]) for at in range(0, len(spans), 2))
 
 

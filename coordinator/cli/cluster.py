@@ -80,7 +80,7 @@ def init(folder: str, hosts: tuple[str, ...]) -> None:
     metavar="N",
     help="Run N tasks at once on each worker. By default, one for each core.",
 )
-@click.option("--share", metavar="DIR", help="The hosts' path to storage for `--shared` jobs.")
+@click.option("--share", metavar="DIR", help="The hosts' path, or s3://…, for `--shared` jobs.")
 @click.option(
     "--wheels",
     type=click.Path(exists=True, file_okay=False, path_type=Path),

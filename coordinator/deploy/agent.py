@@ -212,7 +212,8 @@ def start(
     threads: int | None,
     share: str | None,
 ) -> str:
-    if share is not None and not os.path.isdir(share):  # Before a typo can stop a running worker.
+    # Before a typo can stop a running worker.
+    if share is not None and not share.startswith("s3://") and not os.path.isdir(share):
         raise Failure(f"the host has no folder {share}", "check that it is mounted there")
     wanted = {"threads": threads, "share": share}
     options = [f"--{name}={value}" for name, value in wanted.items() if value is not None]

@@ -39,7 +39,8 @@ class Bundler:
     `wheel_folder`, else from the package index.
     """
 
-    def __init__(self, wheel_folder: Path | None) -> None:
+    def __init__(self, wheel_folder: Path | None, with_s3: bool = False) -> None:
+        self._requires = wheels.WORKER_REQUIRES + wheels.S3_REQUIRES * with_s3
         self._extra_wheels = (
             sorted(wheel_folder.glob("*.whl"), reverse=True) if wheel_folder else []
         )
@@ -60,7 +61,7 @@ class Bundler:
 
     def _make(self, host: Platform) -> Bundle:
         try:
-            installed = {name: wheels.repack(name) for name in wheels.dependencies()}
+            installed = {name: wheels.repack(name) for name in wheels.dependencies(self._requires)}
         except metadata.PackageNotFoundError as error:
             raise CounterchainError(
                 f"cannot send {error.name} to the hosts: its .dist-info folder is not on sys.path",

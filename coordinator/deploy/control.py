@@ -11,6 +11,7 @@ from ...common.formats.cluster_file import ClusterFile, Host
 from ...common.platform.limits import spare_threads
 from ...common.protocol import names
 from ...common.protocol.identity import Warn
+from ...common.storage.shared import check_place, on_s3
 from . import ssh
 from .bundle import Bundler
 from .platforms import Platform
@@ -32,7 +33,9 @@ def start_workers(
     warn: Warn | None = None,
 ) -> Iterator[HostResult]:
     """Leave each worker running this code with this key and these options, whatever ran before."""
-    key, bundler = cluster.read_worker_key(warn).text(), Bundler(wheel_folder)
+    if with_s3 := on_s3(share or ""):
+        check_place(str(share), "shared prefix")
+    key, bundler = cluster.read_worker_key(warn).text(), Bundler(wheel_folder, with_s3)
 
     def install(destination: str) -> dict[str, object]:
         bundle = bundler.bundle_for(Platform.from_description(ssh.call(destination, "describe")))

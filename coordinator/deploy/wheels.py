@@ -20,6 +20,7 @@ from ...common import _native
 from ...common.version import VERSION
 
 WORKER_REQUIRES = ("click", "cryptography", "msgpack", "pyzmq")
+S3_REQUIRES = ("botocore", "fsspec")
 _LEFT_BY_INSTALLERS = {"INSTALLER", "RECORD", "REQUESTED", "direct_url.json"}
 
 

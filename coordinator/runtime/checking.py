@@ -14,6 +14,7 @@ from ...common import _native
 from ...common.errors import ClusterError
 from ...common.protocol.exchange import shared_name
 from ...common.ranges import Range, gather, scatter
+from ...common.streaming import execute_span, is_clean
 from ...common.tasks import Result, Task, digest_of, execute
 from .executor import ANYWHERE, Finished, Placement, Session
 from .steps import stoppable
@@ -69,7 +70,8 @@ class CheckedSession(Session):
                     task, right = repeated.sent, self._compare(*repeated, result)
                 elif not (right := self._check(task, result)):
                     continue
-                if right.attempts > 1 and shared_name(task.target):
+                # With a receipt, the output can tell for itself whether that happened.
+                if right.attempts > 1 and shared_name(task.target) and not right.receipt:
                     self._overwritten.append((task, right))
                 finished.append((self._originals.pop(task), right))
             if finished or not wait:
@@ -83,15 +85,17 @@ class CheckedSession(Session):
     def repair(self) -> None:
         self._refuse_misplaced_trust()  # Another job may have caught a worker.
         for task, accepted in self._overwritten:
-            ours = self.run_here(task)
-            if _summary(ours) != _summary(accepted):  # Its tags vouched for other input.
+            if _summary(self.store_here(task)) != _summary(
+                accepted
+            ):  # Its tags vouched for other input.
                 raise ClusterError(
                     "the input reads differently each time", "check its storage, and try again"
                 )
-            _store(ours, task)
 
     def _check(self, task: Task, result: Result) -> Result | None:
         """The right result, or None if a second worker has been asked."""
+        if task.kernel.spans and not is_clean(task, result):  # Any fault gives the same verdict.
+            return self._settle(task, result)
         if self._skips(result):
             self._unchecked[result.worker_index] = result.worker
             return result
@@ -128,7 +132,7 @@ class CheckedSession(Session):
             self._passed[first.worker_index] += 1
         # Without a digest, there is no telling what an older worker has stored.
         if shared_name(task.target) and (first in wrong or not first.digest):
-            _store(ours, task)
+            first.receipt = self.store_here(task, ours).receipt
         first.states, first.tags, first.digest = ours.states, ours.tags, ours.digest
         if first.output is not None:
             first.output = ours.output
@@ -152,11 +156,20 @@ class CheckedSession(Session):
         return _decrypts_back(task, result)
 
     def run_here(self, task: Task) -> Result:
-        """This and `decrypts_back` are all that runs a kernel, so a simulation replaces them."""
+        """Only this and its two neighbours run kernels, so a simulation replaces them."""
+        if task.kernel.spans:
+            return execute_span(_without_target(task, keep_output=False), self._digest_key)
         stays = _stays_on_storage(task)
         ours = execute(stoppable(_without_target(task, keep_output=task.keep_output or stays)))
         if stays and ours.output is not None:
             ours.digest = digest_of(ours.output, self._digest_key)
+        return ours
+
+    def store_here(self, task: Task, ours: Result | None = None) -> Result:
+        """Fill a task's target. A span's output is too long to have been kept."""
+        if task.kernel.spans:
+            return execute_span(task, self._digest_key)
+        _store(ours := ours or self.run_here(task), task)
         return ours
 
 

@@ -1,6 +1,5 @@
 """The choice of executor. Each is imported only when chosen, to keep start-up short."""
 
-import os
 from typing import NamedTuple, Self, SupportsIndex
 
 from ...common.arguments import Path, checked_path, integer_in
@@ -53,10 +52,9 @@ class ExecutorConfig(NamedTuple):
         if config.shared is not None:
             if cluster is None and dask is None:
                 raise CounterchainError("--shared needs other hosts", "add --cluster or --dask")
-            if not os.path.isdir(config.shared):
-                raise CounterchainError(
-                    f"the shared folder {config.shared} is not there", "check that it is mounted"
-                )
+            from ...common.storage.shared import check_place
+
+            check_place(config.shared, "shared folder")
         return config
 
     @property

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from math import inf
 
+from ...common.kernels import MAX_SPAN_SEGMENTS
 from ...common.modes.base import Chains, ceil_div
 from ...common.ranges import Data
 from ...common.storage.base import Input, Output
@@ -12,6 +13,12 @@ from .executor import Executor, Placement
 _SMALLEST_TASK = 64 << 10
 _ROUNDS = 64
 """Tasks for each slot. A link idles one way during the first round, and the other in the last."""
+_LONG_SPAN = 16
+"""Messages. More would save little, and lose more with a worker."""
+_SERVED_IN_A_MESSAGE = 4
+"""Tasks that the coordinator handles while a worker does one message, with room to spare."""
+_FEWEST_SPANS = 4
+"""For each slot, or some would idle for much of a job."""
 _ROUNDING = 16  # A chain's length is rounded up to whole blocks.
 _FAST_LINK, _PROOF_BYTES, _GROWTH = 150e6, 16 << 20, 4
 """Once so many bytes have come back faster than a gigabit carries them, tasks may grow by this
@@ -63,6 +70,14 @@ class Cutter:
         """`size` rounded up to whole units, but no more of them than fit in a task."""
         return max(1, min(ceil_div(size, unit), self.task_bytes // unit)) * unit
 
+    def span_length(self, size: int, least: int) -> int:
+        """How many messages of `size` bytes suit one task, which must have `least` bytes; or 0."""
+        each_slot = (self._known_size or 0) // (size * self.slots)
+        keeps_up = min(self.slots // _SERVED_IN_A_MESSAGE, each_slot // _FEWEST_SPANS)
+        wanted = max(1, min(each_slot // _ROUNDS, _LONG_SPAN), min(keeps_up, MAX_SPAN_SEGMENTS))
+        count = max(wanted, ceil_div(least, size))
+        return count if count <= MAX_SPAN_SEGMENTS else 0
+
     def copies_nothing(self, data: Data) -> bool:
         return self._executor.local and self._output.in_memory and isinstance(data, memoryview)
 
@@ -79,7 +94,7 @@ class Cutter:
         self, chains: Chains, maker: "_TaskMaker", data: Data, feeds: bool
     ) -> Iterable[Batch]:
         kernel, count, size = chains.kernel, chains.count, len(data)
-        if kernel.whole_segment:
+        if kernel.whole_segment or kernel.spans:
             return maker.whole(1)
         stride, shares = chains.stride or size, self._shares(size, kernel.cost)
         # How many chains a task should have, and how many whole ones it can have.
@@ -155,7 +170,8 @@ class _TaskMaker:
         start, stop = lanes.start * self._stride, lanes.stop * self._stride
         part = self._data[start:stop]
         size = self._chains.kernel.output_bytes(self._states, len(part))
-        target = () if self._offset is None else (self._output.at(self._offset + start, size),)
+        at = self._output.span_at if self._chains.kernel.spans else self._output.at
+        target = () if self._offset is None else (at(self._offset + start, size),)
         return self._task(lanes, (part,), self._chains.stride, target)
 
     def _span(self, lanes: range, at: int, width: int) -> CutTask:

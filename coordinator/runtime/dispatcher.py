@@ -1,5 +1,6 @@
 """Between the scheduler and a transport: it carries out the one's instructions on the other."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count
 from math import inf
@@ -18,6 +19,7 @@ from .scheduling.scheduler import PATIENCE, Scheduler
 from .transports.base import UPGRADE, Envelope, Transport
 
 _MOST_NAMED = 8
+_NO_SPANS = Failure("is too old to share this storage", UPGRADE)
 _REPEATS_LEAD = 1 << 60
 """Tasks go out in order of their numbers, and a finished result waits for each repeat."""
 
@@ -53,6 +55,8 @@ class Dispatcher:
         self._mailboxes: set[Mailbox] = set()
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
         self._numbers = count(1)
+        self._stranded: deque[tuple[int, int]] = deque()
+        """Workers' attempts at spans whose input is no longer shared, and too long to send."""
 
     def guarded(self, method: Callable[..., object], arguments: Sequence[object]) -> None:
         """Call a method. An exception, such as Ctrl-C's, may leave other jobs' work half done."""
@@ -87,6 +91,9 @@ class Dispatcher:
 
     def receive(self, wait: bool) -> None:
         self._clock.look()
+        while self._stranded:
+            self._stand_in(*self._stranded.popleft())
+            wait = False
         self.transport.alarm = alarm = self.scheduler.alarm
         rings = alarm <= self.transport.clock()
         for news in self.transport.receive(wait and not rings):
@@ -177,6 +184,9 @@ class Dispatcher:
     def _send(self, worker: int, attempt: int, number: int) -> None:
         if (submitted := self._tasks.get(number)) and not submitted[0].ended:
             mailbox, task, placement = submitted
+            if task.kernel.spans and not exchange.shared_name(task.data):
+                self._stranded.append((worker, attempt))
+                return
             digest_key = placement.digest_key
             if digest_key and not self.roster.has_feature(worker, "digest"):
                 digest_key = b""
@@ -185,13 +195,38 @@ class Dispatcher:
             except Exception as error:  # Its input failed, which concerns no other job.
                 mailbox.error = error
             else:
-                if placement.keep_input and payload is not None:
+                if run.source and exchange.needs_spans(run) and self._passes_over(worker, attempt):
+                    return
+                if placement.keep_input and payload is not None and not run.source:
                     task.data = (payload,)
                 self.transport.send(worker, run, payload)
                 return
         if submitted:  # Or the scheduler would ask again at once.
             self.end(submitted[0])
         self.tell(events.Unsent(worker, attempt))
+
+    def _stand_in(self, worker: int, attempt: int) -> None:
+        if (submitted := self._submitted(worker, attempt)) and not submitted[0].ended:
+            mailbox, task, placement = submitted
+            try:
+                reply = exchange.answer_here(task, attempt, placement.digest_key)
+            except Exception as error:  # Its storage failed, which concerns no other job.
+                mailbox.error = error
+                self.end(mailbox)
+            else:
+                self._take_result(worker, reply, None)
+                return
+        self.tell(events.Unsent(worker, attempt))
+
+    def _passes_over(self, worker: int, attempt: int) -> bool:
+        """Take a task back from a worker that lacks the feature `spans`, or has yet to say."""
+        if self.roster.has_feature(worker, "spans"):
+            return False
+        if self.roster.knows(worker):
+            self.tell(events.Refused(worker, attempt, _NO_SPANS))
+        else:
+            self.tell(events.Deferred(worker, attempt))
+        return True
 
     def _open(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         if isinstance(message, wire.Result):

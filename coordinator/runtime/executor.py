@@ -78,6 +78,11 @@ class Executor(ABC):
         """Whether it has the kernels that do a file's segment whole."""
         return self.local
 
+    @property
+    def runs_spans(self) -> bool:
+        """Whether all its workers can do many segments in one task."""
+        return False
+
     @abstractmethod
     def session(self) -> Session:
         """Begin a job. Any thread may call this."""

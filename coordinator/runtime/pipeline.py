@@ -2,13 +2,15 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import zip_longest
 from typing import cast
 
+from ...common.errors import ClusterError
 from ...common.modes.base import Chains, SomeChains
 from ...common.ranges import Data, Range, scatter
 from ...common.storage.base import Input, Output
-from ...common.tasks import MAX_TASK_BYTES
+from ...common.tasks import MAX_TASK_BYTES, Task
 from ...common.watcher import Watcher
 from .budget import Window
 from .cutting import Batch, CutTask, Cutter
@@ -88,6 +90,15 @@ class Pipeline:
         # Data that passes through here is checked here, chain by chain, more cheaply than whole.
         fills_workers = self._source.shared and (self.size or 0) >= size * self._cutter.slots
         return executor.local or fills_workers
+
+    def span_length(self, size: int, keep: bool) -> int:
+        least = self._output.least_span if keep else 0
+        if least is None or not self._source.shared:
+            return 0
+        # A folder's workers have other ways, which suit old ones and short files.
+        if self._source.remote or (self.takes_whole(size) and self._executor.runs_spans):
+            return self._cutter.span_length(size, least)
+        return 0
 
     def release(self, chains: Chains) -> None:
         if batch := self._withheld.pop(chains, None):
@@ -200,7 +211,9 @@ class Pipeline:
             lanes = slice(task.lanes.start * size, task.lanes.stop * size)
             chains.last_states[lanes] = task.kernel.join(chains.last_states[lanes], result.states)
             chains.tags += result.tags
-            verifies = result.tags or task.kernel.whole_segment
+            if result.receipt:
+                self._output.accept(result.receipt, partial(_remake, task.copy(), result.states))
+            verifies = result.tags or task.kernel.whole_segment or task.kernel.spans
             if task.target or verifies or (chains.offset is not None and self.staged):
                 self.watcher.advanced(task, result)
             else:
@@ -212,3 +225,12 @@ class Pipeline:
         for task in batch:
             if task.target and task.result and (output := task.result.output) is not None:
                 self._window.blocking(scatter, output, task.target)
+
+
+def _remake(task: Task, states: bytes) -> str:
+    """Fill a span's target from here, and return the new receipt."""
+    from ...common.streaming import execute_span
+
+    if (result := execute_span(task)).states != states:
+        raise ClusterError("a worker's result was wrong", "run it again with --check all")
+    return result.receipt

@@ -50,9 +50,11 @@ class Remote(Executor):
 
     @property
     def runs_segments(self) -> bool:
-        """A worker that has yet to come may be too old."""
-        has_feature = self.dispatcher.roster.has_feature
-        return all(peer.failed or has_feature(peer.index, "segments") for peer in self.peers)
+        return self._all_have("segments")
+
+    @property
+    def runs_spans(self) -> bool:
+        return self._all_have("spans")
 
     @property
     def up(self) -> int:
@@ -136,6 +138,11 @@ class Remote(Executor):
     def call(self, method: Callable[..., object], *arguments: object) -> None:
         """Call the dispatcher or the transport, while no other thread does."""
         self._turns.run(self.dispatcher.guarded, method, arguments)
+
+    def _all_have(self, feature: str) -> bool:
+        """A worker that has yet to come may be too old."""
+        has_feature = self.dispatcher.roster.has_feature
+        return all(peer.failed or has_feature(peer.index, feature) for peer in self.peers)
 
     def _receive(self, wait_unless: Callable[[], bool] | None) -> None:
         self.dispatcher.receive(bool(wait_unless and not wait_unless() and not self._turns.queued))

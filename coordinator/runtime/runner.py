@@ -40,9 +40,9 @@ class Runner:
         self._close_executor: Callable[[], object] = lambda: None
         self._locate: Callable[[Storage], Storage] = lambda storage: storage
         if shared is not None:
-            from ...common.storage.shared import SharedFolder
+            from ...common.storage.shared import shared_place
 
-            self._locate = SharedFolder(shared).locate
+            self._locate = shared_place(shared).locate
         self._budget = Budget()
         self._lock = threading.Lock()
         self._closed = False

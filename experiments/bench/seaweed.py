@@ -2,15 +2,15 @@
 
 import json
 import os
-import socket
 import subprocess
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...common.errors import CounterchainError
+from .workspace import free_ports
 
 BUCKET = "bucket"
 WRITER, READER, SECRET = "dummy-writer", "dummy-reader", "dummy-secret"
@@ -18,6 +18,8 @@ WRITER, READER, SECRET = "dummy-writer", "dummy-reader", "dummy-secret"
 _HOST = "127.0.0.1"
 _SERVICES = "master", "volume", "filer", "s3"
 _START_SECONDS = 60
+_ONE_VOLUME = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
+"""Or a server that has just started takes 15 s to make seven."""
 
 
 class Server(NamedTuple):
@@ -68,7 +70,8 @@ class Server(NamedTuple):
 def running(folder: Path) -> Iterator[Server]:
     """With an empty `BUCKET`. It keeps its data and its log in `folder`."""
     (users := folder / "users.json").write_text(json.dumps({"identities": _users()}))
-    ports = _free_ports([f"-{name}.port{kind}" for name in _SERVICES for kind in ("", ".grpc")])
+    flags = [f"-{name}.port{kind}" for name in _SERVICES for kind in ("", ".grpc")]
+    ports = dict(zip(flags, free_ports(len(flags)), strict=True))
     command = ["weed", "-logtostderr", "server", "-s3", f"-dir={folder}", f"-s3.config={users}"]
     command += [f"-ip={_HOST}", f"-ip.bind={_HOST}", "-master.telemetry=false"]
     command += ["-master.peers=none", "-s3.port.iceberg=0", "-volume.minFreeSpace=0"]
@@ -78,7 +81,7 @@ def running(folder: Path) -> Iterator[Server]:
     server = Server(f"http://{_HOST}:{ports['-s3.port']}")
     with (folder / "log").open("w+") as log:
         process = subprocess.Popen(
-            command, stdout=log, stderr=log, cwd=folder, env=server.whole_environment
+            command, stdout=log, stderr=log, cwd=folder, env=server.whole_environment | _ONE_VOLUME
         )
         try:
             if not _answers(server, process):
@@ -95,12 +98,6 @@ def _users() -> list[object]:
         {"name": key, "credentials": [{"accessKey": key, "secretKey": SECRET}], "actions": actions}
         for key, actions in [(WRITER, ["Admin"]), (READER, ["Read", "List"])]
     ]
-
-
-def _free_ports(flags: list[str]) -> dict[str, int]:
-    with ExitStack() as stack:
-        holders = [stack.enter_context(socket.create_server((_HOST, 0))) for _ in flags]
-        return {flag: it.getsockname()[1] for flag, it in zip(flags, holders, strict=True)}
 
 
 def _answers(server: Server, process: subprocess.Popen[bytes]) -> bool:

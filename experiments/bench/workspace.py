@@ -3,10 +3,12 @@
 import os
 import shlex
 import shutil
+import socket
 import subprocess
 import sys
 import sysconfig
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -18,7 +20,8 @@ from ...common.platform.text_files import create_private
 Command = Sequence[str | Path]
 
 # pip compiles what it installs, but a checkout is compiled only by running it.
-_ENVIRONMENT = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}
+_COMPILING = {"PYTHONDONTWRITEBYTECODE": ""}
+_ENVIRONMENT = os.environ | _COMPILING
 
 
 @dataclass(frozen=True)
@@ -61,10 +64,16 @@ def _installed_command() -> str:
     return beside_python or "counterchain"
 
 
-def run(command: Command, stdout: int = subprocess.DEVNULL) -> bytes:
+def run(
+    command: Command, stdout: int = subprocess.DEVNULL, environment: Mapping[str, str] | None = None
+) -> bytes:
     """Run a command to its end. Its output is discarded unless `stdout` is a pipe."""
     process = subprocess.run(
-        command, stdin=subprocess.DEVNULL, stdout=stdout, stderr=subprocess.PIPE, env=_ENVIRONMENT
+        command,
+        stdin=subprocess.DEVNULL,
+        stdout=stdout,
+        stderr=subprocess.PIPE,
+        env={**environment, **_COMPILING} if environment else _ENVIRONMENT,
     )
     if process.returncode:
         raise CounterchainError(
@@ -91,6 +100,14 @@ def program(module: str, *arguments: str) -> subprocess.Popen[str]:
     command = [sys.executable, "-P", "-m", f"{__package__}.{module}", *arguments]
     pipe = subprocess.PIPE
     return subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, process_group=0)
+
+
+def free_ports(count: int) -> list[int]:
+    with ExitStack() as stack:
+        holders = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
+        return [holder.getsockname()[1] for holder in holders]
 
 
 def sync_to_disk(path: Path) -> None:

@@ -40,8 +40,11 @@ class _Checks(CheckedSession):
 
     def run_here(self, task: Task) -> Result:
         self._spend(task.size * (self._costs.check + self._costs.file / 2))
-        result = Result(
-            task.states, bytes(TAG_BYTES * len(task.lanes)), NO_BYTES[: task.size], "", 0
-        )
+        tags = bytes(TAG_BYTES * len(task.lanes) * bool(task.kernel.tagging))
+        result = Result(task.states, tags, NO_BYTES[: task.size], "", 0)
         result.digest = DIGEST
         return result
+
+    def store_here(self, task: Task, ours: Result | None = None) -> Result:
+        self._spend(task.size * self._costs.file / 2)
+        return self.run_here(task) if task.kernel.spans or not ours else ours

@@ -5,7 +5,10 @@ from statistics import median
 from time import sleep
 
 from ...common.errors import CounterchainError
-from ...common.kernels import SEGMENT_KERNELS
+from ...common.formats.frames import BLOCK
+from ...common.formats.span import Span
+from ...common.formats.whole_segment import state_of
+from ...common.kernels import SEAL_SPAN, SEGMENT_KERNELS
 from ...common.protocol import exchange, wire
 
 KernelTime = Callable[[wire.Run, int], float]
@@ -43,6 +46,10 @@ class MeasuredKernels:
 def _usual_per_byte(run: wire.Run, size: int) -> float:
     """The median of several runs. A slow kernel gets shorter lanes."""
     run = run._replace(source="", target="", digest_key=b"")
+    if run.kernel == SEAL_SPAN:  # It does one segment after another.
+        frame = next((span := Span.parse(run.states)).frames())
+        state = state_of(span, frame, span.ivs[:BLOCK])
+        run, size = run._replace(kernel=SEGMENT_KERNELS[0], states=state), frame.size
     whole = run.stride or size
     if whole > _FIRST_WIDTH and run.kernel not in SEGMENT_KERNELS:
         first = min(_compute(run, _FIRST_WIDTH, run.lanes * _FIRST_WIDTH) for _ in range(2))

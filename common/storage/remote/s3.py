@@ -11,7 +11,9 @@ from .s3_client import Requests, S3Error
 from .upload import Upload
 from .urls import redacted
 
-_NOTHING_TO_SEE = "NoSuchKey", "InvalidRange", "AccessDenied", "InvalidObjectState"
+_NOTHING_TO_SEE = 403, 404, 416
+"""The statuses for an object that is hidden or archived, absent, or empty."""
+_MISTAKES = "NoSuchBucket", "InvalidAccessKeyId", "SignatureDoesNotMatch"
 
 
 class S3Object(Storage):
@@ -38,7 +40,7 @@ class S3Object(Storage):
         try:
             return _first_bytes(requests, size)
         except S3Error as error:
-            if error.code not in _NOTHING_TO_SEE:
+            if error.status not in _NOTHING_TO_SEE or error.code in _MISTAKES:
                 raise
         return b""
 

@@ -46,6 +46,8 @@ _REFUSALS = {
     "ExpiredToken": ("the credentials have expired", "renew them"),
 }
 _connecting = threading.Lock()
+_reached: set[str] = set()
+"""The servers that have answered this process, and so are worth waiting for."""
 
 
 class S3Error(CounterchainError):
@@ -59,7 +61,6 @@ class Requests:
         """An error says that it cannot `verb` the object."""
         self.label, self._verb = redacted(url), verb
         self.bucket, _, self.key = url.removeprefix(S3).partition("/")
-        self._reached = False
         if ":" in self.bucket or "@" in self.bucket:
             raise CounterchainError(f"{self.label} has credentials in it", _CREDENTIALS)
         try:
@@ -75,7 +76,7 @@ class Requests:
     def once(self, operation: str, **parameters: object) -> Any:
         """For use within `retried`."""
         reply = getattr(self.client, operation)(Bucket=self.bucket, Key=self.key, **parameters)
-        self._reached = True
+        _reached.add(self.client.meta.endpoint_url)
         return reply
 
     def retried(self, request: Callable[[], T], most: int = len(PAUSES)) -> T:
@@ -89,7 +90,7 @@ class Requests:
             code, status = _answer(error)
             return len(PAUSES) if status in BUSY or code in _TRANSIENT else 0
         if isinstance(error, exceptions.ConnectionError):
-            return len(PAUSES) if self._reached else FIRST_CONTACT
+            return len(PAUSES) if self.client.meta.endpoint_url in _reached else FIRST_CONTACT
         return len(PAUSES) if isinstance(error, _CUT) and not _our_own(error) else 0
 
     def _worded(self, error: Exception) -> S3Error:

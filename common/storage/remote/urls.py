@@ -10,7 +10,7 @@ from ..files import File
 
 S3 = "s3://"
 
-_USER = re.compile(r"(?<=://)[^/@:]*(:(?!\d+/).*?|:\d*)?@([^/@]*@)*")
+_USER = re.compile(r"(?<=://)[^/@:]*(:(?!\d+/|:).*?|:\d*)?@([^/@]*@)*")
 _QUERY = re.compile(r"\?.*")
 
 

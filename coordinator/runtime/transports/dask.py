@@ -16,6 +16,7 @@ from typing import Any, NamedTuple, TypeVar
 from ....common.errors import ClusterError
 from ....common.parcel import Parcel
 from ....common.protocol import wire
+from ....common.storage.shared import on_s3
 from ..scheduling import events
 from ..scheduling.events import Failure
 from ..scheduling.membership import ABSENT
@@ -43,7 +44,7 @@ class _Pending(NamedTuple):
 class Dask(Transport):
     def __init__(self, address: str, shared: str | None, plaintext: bool) -> None:
         self._scheduler = address
-        self._share = None if shared is None else os.path.realpath(shared)
+        self._share = shared if shared is None or on_s3(shared) else os.path.realpath(shared)
         self._addresses: list[str] = []
         self._listed: dict[str, tuple[int, WorkerInfo]] = {}
         self._vetted: set[int] = set()

@@ -58,7 +58,8 @@ def test_later_kinds_name_their_fields_and_may_gain_more(message, kind):
     fields = message._asdict()
     assert wire.encode(message) == msgpack.packb([1, kind, fields])
     assert wire.decode(msgpack.packb([1, kind, {"new": 1, **fields}])) == message
-    for name in fields.keys() - {"digest_key", "digest", "share", "processed"}:
+    optional = {"digest_key", "digest", "share", "processed", "upload", "part", "receipt"}
+    for name in fields.keys() - optional:
         with pytest.raises(wire.Malformed):
             wire.decode(msgpack.packb([1, kind, {k: v for k, v in fields.items() if k != name}]))
 
