@@ -54,7 +54,7 @@ class HeaderV2(Header):
             kind, size = _SLOT_START.unpack_from(fields, at)
             at += _SLOT_START.size + size
             found.append((kind, fields[at - size : at]))
-        if not (parsed := slots.parse(found, label)):
+        if at != len(fields) or not (parsed := slots.parse(found, label)):
             raise impossible(label)
         return cls(processes, segment_bytes, salt, parsed)
 
@@ -70,13 +70,14 @@ class HeaderV2(Header):
         return hkdf_sha256(b"".join(keys), self.salt, b"counterchain header 2", HMAC_BYTES)
 
     def unlock(self, keyring: Keyring, label: str) -> FileKeys:
+        """A wrong HMAC counts as a wrong secret, or one forged slot could test several guesses."""
         for place, slot in sorted(enumerate(self.slots), key=lambda it: it[1].is_slow):
-            if (material := slot.unwrap(keyring, self.salt, place)) is None:
-                continue
-            if len(material) == KEYS_BYTES and self.fits(keys := FileKeys.split(material)):
+            material = slot.unwrap(keyring, self.salt, place)
+            if material and self.fits(keys := FileKeys.split(material)):
                 return keys
+        if any(slot.names_one_of(keyring) for slot in self.slots):
             raise AuthenticationError(f"the header of {label} was altered", COPY_HINT)
         raise AuthenticationError(
             f"wrong {keyring.kinds} for {label}",
-            "it opens with " + "; or ".join(slot.opener for slot in self.slots),
+            "it opens with " + slots.one_of([slot.opener for slot in self.slots], "; or "),
         )

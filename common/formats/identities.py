@@ -10,18 +10,26 @@ from ..arguments import Path
 from ..errors import AuthenticationError, CounterchainError
 from ..platform.text_files import as_text, read_bytes
 from .age import Identity
+from .keys import refuse_key_as_name
 
 Ask = Callable[[str], str]
 """Gives the passphrase of the identity that a sentence calls so."""
 
 IDENTITY_ITSELF = r"(?i)age-secret-key-1|-----BEGIN "
 _KINDS = "use a file from `counterchain keygen --identity` or age-keygen, or an SSH private key"
+_ENTRY = r"(?ms)^-----BEGIN .*?^-----END [^\n]*|[^\n]+"
+"""A block of PEM or of age's armor, or else a line."""
+_UNDER_PASSPHRASE = (
+    rb"age-encryption.org/v1\n-> scrypt |.*\nYWdlLWVuY3J5cHRpb24ub3JnL3YxCi0\+IHNjcnlwdC"
+)
+"""How `age -p` begins, and the same in its armor."""
 _MISTAKES = (
+    (r"(?i)^age-secret-key-pq-", "is a newer kind of age key", _KINDS),
     (r"(?i)^age-secret-key-", "is mistyped or cut short", "compare it with the original"),
     (r"(?i)^age-plugin-", "is for an age plug-in, which counterchain does not run", _KINDS),
     (r"(?i)^counterchain-key-", "is a counterchain key, not an identity", "give it with -k"),
     (
-        r"(?i)^(age1|ssh-|ecdsa-|sk-)",
+        r"(?i)^(age1|ssh-|ecdsa-|sk-|-+ ?BEGIN .*PUBLIC KEY)",
         "is a public key, which cannot decrypt",
         "give its private key: for SSH, the file without .pub",
     ),
@@ -38,43 +46,44 @@ def new_identity_file() -> tuple[str, str]:
 
 
 def read_identities(path: Path, ask: Ask) -> list[Identity]:
-    if re.search(IDENTITY_ITSELF, os.fspath(path)) and not os.path.lexists(path):
-        raise CounterchainError(
-            "no identity file has that name, which looks like an identity itself",
-            "save it in a file, and give the file's name",
-        )
+    refuse_key_as_name(path, "identity file")
     name = f"the identity file {os.fspath(path)}"
     return parse_identities(read_bytes(path, "identity file"), name, ask)
 
 
 def parse_identities(data: bytes, name: str, ask: Ask) -> list[Identity]:
     if data.startswith(b"age-encryption.org/"):
-        data = _unlock_age(data, name, ask)
-    lines = [line for it in as_text(data, name).splitlines() if (line := it.strip())]
-    lines = [line for line in lines if not line.startswith("#")]
-    if not lines:
+        return _unlock_age(data, name, ask)
+    lines = (line.strip() for line in as_text(data, name).splitlines())
+    text = "\n".join(line for line in lines if line and not line.startswith("#"))
+    if not text:
         raise CounterchainError(f"{name} holds no identity", _KINDS)
-    if lines[0].startswith("-----BEGIN AGE ENCRYPTED FILE"):
-        return parse_identities(_unlock_age(_joined(lines), name, ask), name, ask)
-    if re.match("-----BEGIN .*PRIVATE KEY", lines[0]):
-        return [_parse_ssh(lines, name, ask)]
-    return [_parse_age(line, name) for line in lines]
+    return [it for entry in re.findall(_ENTRY, text) for it in _parse(entry, name, ask)]
 
 
-def _joined(lines: list[str]) -> bytes:
-    return "".join(line + "\n" * (1 + line.startswith("DEK-Info:")) for line in lines).encode()
+def _parse(entry: str, name: str, ask: Ask) -> list[Identity]:
+    if entry.startswith("-----BEGIN AGE ENCRYPTED FILE"):
+        return _unlock_age(f"{entry}\n".encode(), name, ask)
+    if re.match("-----BEGIN .*PRIVATE KEY", entry):
+        pem = re.sub("(DEK-Info:.*)", r"\1\n", entry)  # PEM's headers need their blank line.
+        return [_parse_ssh(f"{pem}\n".encode(), name, ask)]
+    return [_parse_age(entry, name)]
 
 
 def _wrong_passphrase(name: str) -> AuthenticationError:
     return AuthenticationError(f"wrong passphrase for {name}", "check its spelling and letter case")
 
 
-def _unlock_age(message: bytes, name: str, ask: Ask) -> bytes:
+def _unlock_age(message: bytes, name: str, ask: Ask) -> list[Identity]:
+    if not re.match(_UNDER_PASSPHRASE, message):
+        raise CounterchainError(
+            f"{name} is an age file, but not one under a passphrase", "open it with `age -d` first"
+        )
     try:
         plaintext: bytes = pyrage.passphrase.decrypt(message, ask(name))
     except (pyrage.DecryptError, OSError, UnicodeError):
         raise _wrong_passphrase(name) from None
-    return plaintext
+    return parse_identities(plaintext, name, ask)
 
 
 def _parse_age(line: str, name: str) -> Identity:
@@ -85,13 +94,14 @@ def _parse_age(line: str, name: str) -> Identity:
         raise CounterchainError(f"{name} {problem}", hint) from None
 
 
-def _parse_ssh(lines: list[str], name: str, ask: Ask) -> Identity:
+def _parse_ssh(pem: bytes, name: str, ask: Ask) -> Identity:
     """`pyrage` takes no protected key, and only some formats."""
     from cryptography.exceptions import UnsupportedAlgorithm
     from cryptography.hazmat.primitives import serialization as files
     from cryptography.hazmat.primitives.asymmetric import ed25519, rsa
 
-    load = files.load_ssh_private_key if "OPENSSH" in lines[0] else files.load_pem_private_key
+    is_openssh = pem.startswith(b"-----BEGIN OPENSSH")
+    load = files.load_ssh_private_key if is_openssh else files.load_pem_private_key
     unsupported = CounterchainError(
         f"{name} is a kind of SSH key that cannot decrypt",
         "use an ed25519 key, or an RSA key of 2,048 to 4,096 bits",
@@ -99,9 +109,9 @@ def _parse_ssh(lines: list[str], name: str, ask: Ask) -> Identity:
     passphrase = None
     try:
         try:
-            key = load(_joined(lines), None)
+            key = load(pem, None)
         except TypeError:  # It is protected.
-            key = load(_joined(lines), passphrase := os.fsencode(ask(name)))
+            key = load(pem, passphrase := os.fsencode(ask(name)))
     except UnsupportedAlgorithm:
         raise unsupported from None
     except (TypeError, ValueError):

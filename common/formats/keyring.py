@@ -2,16 +2,18 @@
 
 import os
 from collections.abc import Iterable
+from functools import cached_property
 from threading import Lock
 from typing import TYPE_CHECKING
 
 from ..errors import CounterchainError
+from .keys import key_id
 from .secret import SALT_BYTES, Argon2Parameters, Secret
 
 if TYPE_CHECKING:
     from .age import Identity, Recipient
 
-MAX_KEYS = 250
+MAX_KEYS = 200
 MAX_RECIPIENTS = 500
 _REMEMBERED_HASHES = 256
 
@@ -31,7 +33,8 @@ class Keyring:
         self.argon2_salt = os.urandom(SALT_BYTES)
         """For the passphrase's slot in all the files that it locks."""
         self._passphrase = next((it.material for it in self.secrets if it.is_passphrase), None)
-        self._many_files, self._stretching = many_files, Lock()
+        self._many_files, self.stretching = many_files, Lock()
+        """Held during a passphrase's hash, since each takes much memory."""
         self._stretched: dict[tuple[Argon2Parameters, bytes], bytes] = {}
         _check_count(len(self.keys), MAX_KEYS, "keys")
         _check_count(len(self.recipients), MAX_RECIPIENTS, "recipients")
@@ -45,6 +48,10 @@ class Keyring:
         kinds = [it.kind for it in self.secrets] + ["identity"] * bool(self.identities)
         return " or ".join(dict.fromkeys(kinds))
 
+    @cached_property
+    def key_ids(self) -> list[str]:
+        return [key_id(key) for key in self.keys]
+
     @property
     def only_secret(self) -> Secret | None:
         """The secret from which a new file's keys can be derived, if slots would gain nothing."""
@@ -56,7 +63,7 @@ class Keyring:
         """The passphrase's hash, if there is a passphrase. Files that share a salt share it."""
         if self._passphrase is None:
             return None
-        with self._stretching:
+        with self.stretching:
             if (argon2, salt) not in self._stretched:
                 if len(self._stretched) >= _REMEMBERED_HASHES:
                     self._stretched.clear()

@@ -14,7 +14,10 @@ KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
 _ID = "counterchainkeyid"
 """How the id's comment begins, without its spaces. Nobody's own note would."""
-_KEY_ITSELF = rf"(?i){_KEY_PREFIX}\d+-|age-secret-key-1|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
+_KEY_ITSELF = (
+    rf"(?i){_KEY_PREFIX}\d+-|age-secret-key|private key--|\n.|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
+)
+_PUBLIC_KEY_ITSELF = r"(?i)^\s*(age1\w{50}|ssh-\w+\s+AAAA)"
 
 
 def new_key_file() -> str:
@@ -29,12 +32,25 @@ def key_id(key: bytes) -> str:
     return sha256(b"counterchain key id" + key)[:ID_BYTES].hex()
 
 
-def read_key(path: Path) -> bytes:
-    if re.search(_KEY_ITSELF, os.fspath(path)) and not os.path.lexists(path):
+def refuse_key_as_name(path: Path, what: str) -> None:
+    """Or the error for a missing file, such as a "key file", would repeat the key."""
+    name = os.fspath(path)
+    if os.path.lexists(name):
+        return
+    if re.match(_PUBLIC_KEY_ITSELF, name):
         raise CounterchainError(
-            "no key file has that name, which looks like a key itself",
+            f"no {what} has that name, which looks like a public key",
+            "encrypt to it with -r, and decrypt with -i and the file of its private key",
+        )
+    if re.search(_KEY_ITSELF, name):
+        raise CounterchainError(
+            f"no {what} has that name, which looks like a key itself",
             "save the key in a file, and give the file's name",
         )
+
+
+def read_key(path: Path) -> bytes:
+    refuse_key_as_name(path, "key file")
     return parse_key(read_text(path, "key file"), f"the key file {os.fspath(path)}")
 
 
@@ -58,7 +74,7 @@ def _key_in(text: str, name: str) -> bytes:
             f"{name} holds an age {kind}, not a counterchain key",
             f"for a file, give it with {flag}; or make a key with `counterchain keygen`",
         )
-    if text.startswith(("ssh-", "-----begin")):
+    if text.startswith(("ssh-", "ecdsa-", "sk-", "-----begin")):
         raise CounterchainError(
             f"{name} holds a key of SSH or another program, not a counterchain key",
             "encrypt a file to an SSH public key with -R, and open it with -i and the private one",

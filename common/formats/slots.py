@@ -2,22 +2,27 @@
 
 import struct
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from .._native import hkdf_sha256
 from . import keys
 from .header import KEYS_BYTES
-from .keyring import Keyring
+from .keyring import MAX_RECIPIENTS, Keyring
 from .secret import SALT_BYTES, Argon2Parameters
 
 _WRAPPED_BYTES = KEYS_BYTES + 16
+_MOST_NAMED = 8
 _NONCE = bytes(12)
 """A slot's key is new with each salt, and wraps one message."""
 
 
 class Slot(ABC):
     kind: int
+    most: int
+    """How many a header may have. Each one takes time to try."""
     is_slow = False
 
     def __init__(self, body: bytes) -> None:
@@ -26,6 +31,10 @@ class Slot(ABC):
     @abstractmethod
     def is_sound(self, label: str) -> bool:
         """Whether it may be used. Nothing else is asked of one that may not."""
+
+    def names_one_of(self, keyring: Keyring) -> bool:
+        """Whether it claims to be for a secret in `keyring`."""
+        return False
 
     @abstractmethod
     def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
@@ -43,17 +52,20 @@ class Slot(ABC):
 
 
 class KeySlot(Slot):
-    kind = 1
+    kind, most = 1, 255
 
     @property
     def key_id(self) -> str:
-        return self.body[:-_WRAPPED_BYTES].hex()
+        return self.body[: keys.ID_BYTES].hex()
 
     def is_sound(self, label: str) -> bool:
         return len(self.body) == keys.ID_BYTES + _WRAPPED_BYTES
 
+    def names_one_of(self, keyring: Keyring) -> bool:
+        return self.key_id in keyring.key_ids
+
     def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
-        named = (it for it in keyring.keys if keys.key_id(it) == self.key_id)
+        named = compress(keyring.keys, (it == self.key_id for it in keyring.key_ids))
         return next(filter(None, (_unwrap(it, salt, place, self.body) for it in named)), None)
 
     @property
@@ -66,7 +78,7 @@ class KeySlot(Slot):
 
 
 class PassphraseSlot(Slot):
-    kind, is_slow = 2, True
+    kind, most, is_slow = 2, 1, True
     START = struct.Struct(f">III{SALT_BYTES}s")
 
     @property
@@ -94,12 +106,13 @@ class PassphraseSlot(Slot):
 class RecipientsSlot(Slot):
     """It holds a whole age message."""
 
-    kind = 3
+    SHARED_BY = 50
+    kind, most = 3, MAX_RECIPIENTS // SHARED_BY
 
     def is_sound(self, label: str) -> bool:
         from . import age
 
-        return age.is_plausible(self.body)
+        return age.is_sound(self.body)
 
     def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
         from . import age
@@ -116,7 +129,7 @@ class RecipientsSlot(Slot):
     def opener(self) -> str:
         from . import age
 
-        return f"the identity (-i) of {age.in_words(self.recipients)}"
+        return "the identity (-i) of " + one_of(age.in_words(self.recipients), " or ")
 
     @property
     def facts(self) -> dict[str, Any]:
@@ -127,16 +140,16 @@ _KINDS: dict[int, type[Slot]] = {it.kind: it for it in (KeySlot, PassphraseSlot,
 
 
 def parse(found: Sequence[tuple[int, bytes]], label: str) -> list[Slot] | None:
-    """From kinds and bodies. Only keys may have several, as the others take long to try."""
-    kinds = [kind for kind, _ in found if kind != KeySlot.kind]
-    if len(set(kinds) & _KINDS.keys()) < len(kinds):
+    """From kinds and bodies. None unless all of them may be used."""
+    counts = Counter(kind for kind, _ in found)
+    if any(kind not in _KINDS or count > _KINDS[kind].most for kind, count in counts.items()):
         return None
     slots = [_KINDS[kind](body) for kind, body in found]
     return slots if all(slot.is_sound(label) for slot in slots) else None
 
 
 def fill(keyring: Keyring, salt: bytes, material: bytes) -> list[Slot]:
-    """A slot for each secret, and one for all the recipients."""
+    """A slot for each secret, and one for each group of recipients."""
     slots: list[Slot] = []
     for key in keyring.keys:
         wrapped = _wrap(key, salt, len(slots), material)
@@ -145,11 +158,18 @@ def fill(keyring: Keyring, salt: bytes, material: bytes) -> list[Slot]:
     if stretched := keyring.stretched(argon2, argon2_salt):
         wrapped = _wrap(stretched, salt, len(slots), material)
         slots.append(PassphraseSlot(PassphraseSlot.START.pack(*argon2, argon2_salt) + wrapped))
-    if keyring.recipients:
+    for at in range(0, len(keyring.recipients), RecipientsSlot.SHARED_BY):
         from . import age
 
-        slots.append(RecipientsSlot(age.encrypt(material, keyring.recipients)))
+        group = keyring.recipients[at : at + RecipientsSlot.SHARED_BY]
+        slots.append(RecipientsSlot(age.encrypt(material, group)))
     return slots
+
+
+def one_of(choices: Sequence[str], joint: str) -> str:
+    """For a sentence, which names only the first few."""
+    rest = len(choices) - _MOST_NAMED
+    return joint.join([*choices[:_MOST_NAMED], *[f"{rest} more (see `inspect`)"] * (rest > 0)])
 
 
 def _slot_key(secret: bytes, salt: bytes, place: int) -> bytes:

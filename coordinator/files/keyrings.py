@@ -9,6 +9,7 @@ from ...common.arguments import Path, checked_path
 from ...common.errors import CounterchainError
 from ...common.formats.keyring import Keyring
 from ...common.formats.secret import Secret
+from ...common.platform.text_files import as_text
 from ...common.storage.base import Storage
 from ...common.storage.locations import file_at
 from ...common.storage.one_reader import refuse_shared_stream
@@ -40,7 +41,8 @@ def keyring_for(
         raise CounterchainError(
             "a secret is needed", "pass `key` or `passphrase`; or `recipients`, or `identities`"
         )
-    for role, given in ("key", keys), ("identity", private):
+    recipient_files = [it for it in public if isinstance(it, os.PathLike)]
+    for role, given in ("key", keys), ("recipients", recipient_files), ("identity", private):
         for path in given:
             if isinstance(path, str | os.PathLike):
                 guard_file(path, role, output, inputs)
@@ -76,8 +78,14 @@ def _listed(given: Any, several: Any = Iterable) -> list[Any]:
 def _recipients(given: object) -> list[Any]:
     from ...common.formats import age, recipients
 
+    if isinstance(given, bytes):
+        given = as_text(given, "a recipient")
     if isinstance(given, str):
         return recipients.parse_recipients(given, "a recipient")
+    if isinstance(given, age.Identity):
+        raise CounterchainError(
+            "a recipient is a private key, not a public one", "pass its public key"
+        )
     if isinstance(given, age.Recipient):
         return [given]
     return recipients.read_recipients(checked_path(given, "recipients"))
@@ -95,6 +103,10 @@ def _identities(given: object, passphrase: str | None) -> list[Any]:
         given = given.encode(errors="replace")
     if isinstance(given, bytes):
         return identities.parse_identities(given, "an identity", ask)
+    if isinstance(given, age.Recipient):
+        raise CounterchainError(
+            "an identity is a public key, which cannot decrypt", "pass its private key"
+        )
     if isinstance(given, age.Identity):
         return [given]
     return identities.read_identities(checked_path(given, "identities"), ask)

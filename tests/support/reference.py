@@ -1,9 +1,13 @@
-"""Counter Chain and the file format over `cryptography` alone, written from the docs."""
+"""Counter Chain and the file format over `cryptography` and `pyrage`, written from the docs."""
 
+import hashlib
 import hmac
 import struct
 import zlib
+from contextlib import suppress
 
+import pyrage
+from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
@@ -41,8 +45,11 @@ def cc_encrypt(key, iv, plaintext, processes):
 
 def sealed_segment(keys, place, iv, plaintext, processes):
     """`place` is the label and the byte `last`."""
-    cipher_key, tag_key, segment_key = struct.unpack("32s32s32s", keys)
-    message, blocks = cc_encrypt(cipher_key, iv, plaintext, processes), len(plaintext) // 16 + 1
+    return authenticated(keys, place, cc_encrypt(keys[:32], iv, plaintext, processes), processes)
+
+
+def authenticated(keys, place, message, processes):
+    tag_key, segment_key, blocks = keys[32:64], keys[64:96], len(message) // 16 - 2
     head, body, ending = message[:16], message[16:-32], message[-32:]
     stride = 16 * -(-blocks // processes)
     tags = b"".join(
@@ -52,19 +59,70 @@ def sealed_segment(keys, place, iv, plaintext, processes):
     return place[:16] + message + hmac.digest(segment_key, place + head + ending + tags, "sha256")
 
 
-def read_file(data, key=None, passphrase=None):
-    """A stranger's reader for docs/file-format.md."""
-    fields = struct.unpack_from(">12sHBBIIII32s32sI", data)
-    magic, version, kind, processes, full, memory, passes, lanes, salt, mac, checksum = fields
-    assert (magic, version, checksum) == (b"counterchain", 1, zlib.crc32(data[:96]))
-    if kind:
-        costs = {"iterations": passes, "lanes": lanes, "memory_cost": memory}
-        key = Argon2id(salt=salt, length=32, **costs).derive(passphrase.encode())
-    keys = HKDF(SHA256(), 128, salt, b"counterchain file 1").derive(key)
-    cipher_key, header_key = keys[:32], keys[96:]
-    assert mac == hmac.digest(header_key, data[:64], "sha256")
+def hkdf(secret, salt, info, size=32):
+    return HKDF(SHA256(), size, salt, info).derive(secret)
 
-    plaintext, at, number, size = b"", 100, 0, full
+
+def stretched(passphrase, memory, passes, lanes, salt):
+    costs = {"iterations": passes, "lanes": lanes, "memory_cost": memory}
+    return Argon2id(salt=salt, length=32, **costs).derive(passphrase.encode())
+
+
+def key_id(key):
+    return hashlib.sha256(b"counterchain key id" + key).digest()[:4]
+
+
+def slot_key(input_key, salt, place):
+    return hkdf(input_key, salt, b"counterchain slot 2" + bytes([place]))
+
+
+def slots_of(data):
+    """The kind and the body of each slot of a version 2 header."""
+    at = 56
+    for _ in range(data[14]):
+        kind, size = struct.unpack_from(">BI", data, at)
+        at += 5 + size
+        yield kind, data[at - size : at]
+
+
+def unwrapped(data, key, passphrase, identity):
+    for place, (kind, body) in enumerate(slots_of(data)):
+        if kind == 3 and identity:
+            with suppress(pyrage.DecryptError):
+                return pyrage.decrypt(body, [identity])
+        if kind == 2 and passphrase:
+            input_key = stretched(passphrase, *struct.unpack_from(">III32s", body))
+        elif kind == 1 and key and body[:4] == key_id(key):
+            input_key = key
+        else:
+            continue
+        with suppress(InvalidTag):
+            wrapper = AESGCM(slot_key(input_key, data[24:56], place))
+            return wrapper.decrypt(bytes(12), body[-144:], None)
+    raise AssertionError("no slot fits")
+
+
+def read_header(data, key=None, passphrase=None, identity=None):
+    """Its length, and the file's keys."""
+    if data[:14] == b"counterchain\0\1":
+        if data[14]:
+            key = stretched(passphrase, *struct.unpack_from(">III32s", data, 20))
+        size, keys = 100, hkdf(key, data[32:64], b"counterchain file 1", 128)
+        mac_key = keys[96:]
+    else:
+        assert data[:14] == b"counterchain\0\2"
+        size, keys = int.from_bytes(data[20:24]), unwrapped(data, key, passphrase, identity)
+        mac_key = hkdf(keys, data[24:56], b"counterchain header 2")
+    fields, mac, checksum = struct.unpack_from(f">{size - 36}s32sI", data)
+    assert (mac, checksum) == (hmac.digest(mac_key, fields, "sha256"), zlib.crc32(fields + mac))
+    return size, keys
+
+
+def read_file(data, key=None, passphrase=None, identity=None):
+    """A stranger's reader for docs/file-format.md. The identity is one of `pyrage`'s."""
+    at, keys = read_header(data, key, passphrase, identity)
+    cipher_key, (processes, full) = keys[:32], struct.unpack_from(">BI", data, 15)
+    plaintext, number, size = b"", 0, full
     while size == full:
         label = data[at : at + 16]
         found, size, checksum = struct.unpack(">QII", label)

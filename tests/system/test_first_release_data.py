@@ -72,6 +72,11 @@ def test_a_key_with_an_id_is_the_same_key_there(old, new):
     check_same(new.run("decrypt", "-k", key, input=sealed).stdout, plain)
 
 
+def test_version_2_asks_for_an_upgrade_there(old):
+    with pytest.raises(AssertionError, match=r"format version 2(.|\n)*upgrade"):
+        old.run("decrypt", "-k", FIXTURES / "key-v1.key", FIXTURES / "file-v2-keys.cc")
+
+
 @pytest.mark.parametrize("secret", KEYWORDS, ids=name)
 def test_an_old_piped_file_opens_in_every_way(old, new, secret):
     plain = write_plain(SEGMENT + 5)
