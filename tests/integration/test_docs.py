@@ -19,6 +19,11 @@ def test_the_api_example_runs(tmp_path):
     examples.check_api_example((ROOT / "docs" / "python.md").read_text(), tmp_path)
 
 
+def test_the_recipients_example_runs(tmp_path, capfd):
+    assert examples.run_examples((ROOT / "docs" / "keys.md").read_text(), tmp_path) == 1
+    assert capfd.readouterr().out == "hello\n"
+
+
 def test_the_readme_commands_that_need_a_lab_parse():
     """tests/system runs their like on SSH hosts and in containers."""
     lines = examples.indented_commands(README.read_text())
