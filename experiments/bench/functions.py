@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pyrage
 
-from ... import coordinator as api
+from ...coordinator import decrypt, encrypt
+from ...coordinator import open as open_encrypted
 from .commands import compare, discarding, inputs
 from .memory import lack_of_room
 from .pairing import Contender, time_pairs, timed
@@ -26,16 +27,16 @@ def python(workspace: Workspace) -> Iterator[Row]:
     for size, calls, goal in (1000, 20, 1), (min(100_000_000, workspace.size), 1, 3):
         data = os.urandom(size)
         peer = timed(partial(pyrage.encrypt, data, recipients), calls)
-        for work, encrypt in [
-            ("encrypt", partial(api.encrypt, data, key=key)),
-            ("encrypt -r", partial(api.encrypt, data, recipients=recipients)),
+        for work, call in [
+            ("encrypt", partial(encrypt, data, key=key)),
+            ("encrypt -r", partial(encrypt, data, recipients=recipients)),
         ]:
-            require_correct(api.decrypt(encrypt(), key=key, identities=[identity]) == data, work)
-            pairs = time_pairs(timed(encrypt, calls), peer, workspace.seconds)
+            require_correct(decrypt(call(), key=key, identities=[identity]) == data, work)
+            pairs = time_pairs(timed(call, calls), peer, workspace.seconds)
             yield Comparison(f"{work}, {size_text(size)}", size, "pyrage", pairs, (goal,), None)
 
     sealed = inputs(workspace)["decrypt"]
-    with api.open(sealed, key=workspace.key) as ours, workspace.plaintext.open("rb") as plain:
+    with open_encrypted(sealed, key=workspace.key) as ours, workspace.plaintext.open("rb") as plain:
         calls_needed = range(workspace.size // _CALL_BYTES + 2)
         same = all(ours.read(_CALL_BYTES) == plain.read(_CALL_BYTES) for _ in calls_needed)
     require_correct(same, "open")
@@ -46,7 +47,7 @@ def python(workspace: Workspace) -> Iterator[Row]:
 
 
 def _read_all(path: Path, key: Path) -> None:
-    with api.open(path, key=key) as file:
+    with open_encrypted(path, key=key) as file:
         while file.read(_CALL_BYTES):
             pass
 
@@ -75,7 +76,7 @@ def _peeking(workspace: Workspace, sealed: Path, size: int) -> Contender:
     plain.unlink()
 
     def peek() -> None:
-        with api.open(sealed, key=workspace.key) as file:
+        with open_encrypted(sealed, key=workspace.key) as file:
             file.seek(size // 2)
             require_correct(file.read(_PEEK_BYTES) == middle, "4 kB from the middle")
 
