@@ -32,10 +32,10 @@ def execute_span(
     return result
 
 
-def is_clean(task: Task, result: Result) -> bool:
-    """Whether a span's result says that every segment is authentic, and nothing else."""
-    span = Span.parse(task.states)
-    return result.states == bytes(span._replace(passed=span.segments))
+def if_authentic(state: bytes) -> bytes:
+    """What becomes of a span's state if all of its segments pass."""
+    span = Span.parse(state)
+    return bytes(span._replace(passed=span.segments))
 
 
 class _Stream:

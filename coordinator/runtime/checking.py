@@ -14,7 +14,7 @@ from ...common import _native
 from ...common.errors import ClusterError
 from ...common.protocol.exchange import shared_name
 from ...common.ranges import Range, gather, scatter
-from ...common.streaming import execute_span, is_clean
+from ...common.streaming import execute_span, if_authentic
 from ...common.tasks import Result, Task, digest_of, execute
 from .executor import ANYWHERE, Finished, Placement, Session
 from .steps import stoppable
@@ -94,8 +94,8 @@ class CheckedSession(Session):
 
     def _check(self, task: Task, result: Result) -> Result | None:
         """The right result, or None if a second worker has been asked."""
-        if task.kernel.spans and not is_clean(task, result):  # Any fault gives the same verdict.
-            return self._settle(task, result)
+        if task.kernel.spans and result.states != if_authentic(task.states):
+            return self._settle(task, result)  # Two faulty workers would agree on that verdict.
         if self._skips(result):
             self._unchecked[result.worker_index] = result.worker
             return result

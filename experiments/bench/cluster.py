@@ -1,10 +1,9 @@
 """The command on two workers over loopback TCP, with CURVE."""
 
-import socket
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
@@ -13,14 +12,15 @@ from .bare_link import against_link, echoes, echoing_file
 from .commands import discarding
 from .pairing import time_pairs
 from .rows import Row, require_correct
-from .workspace import Workspace, produces
+from .workspace import Workspace, free_ports, produces
 
 
 @contextmanager
-def two_workers(workspace: Workspace, *options: str) -> Iterator[str]:
-    """The cluster file of two running workers."""
-    with socket.create_server(("127.0.0.1", 0)) as a, socket.create_server(("127.0.0.1", 0)) as b:
-        hosts = [f"127.0.0.1:{free.getsockname()[1]}" for free in (a, b)]
+def running_workers(
+    workspace: Workspace, count: int, *options: str, environment: Mapping[str, str] | None = None
+) -> Iterator[str]:
+    """Their cluster file."""
+    hosts = [f"127.0.0.1:{port}" for port in free_ports(count)]
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory(dir=workspace.folder))
         cluster = create_cluster(Path(folder, "cluster"), hosts)
@@ -28,7 +28,9 @@ def two_workers(workspace: Workspace, *options: str) -> Iterator[str]:
         for host in hosts:
             command = [sys.executable, "-P", "-m", "counterchain.worker", "--listen", host]
             command += ["--key", cluster.worker_key_path, *options]
-            worker = stack.enter_context(subprocess.Popen(command, stderr=subprocess.PIPE))
+            worker = stack.enter_context(
+                subprocess.Popen(command, stderr=subprocess.PIPE, env=environment)
+            )
             stack.callback(worker.kill)
             assert worker.stderr
             greetings.append(worker.stderr)
@@ -40,7 +42,7 @@ def two_workers(workspace: Workspace, *options: str) -> Iterator[str]:
 def curve(workspace: Workspace) -> Iterator[Row]:
     """Checked `encrypt` on two workers over TCP, against two echoes that speak CURVE too"""
     plaintext = workspace.plaintext
-    with two_workers(workspace) as cluster, echoes(2, curve=True) as sockets:
+    with running_workers(workspace, 2) as cluster, echoes(2, curve=True) as sockets:
         encrypt = workspace.counterchain("encrypt", plaintext, "--cluster", cluster)
         require_correct(produces(plaintext, encrypt, workspace.counterchain("decrypt")), "workers")
         pairs = time_pairs(discarding(encrypt), echoing_file(sockets, plaintext), workspace.seconds)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from . import age
-from .cluster import two_workers
+from .cluster import running_workers
 from .commands import compare, discarding, inputs, writing
 from .rows import Row, Skipped, require_correct
 from .workspace import Workspace, run, same_contents
@@ -32,7 +32,7 @@ def sync(workspace: Workspace) -> Iterator[Row]:
 def check(workspace: Workspace) -> Iterator[Row]:
     """Two workers on loopback TCP, against the same command with --check none"""
     output, restored = workspace.folder / "output", workspace.folder / "restored"
-    with two_workers(workspace, "--threads=1", f"--share={workspace.folder}") as cluster:
+    with running_workers(workspace, 2, "--threads=1", f"--share={workspace.folder}") as cluster:
         sent = "--cluster", cluster
         shared = *sent, "--shared", workspace.folder, "--no-sync"
         for where in sent, shared:

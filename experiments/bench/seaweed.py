@@ -91,6 +91,9 @@ def running(folder: Path) -> Iterator[Server]:
         finally:
             process.kill()
             process.wait()
+            for port in ports.values():  # No option moves these into its folder.
+                for left in Path("/tmp").glob(f"seaweedfs-*-grpc-{port}.sock"):
+                    left.unlink(missing_ok=True)
 
 
 def _users() -> list[object]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ...common.kernels import TAG_BYTES
+from ...common.streaming import if_authentic
 from ...common.tasks import Result, Task
 from ...common.watcher import Watcher
 from ...coordinator.hooks import Session
@@ -41,7 +42,8 @@ class _Checks(CheckedSession):
     def run_here(self, task: Task) -> Result:
         self._spend(task.size * (self._costs.check + self._costs.file / 2))
         tags = bytes(TAG_BYTES * len(task.lanes) * bool(task.kernel.tagging))
-        result = Result(task.states, tags, NO_BYTES[: task.size], "", 0)
+        states = if_authentic(task.states) if task.kernel.spans else task.states
+        result = Result(states, tags, NO_BYTES[: task.size], "", 0)
         result.digest = DIGEST
         return result
 

@@ -11,8 +11,9 @@ from itertools import count
 from math import inf
 from random import Random
 
-from ...common.kernels import TAG_BYTES
+from ...common.kernels import SPAN_KERNELS, TAG_BYTES
 from ...common.protocol import wire
+from ...common.streaming import if_authentic
 from ...common.tasks import MAX_TASK_BYTES
 from ...common.version import VERSION
 from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
@@ -151,7 +152,8 @@ class SimulatedTransport(Transport):
         started = max(opened, self._cores[worker])
         self._cores[worker] = started + busy
         tags, digest = bytes(TAG_BYTES * run.lanes * bool(run.tag_key)), run.digest_key and DIGEST
-        result = wire.Result(run.id, run.states, tags, "", compute, busy, started - opened, digest)
+        states = if_authentic(run.states) if run.kernel in SPAN_KERNELS else run.states
+        result = wire.Result(run.id, states, tags, "", compute, busy, started - opened, digest)
         reply = Envelope(worker, result, payload if run.keep_output else None)
         overhead = self._curve(reply) + self.costs.hand_overs
         self.ledger.ran(worker, result, opened - now + overhead)
