@@ -28,7 +28,7 @@ class ClusterError(CounterchainError):
 _HINTS = {
     errno.ENOENT: "check the path",
     errno.EACCES: "check its permissions, and its folder's",
-    errno.EISDIR: "name a file; a folder can be piped in with tar",
+    errno.EISDIR: "name a file; a folder needs --recursive, or can be piped in with tar",
     errno.ENOSPC: "the disk is full: free some space, or write somewhere else",
     errno.EDQUOT: "your quota is used up: free some space, or write somewhere else",
     errno.EFBIG: "raise the limit on file size, or write somewhere else",

@@ -47,7 +47,9 @@ class HeaderV1(Header):
             )
         suitable = [it for it in keyring.secrets if it.is_passphrase == bool(self.argon2)]
         for secret in suitable or keyring.secrets:  # The others get an error that says so.
-            if self.fits(keys := self._keys(secret, label)):
+            with keyring.stretching:
+                keys = self._keys(secret, label)
+            if self.fits(keys):
                 return keys
         raise secret.wrong_for(label)
 

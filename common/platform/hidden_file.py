@@ -1,6 +1,7 @@
 """A file that is written where nobody else can see it, and then takes a name in one step."""
 
 import errno
+import functools
 import os
 from contextlib import ExitStack, suppress
 
@@ -9,20 +10,24 @@ from .syncing import if_supported, release
 
 STAGING_PREFIX = ".counterchain-partial-"
 """How an unfinished output's name begins. A worker writes to no other file."""
+TREE_PREFIX = STAGING_PREFIX + "tree-"
+"""The same in a tree, whose files are too many for a cleaner each. Its next job removes them."""
 
 
 class HiddenFile:
     """Unless it must be `named`, it has no name on Linux, and even a power cut leaves nothing."""
 
-    def __init__(self, folder: str, mode: int = 0o600, *, named: bool = False) -> None:
-        self._folder = folder
+    def __init__(self, folder: str | int, mode: int = 0o600, *, named: bool = False) -> None:
+        """A tree's folder comes as a descriptor, and each path is then a name in that."""
+        self._folder = folder if isinstance(folder, str) else os.curdir
+        self._at = folder if isinstance(folder, int) else None
         self.path = ""
         """Its hidden name, while it has one."""
         with ExitStack() as self._closing:
-            if (fd := None if named else _open_nameless(folder, mode)) is None:
+            if (fd := None if named else _open_nameless(self._folder, mode, self._at)) is None:
                 path = self._new_path()
                 # Were it readable, NFS would write back whole pages, over workers' bytes in them.
-                fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
+                fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=self._at)
                 self.path = path
             self.fd = fd
             self._closing = self._closing.pop_all()
@@ -34,11 +39,15 @@ class HiddenFile:
             release(fd)
             if self.path:
                 with suppress(OSError):
-                    os.unlink(self.path)
+                    os.unlink(self.path, dir_fd=self._at)
+
+    def open_to_read(self) -> int:
+        """Another descriptor, for one that is named."""
+        return os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=self._at)
 
     def hide_as(self, path: str) -> None:
         if self.path:
-            os.rename(self.path, path)
+            os.rename(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
         else:
             self._link(path)
         self.path = path
@@ -48,11 +57,12 @@ class HiddenFile:
         with if_supported(errno.EPERM):
             self._link(path)
             return
-        release(os.open(path, os.O_CREAT | os.O_EXCL, 0o600))  # FAT has no hard links.
+        # FAT has no hard links.
+        release(os.open(path, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=self._at))
         try:
             self.replace(path)
         except OSError:
-            os.unlink(path)
+            os.unlink(path, dir_fd=self._at)
             raise
 
     def replace(self, path: str) -> None:
@@ -62,25 +72,36 @@ class HiddenFile:
                 self._link(path)
                 return
             self.hide_as(self._new_path())
-        os.replace(self.path, path)
+        os.replace(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
         self.path = ""
 
     def _link(self, path: str) -> None:
         if self.path:
-            os.link(self.path, path)
+            os.link(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
             with suppress(OSError):
-                os.unlink(self.path)
+                os.unlink(self.path, dir_fd=self._at)
         else:  # A descriptor argument makes Python call linkat, which alone follows this link.
-            os.link(f"/proc/self/fd/{self.fd}", path, src_dir_fd=self.fd)
+            os.link(f"/proc/self/fd/{self.fd}", path, src_dir_fd=self.fd, dst_dir_fd=self._at)
 
     def _new_path(self) -> str:
-        path = os.path.join(self._folder, STAGING_PREFIX + os.urandom(12).hex())
+        if self._at is not None:
+            return hidden_name(TREE_PREFIX)
+        path = os.path.join(self._folder, hidden_name(STAGING_PREFIX))
         self._closing.callback(Cleaner(path).close)
         return path
 
 
-def _open_nameless(folder: str, mode: int) -> int | None:
+def hidden_name(prefix: str) -> str:
+    return prefix + os.urandom(12).hex()
+
+
+@functools.cache
+def _can_name_descriptors() -> bool:
+    return os.path.isdir("/proc/self/fd")
+
+
+def _open_nameless(folder: str, mode: int, at: int | None) -> int | None:
     with suppress(OSError, AttributeError):
-        if os.path.isdir("/proc/self/fd"):
-            return os.open(folder, os.O_RDWR | os.O_TMPFILE, mode)
+        if _can_name_descriptors():
+            return os.open(folder, os.O_RDWR | os.O_TMPFILE, mode, dir_fd=at)
     return None

@@ -1,5 +1,6 @@
 """The system's limits on threads, processes and open files. libzmq aborts when it meets one."""
 
+import fcntl
 import os
 import resource
 import threading
@@ -37,6 +38,12 @@ def spare_threads(wanted: int, needed: int, user: str) -> int:
         while os.path.exists(f"/proc/self/task/{thread.native_id}") and time.monotonic() < deadline:
             time.sleep(0.0001)
     return len(threads)
+
+
+def make_room_for_descriptors(count: int) -> None:
+    """Once a process has threads, Linux pauses for many milliseconds whenever their table grows."""
+    with suppress(OSError), open(os.devnull, "rb", 0) as file:
+        os.close(fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, count))
 
 
 def allow_open_files(wanted: int) -> int:

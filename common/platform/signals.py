@@ -203,6 +203,12 @@ def make_commit_final() -> None:
         _watch.commit_is_final = True
 
 
+def expect_many_commits() -> None:
+    """This command has many results after all, and a signal stops it between two of them."""
+    if _watch:
+        _watch.commit_is_final = False
+
+
 def _leave_to_parent() -> None:
     """A fork runs none of its parent's jobs."""
     global _watch

@@ -16,7 +16,7 @@ from .base import Input, Output, RangeInput, Storage
 from .changes import ChangeWatch, changed
 from .in_place import MountedFile, in_place, is_mount_point, mark_as_being_read
 from .pipes import PipeInput, PipeOutput
-from .staging import Staging
+from .staging import Draft, Staging
 
 Commit = Callable[[Staging, int], None]
 """What makes a whole output of some size visible: `Staging.commit`, or more."""
@@ -208,7 +208,9 @@ class OpenFile(Store):
         return self._unshared
 
 
-class _Input(RangeInput):
+class FileInput(RangeInput):
+    """Part of a file that is its owner's to close."""
+
     def __init__(self, file: OpenFile, start: int, end: int) -> None:
         super().__init__(Range(file, start, end - start))
         self._file, self.label, self.shared = file, file.label, bool(file.shared)
@@ -216,14 +218,18 @@ class _Input(RangeInput):
     def check_unchanged(self) -> None:
         self._file.check_unchanged()
 
+
+class _Input(FileInput):
     def close(self) -> None:
         release(self._file.fd)
 
 
-class _Output(Output):
-    def __init__(self, staging: Staging, label: str, commit: Commit) -> None:
-        self._staging, self._commit = staging, commit
-        self._file = OpenFile(staging.fd, label)
+class DraftOutput(Output):
+    """It fills a draft, which is its owner's to name and to close."""
+
+    def __init__(self, draft: Draft, label: str) -> None:
+        self._draft = draft
+        self._file = OpenFile(draft.fd, label)
         self._end = 0
 
     def reserve(self, size: int) -> None:
@@ -252,8 +258,23 @@ class _Output(Output):
             "out of that worker's reach; on some storage that takes its space twice"
         )
         with trying_to(f"copy {label} out of the reach of a worker that never answered"):
-            self._staging.move_to_new_inode()
-        self._file = OpenFile(self._staging.fd, label)
+            self._draft.move_to_new_inode()
+        self._file = OpenFile(self._draft.fd, label)
+
+    def commit(self) -> None:
+        self.reserve(self._end)
+
+    def _write_back(self, size: int) -> None:
+        try:
+            self._draft.write_back.wrote(size)
+        except OSError as error:
+            raise failed_to(f"write {self._file.label}", error) from error
+
+
+class _Output(DraftOutput):
+    def __init__(self, staging: Staging, label: str, commit: Commit) -> None:
+        super().__init__(staging, label)
+        self._staging, self._commit = staging, commit
 
     def commit(self) -> None:
         with trying_to(f"write {self._file.label}"):
@@ -261,12 +282,6 @@ class _Output(Output):
 
     def close(self) -> None:
         self._staging.close()
-
-    def _write_back(self, size: int) -> None:
-        try:
-            self._staging.write_back.wrote(size)
-        except OSError as error:
-            raise failed_to(f"write {self._file.label}", error) from error
 
 
 def _has_true_size(info: os.stat_result) -> bool:

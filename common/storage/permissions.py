@@ -20,10 +20,10 @@ def set_as_new(fd: int, folder: str) -> None:
     To read the umask one must set it, under other threads' feet, and a default ACL overrides it.
     """
     with closing(HiddenFile(folder, 0o666)) as sample:
-        _set_mode(fd, os.fstat(sample.fd).st_mode & 0o777)
+        set_mode(fd, os.fstat(sample.fd).st_mode & 0o777)
 
 
-def take_over(fd: int, path: str, replaced: os.stat_result) -> None:
+def take_over(fd: int, path: str | int, replaced: os.stat_result) -> None:
     """Copy the owners, the mode and the ACL of the file at `path`, and grant nobody more."""
     mode, acl = replaced.st_mode & 0o777, _attribute(path, _ACL)
     if not _set_group(fd, replaced.st_gid):  # Another group must not gain the old one's rights.
@@ -33,16 +33,21 @@ def take_over(fd: int, path: str, replaced: os.stat_result) -> None:
     else:
         if _attribute(fd, _ACL):  # It came from the folder.
             os.removexattr(fd, _ACL)
-        _set_mode(fd, mode)
+        set_mode(fd, mode)
         if nfs4_acl := _attribute(path, _NFS4_ACL):
             _set_attribute(fd, _NFS4_ACL, nfs4_acl)
     with suppress(OSError):  # Only root can give a file away.
         os.fchown(fd, replaced.st_uid, -1)
 
 
-def _set_mode(fd: int, mode: int) -> None:
+def set_mode(fd: int, mode: int) -> None:
     with if_supported(*_REFUSED):  # FAT, phones and many shares have no permissions.
         os.fchmod(fd, mode)
+
+
+def set_times(fd: int, like: os.stat_result) -> None:
+    with if_supported(*_REFUSED):
+        os.utime(fd, ns=(like.st_atime_ns, like.st_mtime_ns))
 
 
 def _set_group(fd: int, group: int) -> bool:

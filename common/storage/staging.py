@@ -11,20 +11,13 @@ from ..platform.syncing import WRITE_BACK_BYTES, WriteBack, release, sync_file, 
 from . import permissions
 
 
-class Staging:
-    def __init__(self, path: str, *, named: bool = False, sync: bool = True) -> None:
+class Draft:
+    """The hidden file of an output that is being written."""
+
+    def __init__(self, folder: str | int, *, named: bool = False, sync: bool = True) -> None:
         """It is `named` for workers to find."""
-        if not os.path.basename(path):
-            raise OSError(errno.EISDIR, "that is not a file's name")
-        self._label, self._path, self.sync = path, os.path.realpath(path), sync
-        self._folder = os.path.dirname(self._path)
-        self.replaced = self._stat()
-        self.in_place = False
-        """Whether it has its name."""
-        self._old: int | None = None
+        self._place, self.sync = folder, sync
         self._create(named)
-        # File systems that have no nameless files, such as SMB, may not replace an open one.
-        self._may_hold_old = named or not self.file.path
 
     @property
     def fd(self) -> int:
@@ -33,8 +26,6 @@ class Staging:
     def close(self) -> None:
         """Remove it, unless it has been given its name."""
         self.file.close()
-        if self._old is not None:
-            release(self._old)
 
     def move_to_new_inode(self) -> None:
         """Move the contents, so that whoever holds the old file open writes to nothing.
@@ -42,20 +33,53 @@ class Staging:
         The old file is cut short as the new one fills, so the two take little more space than one.
         """
         self.write_back.finish()  # Pages that failed to be written may read back as anything.
-        with closing(self.file) as old, open(old.path, "rb", 0) as reading:
+        with closing(self.file) as old, open(old.open_to_read(), "rb", 0) as reading:
             self._create(named=True)
             for offset in reversed(range(0, os.fstat(old.fd).st_size, WRITE_BACK_BYTES)):
                 self._copy_from(reading.fileno(), offset)
                 os.ftruncate(old.fd, offset)
+
+    def _create(self, named: bool) -> None:
+        self.file = HiddenFile(self._place, named=named)
+        self.write_back = WriteBack(self.fd, self.sync)
+
+    def _copy_from(self, fd: int, offset: int) -> None:
+        """One stretch of another file, to the same place in this one."""
+        end = offset + WRITE_BACK_BYTES
+        while data := os.pread(fd, end - offset, offset):
+            offset += os.pwrite(self.fd, data, offset)
+        self.write_back.wrote(WRITE_BACK_BYTES)
+
+
+class Staging(Draft):
+    def __init__(self, path: str, *, named: bool = False, sync: bool = True) -> None:
+        if not os.path.basename(path):
+            raise OSError(errno.EISDIR, "that is not a file's name")
+        self._label, self._path = path, os.path.realpath(path)
+        self._folder = os.path.dirname(self._path)
+        self.replaced = self._stat()
+        self.in_place = False
+        """Whether it has its name."""
+        self._old: int | None = None
+        super().__init__(self._folder, named=named, sync=sync)
+        # File systems that have no nameless files, such as SMB, may not replace an open one.
+        self._may_hold_old = named or not self.file.path
+
+    def close(self) -> None:
+        super().close()
+        if self._old is not None:
+            release(self._old)
 
     def commit(self, size: int) -> None:
         self.finish(size)
         with signals.committing():
             self.take_name()
 
-    def finish(self, size: int) -> None:
+    def finish(self, size: int, as_old_as: os.stat_result | None = None) -> None:
         """Do all that comes before `take_name`."""
         os.ftruncate(self.fd, size)
+        if as_old_as:
+            permissions.set_times(self.fd, as_old_as)
         self.replaced = self._stat()
         if self.replaced:
             permissions.take_over(self.fd, self._path, self.replaced)
@@ -103,17 +127,6 @@ class Staging:
                 self.in_place = False
                 sync_file(copy.fd)
         sync_folder(self._folder)
-
-    def _create(self, named: bool) -> None:
-        self.file = HiddenFile(self._folder, named=named)
-        self.write_back = WriteBack(self.fd, self.sync)
-
-    def _copy_from(self, fd: int, offset: int) -> None:
-        """One stretch of another file, to the same place in this one."""
-        end = offset + WRITE_BACK_BYTES
-        while data := os.pread(fd, end - offset, offset):
-            offset += os.pwrite(self.fd, data, offset)
-        self.write_back.wrote(WRITE_BACK_BYTES)
 
     def _stat(self) -> os.stat_result | None:
         with suppress(FileNotFoundError):

@@ -19,6 +19,7 @@ _MODULES = {
     "decrypt": "files",
     "verify": "files",
     "inspect": "inspect",
+    "rekey": "rekey",
     "raw": "raw",
     "disk": "disk",
     "cluster": "cluster",

@@ -1,5 +1,7 @@
 """Finds a mistake in a command's files before anyone types a passphrase for them."""
 
+from typing import Any
+
 from ...common.errors import trying_to
 from ...common.storage.base import Storage
 from ...common.storage.files import File
@@ -7,12 +9,17 @@ from ..hooks import open_output
 
 
 def try_files(
-    source: Storage, output: Storage | None = None, *, ciphertext: bool = False, **_: object
+    source: Storage, output: Storage | None = None, *, ciphertext: bool = False, **others: Any
 ) -> None:
     """Raise what the job would on opening these, but take no input and leave nothing.
 
     Pipes are passed over: to open and close a named one would end the program at its other end.
     """
+    if others.get("recursive"):
+        from .folders import folders_of
+
+        folders_of(source, output, **others)
+        return
     if not isinstance(source, File):
         source.open_input().close()
     elif not source.is_pipe:

@@ -1,6 +1,7 @@
 """The everyday commands, for keys and encrypted files."""
 
 from functools import partial
+from typing import Any
 
 import click
 
@@ -18,6 +19,7 @@ from .options import (
     check_option,
     coordinator_for,
     executor_options,
+    folder_options,
     input_argument,
     output_option,
     processes_option,
@@ -62,6 +64,7 @@ def keygen(output: str, identity: bool) -> None:
 @verbose_option
 @executor_options
 @check_option
+@folder_options
 def encrypt(
     source: File,
     output: File,
@@ -80,6 +83,7 @@ def encrypt(
     Examples:
       counterchain encrypt -k my.key video.mkv -o video.mkv.cc
       counterchain encrypt -R alice.pub -k my.key notes.txt -o notes.cc
+      counterchain encrypt -k my.key --recursive photos -o vault
       tar c photos | counterchain encrypt -p -o photos.tar.cc
       counterchain encrypt -k my.key --workers 8 -v notes.txt -o notes.cc
     """
@@ -97,6 +101,7 @@ def encrypt(
 @verbose_option
 @executor_options
 @check_option
+@folder_options
 def decrypt(
     source: File,
     output: File,
@@ -115,6 +120,7 @@ def decrypt(
     \b
     Examples:
       counterchain decrypt -k my.key video.mkv.cc -o video.mkv
+      counterchain decrypt -k my.key --recursive vault -o photos
       counterchain decrypt -p photos.tar.cc | tar x
       counterchain decrypt -i ~/.ssh/id_ed25519 notes.cc
       counterchain decrypt -k my.key --offset 1G --length 4K server.log.cc
@@ -126,9 +132,10 @@ def decrypt(
         )
 
 
-def _try_verify(source: File, against: File | None, **_: object) -> None:
-    for file in filter(None, (source, against)):
-        try_files(file)
+def _try_verify(source: File, against: File | None, **others: Any) -> None:
+    try_files(source, against=against, **others)
+    if against:
+        try_files(against)
 
 
 @click.command()
@@ -145,6 +152,7 @@ def _try_verify(source: File, against: File | None, **_: object) -> None:
 @executor_options
 @check_option
 @writing_options(None)
+@folder_options
 def verify(
     source: File,
     keyring: Keyring,
@@ -157,6 +165,7 @@ def verify(
     \b
     Examples:
       counterchain verify -k my.key video.mkv.cc
+      counterchain verify -k my.key --recursive vault
       counterchain verify -k my.key video.mkv.cc --against video.mkv && rm video.mkv
     """
     with coordinator_for(config, "verifying", verbose) as coordinator:

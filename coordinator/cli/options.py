@@ -111,6 +111,30 @@ output_option = stacked(
 )
 
 
+def folder_options(command: Command) -> Command:
+    """With --recursive, the command's namesake for folders runs in its place."""
+
+    @functools.wraps(command)
+    def on_file_or_folder(recursive: bool, resume: bool, **arguments: Any) -> Any:
+        if recursive:
+            from .folders import run_on_folder
+
+            return run_on_folder(command.__name__, resume=resume, **arguments)
+        if resume:
+            raise CounterchainError("--resume is for folders", "add --recursive, or leave it out")
+        return command(**arguments)
+
+    return stacked(
+        click.option("--recursive", is_flag=True, help="Take a folder, and do each file in it."),
+        click.option(
+            "--resume",
+            is_flag=True,
+            hidden=command.__name__ == "verify",
+            help="With --recursive, skip outputs whose size and time fit their source.",
+        ),
+    )(on_file_or_folder)
+
+
 def executor_options(command: Command) -> Command:
     """Pass `config: ExecutorConfig`, which also takes in any `check_option`."""
 

@@ -138,6 +138,8 @@ def purpose_of(arguments: Mapping[str, Any]) -> str:
     """Such as "decrypt a.cc", to tell the prompts of one pipeline apart."""
     context = click.get_current_context()
     verb = context.command_path.removeprefix(f"{context.find_root().info_name} ")
+    if files := arguments.get("files"):
+        return f"{verb} {files[0]}{' and more' * (len(files) > 1)}"
     if context.command.name == "encrypt":
         return f"{verb} to {arguments['output'].label}"
     return f"{verb} {(arguments.get('image') or arguments['source']).label}"

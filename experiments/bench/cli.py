@@ -60,11 +60,15 @@ def bench(
       busy         the default threads beside a busy core, against one
       files        a large file to a file, on tmpfs and on disk, against cp
       sync         the same when it is synced, against age, --no-sync and dd
+      folders      5,000 small files, against a shell loop of age
+      rekey        a new key for a large file, against cp and sync
       startup      one byte, against Python importing click
       workers      local workers, against bare pyzmq
       curve        checked workers over TCP, against a bare CURVE echo
       check        the same, against --check none
       dask         local workers, against Dask
+      s3           workers from object to object, against rclone
+      simulate     256 modelled workers on shared storage, against two
       memory       peak memory and time per byte
       growth       whether those stay flat at ten times the size
 

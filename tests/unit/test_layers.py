@@ -10,7 +10,7 @@ from pathlib import Path
 import counterchain
 import pytest
 from counterchain.coordinator import hooks
-from counterchain.coordinator.hooks import clusters, disks, simulation
+from counterchain.coordinator.hooks import clusters, disks, folders, simulation
 
 ROOT = Path(__file__).parents[2]
 MAY_IMPORT = {
@@ -68,7 +68,7 @@ def documented_hooks():
 def ways_around_the_api(source, package):
     """The coordinator's internals that a source imports, and the private names that it touches."""
     allowed = documented_hooks() | {
-        f"counterchain.coordinator.{name}" for name in counterchain.__all__
+        f"counterchain.coordinator.{name}" for name in (*counterchain.__all__, "open")
     }
     found = [
         name
@@ -109,7 +109,7 @@ def test_a_way_around_the_api_is_found(source):
 
 
 def test_every_hook_is_documented():
-    modules = hooks, clusters, disks, simulation
+    modules = hooks, clusters, disks, folders, simulation
     offered = {f"{it.__name__}.{name}" for it in modules for name in it.__all__}
     assert offered == {name for name in documented_hooks() if ".hooks." in name}
 

@@ -215,6 +215,8 @@ def test_json_has_every_sample_and_nothing_is_left_behind(tmp_path, monkeypatch)
         ("busy", ["alone"]),
         ("files", ["cp"]),
         ("sync", ["age", "no sync", "dd"]),
+        ("folders", ["age"]),
+        ("rekey", ["cp", "cp, mv"]),
         ("curve", ["pyzmq"]),
         ("check", ["no check"] * 3),
     ],

@@ -1,0 +1,142 @@
+"""A folder that is held open, so that no link and no renaming can lead a job out of it."""
+
+import errno
+import fcntl
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import NamedTuple, Self
+
+from ..errors import CounterchainError
+from .hidden_file import TREE_PREFIX, hidden_name
+from .syncing import if_supported, release
+
+_FOLDER = os.O_RDONLY | os.O_DIRECTORY
+_FILE = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
+_LONGEST_PATH = 4096
+_LEFTOVER = re.compile(re.escape(TREE_PREFIX) + "[0-9a-f]{24}")
+
+
+class _Place(NamedTuple):
+    path: str
+    is_cut: bool
+    info: os.stat_result
+    parent: "_Place | None"
+
+
+class Folder:
+    """It takes one descriptor however deep it lies, and closes that when nothing refers to it."""
+
+    def __init__(self, fd: int, place: _Place) -> None:
+        self.fd, self._place = fd, place
+        self.path, self.is_cut = place.path, place.is_cut
+        """The middle of a very long path is left out."""
+        self._prefix = os.path.join(place.path, "")
+        self.info = place.info
+        """As it was when the job came down into it."""
+
+    def __del__(self) -> None:
+        release(self.fd)
+
+    @classmethod
+    def at(cls, path: str) -> Self:
+        """The top of a tree, which alone may be named through a link."""
+        fd = os.open(path, _FOLDER)
+        return cls(fd, _Place(path, False, os.fstat(fd), None))
+
+    @property
+    def is_top(self) -> bool:
+        return self._place.parent is None
+
+    def path_of(self, name: str) -> str:
+        return self._prefix + name
+
+    def child(self, name: str) -> "Folder":
+        path = self.path_of(name)
+        if is_cut := self.is_cut or len(path) > _LONGEST_PATH:
+            path = f"{path[:100].partition('/.../')[0]}/.../{name}"
+        fd = os.open(name, _FOLDER | os.O_NOFOLLOW, dir_fd=self.fd)
+        return Folder(fd, _Place(path, is_cut, os.fstat(fd), self._place))
+
+    def parent(self) -> "Folder":
+        assert self._place.parent
+        parent = Folder(os.open(os.pardir, _FOLDER, dir_fd=self.fd), self._place.parent)
+        if not os.path.samestat(os.fstat(parent.fd), parent.info):
+            raise CounterchainError(
+                f"{self.path} was moved while the job was in it", "run it again once nothing moves"
+            )
+        return parent
+
+    def entries(self) -> Iterator[os.DirEntry[str]]:
+        with os.scandir(self.fd) as entries:
+            yield from entries
+
+    def tidy(self) -> Iterator[str]:
+        """Remove the hidden files that a killed job has left, and yield all other names."""
+        for entry in self.entries():
+            if _LEFTOVER.fullmatch(entry.name) and not entry.is_dir(follow_symlinks=False):
+                self._remove(entry.name)
+            else:
+                yield entry.name
+
+    @contextmanager
+    def claimed(self) -> Iterator[Self]:
+        """Keep other jobs from writing this tree, where its file system has locks."""
+        try:
+            fcntl.flock(self.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise CounterchainError(
+                f"another command is writing to {self.path}", "wait until it has ended"
+            ) from None
+        except OSError:
+            pass
+        try:
+            yield self
+        finally:
+            with suppress(OSError):
+                fcntl.flock(self.fd, fcntl.LOCK_UN)
+
+    def info_of(self, name: str) -> os.stat_result | None:
+        """Of a link itself."""
+        try:
+            return os.stat(name, dir_fd=self.fd, follow_symlinks=False)
+        except FileNotFoundError:
+            return None
+
+    def may_write(self, name: str) -> bool:
+        return os.access(name, os.W_OK, dir_fd=self.fd)
+
+    def open_file(self, name: str) -> int:
+        """To read. This does not wait, should a pipe have taken the name."""
+        return os.open(name, _FILE | os.O_NOFOLLOW, dir_fd=self.fd)
+
+    def make_folder(self, name: str) -> None:
+        os.mkdir(name, stat.S_IRWXU, dir_fd=self.fd)
+
+    def read_link(self, name: str) -> str:
+        return os.readlink(name, dir_fd=self.fd)
+
+    def make_link(self, name: str, target: str, like: os.stat_result) -> None:
+        os.symlink(target, name, dir_fd=self.fd)
+        with if_supported(errno.EPERM):
+            times = like.st_atime_ns, like.st_mtime_ns
+            os.utime(name, ns=times, dir_fd=self.fd, follow_symlinks=False)
+
+    def replace_link(self, name: str, target: str, like: os.stat_result) -> None:
+        hidden = hidden_name(TREE_PREFIX)
+        try:
+            self.make_link(hidden, target, like)
+            os.replace(hidden, name, src_dir_fd=self.fd, dst_dir_fd=self.fd)
+        finally:
+            self._remove(hidden)
+
+    def _remove(self, name: str) -> None:
+        with suppress(OSError):
+            os.unlink(name, dir_fd=self.fd)
+
+
+def open_file(path: str) -> int:
+    """As `Folder.open_file`, for a file that the user names, perhaps through a link."""
+    return os.open(path, _FILE)

@@ -1,0 +1,74 @@
+"""Syncing many files for about the price of one."""
+
+import ctypes
+import functools
+import os
+import re
+import sys
+import threading
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+
+from .syncing import sync_file
+
+_FEW = 8
+"""So many are synced one by one, and need not wait for what other programs have written."""
+_THREADS = 16
+_LOCAL = 0xEF53, 0x58465342, 0x9123683E, 0xF2F52010, 0x01021994
+"""ext4, XFS, Btrfs, F2FS and tmpfs. Elsewhere, as on FUSE, `syncfs` may do less than `fsync`."""
+
+
+def sync_together(descriptors: Iterable[int]) -> dict[int, OSError]:
+    """Sync files and folders, and return the errors of those that failed."""
+    by_device = defaultdict(list)
+    for fd in set(descriptors):
+        by_device[os.fstat(fd).st_dev].append(fd)
+    errors: dict[int, OSError] = {}
+    for group in by_device.values():
+        if len(group) <= _FEW or not _sync_file_system(group[0]):
+            errors |= _sync_each(group)
+        # Without a journal, ext4 has left its last blocks in the drive's cache.
+        elif failed := _sync_each(group[:1]):
+            errors |= dict.fromkeys(group, failed[group[0]])
+    return errors
+
+
+def _sync_file_system(fd: int) -> bool:
+    """Whether that could be done, and went well. It cannot tell which file has failed."""
+    if not (system := _linux()):
+        return False
+    facts = (ctypes.c_ulong * 32)()  # A `struct statfs`, which begins with the kind.
+    return not system.fstatfs(fd, facts) and facts[0] in _LOCAL and not system.syncfs(fd)
+
+
+@functools.cache
+def _linux() -> ctypes.CDLL | None:
+    """Its C library, unless the kernel is so old that `syncfs` reports no errors."""
+    if sys.platform != "linux":
+        return None
+    version = [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]]
+    return ctypes.CDLL(None) if version >= [5, 8] else None
+
+
+def _sync_each(descriptors: list[int]) -> dict[int, OSError]:
+    """Side by side, since a file system can serve all who wait with one write to its journal."""
+    errors: dict[int, OSError] = {}
+    left = iter(descriptors)
+
+    def work() -> None:
+        for fd in left:
+            try:
+                sync_file(fd)
+            except OSError as error:
+                errors[fd] = error
+
+    helpers = []
+    with suppress(RuntimeError):  # The system may refuse a thread.
+        for _ in range(min(_THREADS, len(descriptors) - 1)):
+            (helper := threading.Thread(target=work, daemon=True)).start()
+            helpers.append(helper)
+    work()
+    for helper in helpers:
+        helper.join()
+    return errors

@@ -1,0 +1,41 @@
+"""Lets a job write in a folder, even a read-only one, and then gives that its mode and times."""
+
+import os
+import stat
+from contextlib import suppress
+
+from ...common.platform.folder import Folder
+from ...common.storage import permissions
+from ..files.report import Outcome
+from .batches import Step
+from .names import NameSet
+
+
+def open_up(folder: Folder) -> NameSet:
+    """Make it writable, if it is the user's, and tidy it. Return the names that it has."""
+    if ~folder.info.st_mode & stat.S_IRWXU:
+        permissions.set_mode(folder.fd, stat.S_IMODE(folder.info.st_mode) | stat.S_IRWXU)
+    return NameSet(folder.tidy())
+
+
+class Closing(Step):
+    """It comes after all that is in the folder, and is also done if the job stops."""
+
+    outcome = Outcome.FOLDER
+
+    def __init__(self, folder: Folder, mode: int, times: os.stat_result) -> None:
+        super().__init__("finish", folder.path)
+        self._folder = folder
+        self._mode, self._times, self._is_shown = mode, times, False
+        self.after = (folder.fd,)
+
+    def show(self) -> None:
+        self._is_shown = True
+        if stat.S_IMODE(os.fstat(self._folder.fd).st_mode) != self._mode:
+            permissions.set_mode(self._folder.fd, self._mode)
+        permissions.set_times(self._folder.fd, self._times)
+
+    def close(self) -> None:
+        if not self._is_shown:
+            with suppress(OSError):
+                self.show()
