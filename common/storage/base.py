@@ -138,6 +138,8 @@ class Output(_Open, Store):
     in_memory = False
     """Whether `at` gives views that a kernel can fill."""
     is_terminal = False
+    remote = False
+    """Whether it goes to a server, and holds buffers meanwhile."""
 
     @property
     def damage(self) -> str:

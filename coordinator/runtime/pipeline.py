@@ -174,6 +174,8 @@ class Pipeline:
         stays = self._source.shared and isinstance(task.data[0], Range)
         if not returns_output and (stays or self._cutter.copies_nothing(task.data[0])):
             size = min(size, self._nominal_cost * len(batch))
+        elif self._source.remote or self._output.remote:
+            size *= 3  # Their own buffers need the rest.
         return max(size, _LEAST_COST * len(batch))
 
     def _start(self, tasks: Batch) -> None:

@@ -19,7 +19,7 @@ _FIRST_BYTES, _DOUBLING = 8 << 20, 1000
 """Parts double in size after every so many, so that 10,000 of them hold 7.8 TiB."""
 _PLANNED_PARTS = MOST_PARTS * 99 // 100
 """An announced size may be a little short."""
-_MEMORY_BYTES = 32 << 20
+_MEMORY_BYTES = 24 << 20
 """For the parts in hand. Where that would hold only one, they wait in temporary files."""
 _REPAIRS = 3
 
@@ -35,6 +35,8 @@ def part_bytes(number: int, expected: int) -> int:
 
 class Upload(StreamOutput):
     """Either the job writes it in order, or it writes a header and workers upload the parts."""
+
+    remote = True
 
     def __init__(self, requests: Requests, shared_url: str | None) -> None:
         self._requests, self._shared_url = requests, shared_url
