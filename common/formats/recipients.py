@@ -62,6 +62,10 @@ def _parse(line: str, name: str) -> Recipient:
     for pattern, problem, hint in _MISTAKES:
         if re.search(pattern, line):
             raise CounterchainError(f"{name} {problem}", hint)
+    if os.path.isdir(line):
+        raise CounterchainError(
+            f"{name} is a folder, not a public key", "-r is --recipient; a folder needs --recursive"
+        )
     hint = "it names a file: give that with -R, or as a pathlib.Path"
     raise CounterchainError(f"{name} is not a public key", hint if os.path.isfile(line) else _KINDS)
 

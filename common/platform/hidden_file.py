@@ -37,9 +37,13 @@ class HiddenFile:
         with self._closing:
             fd, self.fd = self.fd, -1
             release(fd)
-            if self.path:
-                with suppress(OSError):
-                    os.unlink(self.path, dir_fd=self._at)
+            self.withdraw()
+
+    def withdraw(self) -> None:
+        """Remove its hidden name, which is safe while another thread still writes it."""
+        if self.path:
+            with suppress(OSError):
+                os.unlink(self.path, dir_fd=self._at)
 
     def open_to_read(self) -> int:
         """Another descriptor, for one that is named."""

@@ -9,6 +9,7 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.formats.keyring import Keyring
+from ...common.platform import signals
 from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
@@ -36,6 +37,7 @@ def run_on_folder(
     **options: Any,
 ) -> None:
     top, destination = folders_of(source, output, shared=config.shared, **options)
+    signals.expect_many_commits()
     with Tally(verb, verbose, "--resume goes on from there" if output else "") as tally:
         if not destination:
             verify_tree(top, keyring, config, tally)

@@ -8,6 +8,7 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.formats.keyring import Keyring
+from ...common.platform import signals
 from ...common.storage.locations import is_url
 from ...common.storage.remote.urls import redacted
 from ..hooks.folders import Rekeyer, check_file, check_folders, rekey_all
@@ -123,6 +124,8 @@ def rekey(
     """
     _check_options(files, recursive, **new)
     new_keyring = _new_keyring(files, **new)
+    if recursive or len(files) > 1:
+        signals.expect_many_commits()
     with Tally("rekey", verbose, "the same command goes on from there") as tally:
         rekeyer = Rekeyer(keyring, new_keyring, tally, sync=not no_sync, force=force)
         rekey_all(files, recursive, rekeyer)

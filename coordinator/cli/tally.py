@@ -6,8 +6,7 @@ from typing import Self
 
 import click
 
-from ...common.errors import CounterchainError
-from ...common.platform import signals
+from ...common.errors import ClusterError, CounterchainError
 from ...common.platform.console import printable, say
 from ...common.platform.status_line import StatusLine, in_bytes
 from ..hooks.folders import Outcome, Report
@@ -33,10 +32,9 @@ class Tally(Report):
         super().__init__()
         (self._doing, self._done), self._verbose, self._again = _WORDS[verb], verbose, again
         self._line, self._printing, self._start = StatusLine(), threading.Lock(), time.monotonic()
-        self._last_hint = ""
+        self._last_hint = self._last_warning = ""
 
     def __enter__(self) -> Self:
-        signals.expect_many_commits()
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
@@ -44,7 +42,8 @@ class Tally(Report):
         if error is None or self.counts.keys() - {Outcome.FOLDER}:
             click.echo(self._summary(), err=True)
         if isinstance(error, CounterchainError):
-            error.message = _on_one_line(error.message)
+            if not isinstance(error, ClusterError):  # That names no file, and has several lines.
+                error.message = _on_one_line(error.message)
             if self._again and self.counts[Outcome.FILE]:
                 error.hint += f"; {self._again}"
         elif isinstance(error, KeyboardInterrupt) and self._again:
@@ -66,7 +65,10 @@ class Tally(Report):
         self._last_hint = error.hint
 
     def warn(self, message: str) -> None:
-        self._say("warning", message)
+        """Each file in flight tells of the same lost worker."""
+        last, self._last_warning = self._last_warning, message
+        if message != last:
+            self._say("warning", message)
 
     def passed(self, size: int) -> None:
         super().passed(size)

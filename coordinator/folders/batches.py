@@ -51,6 +51,9 @@ class Step:
     def close(self) -> None:
         """Release what it holds, whether or not it was shown."""
 
+    def abandon(self) -> None:
+        """In place of `close`, if a thread may still be using what it holds."""
+
     def will_name(self, draft: Draft, folder: Folder) -> None:
         """It has filled a draft. A sync of the folder need not save that file's count of links."""
         self.before, self.after = (draft.fd,), (draft.fd, folder.fd)
@@ -99,6 +102,8 @@ class Batches:
         while self._steps:
             if (step := self._steps.popleft()).is_ready or not self.is_busy:
                 step.close()
+            else:
+                step.abandon()
 
     @property
     def is_busy(self) -> bool:

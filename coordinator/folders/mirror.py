@@ -132,6 +132,10 @@ class _File(Step):
         if self._target:
             self._target.close()
 
+    def abandon(self) -> None:
+        if self._target and self._target.draft:
+            self._target.draft.file.withdraw()
+
     def _refuse_collision(self) -> None:
         """Folders and links keep their names, so one may have the name that this file would get."""
         rival = self._folder.info_of(self._place.name)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from counterchain import Coordinator, CounterchainError, open_disk
 from counterchain.common.formats import cluster_file, keys
+from counterchain.common.formats.headers import parse_header
 from counterchain.common.formats.side_file import SideFile
 from counterchain.common.protocol import identity
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -65,6 +66,10 @@ def _exactly(content):
 def _decrypts(path):
     _coordinator().decrypt_file(path, opened := BytesIO(), key=KEY)
     return opened.getvalue() == PLAIN
+
+
+def _is_rekeyed(path):
+    return parse_header(path.read_bytes(), "").version == 2 and _decrypts(path)
 
 
 def _decrypts_raw(path):
@@ -166,6 +171,7 @@ WRITERS = {
         f"encrypt -k key plain -o out {_SHARED}", _SEALED, replaces=True
     ),
     "decrypt on shared storage": Writer(f"decrypt -k key sealed -o out {_SHARED}", _PLAIN),
+    "rekey": Writer("rekey -k key --to-key key sealed", {"sealed": Output(_is_rekeyed)}),
     "keygen": Writer(
         "keygen -o out", {"out": Output(lambda path: len(keys.read_key(path)) == keys.KEY_BYTES)}
     ),

@@ -14,6 +14,7 @@ from counterchain.common.platform.hidden_file import TREE_PREFIX, HiddenFile, hi
 from counterchain.coordinator.folders import batches
 from counterchain.coordinator.folders.ciphers import Encryption
 from support.commands import command, wait_until
+from support.hosts import Hosts
 from support.trees import contents, make, modes_and_times, said
 
 ENCRYPT = "encrypt -k my.key --recursive plain -o vault"
@@ -150,3 +151,19 @@ def test_a_signal_leaves_whole_files_and_resume_does_the_rest(plain, number):
     said("decrypt -k my.key --recursive vault -o back --no-sync")
     assert contents("back") == contents("plain")
     assert modes_and_times("back") == modes_and_times("plain")
+
+
+def test_ctrl_c_does_not_wait_for_a_frozen_worker_and_leaves_nothing_hidden(plain, tmp_path):
+    with open(plain / "endless", "wb") as endless:
+        endless.truncate(1 << 36)
+    with Hosts(tmp_path / "lab", 1, f"--share={tmp_path}") as hosts:
+        where = "--cluster", hosts.cluster_file, "--shared", tmp_path, "--no-sync"
+        with subprocess.Popen(command(*ENCRYPT.split(), *where), stderr=subprocess.PIPE) as job:
+            try:
+                wait_until(lambda: os.path.exists("vault/49.cc"))
+                hosts.processes[0].send_signal(signal.SIGSTOP)
+                job.send_signal(signal.SIGINT)
+                assert b"interrupted" in job.communicate(timeout=20)[1]
+            finally:
+                job.kill()
+    assert len(os.listdir("vault")) == FILES

@@ -151,6 +151,7 @@ def test_keys_are_not_replaced(key_file):
         ("verify --recursive plain --resume", "nothing to resume"),
         ("encrypt plain/sub/a -o out --resume", "add --recursive"),
         ("encrypt plain -o out", "--recursive"),
+        ("encrypt -r plain -o out", "--recursive"),
     ],
 )
 def test_a_mistake_is_refused_before_anything_is_written(line, words):
