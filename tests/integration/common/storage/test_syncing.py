@@ -70,7 +70,7 @@ def test_the_data_comes_before_the_name_and_the_folder_after(
 
 
 def test_a_key_needs_no_hard_links(monkeypatch):
-    def refuse(*_):
+    def refuse(*_, **__):
         raise PermissionError(errno.EPERM, "as on FAT")
 
     monkeypatch.setattr(hidden_file, "_open_nameless", lambda *_: None)

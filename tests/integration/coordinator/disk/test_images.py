@@ -257,12 +257,12 @@ from counterchain.coordinator import Coordinator
 how, fatal, calls = sys.argv[1], int(sys.argv[2]), itertools.count()
 
 def stopping(call):
-    def stop_or_call(*arguments):
+    def stop_or_call(*arguments, **options):
         if next(calls) == fatal:
             if how == "crash":
                 os._exit(9)
             raise KeyboardInterrupt
-        return call(*arguments)
+        return call(*arguments, **options)
     return stop_or_call
 
 os.fsync, os.replace = stopping(os.fsync), stopping(os.replace)
