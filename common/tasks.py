@@ -4,7 +4,7 @@ from time import perf_counter
 
 from . import _native
 from .kernels import Kernel, Tagging
-from .ranges import Data, Range, gather
+from .ranges import Data, gather
 
 MAX_TASK_BYTES = (4 << 20) + 4096
 """The most data in a task that is copied or sent: 4 MiB, and enough to round up to whole blocks."""
@@ -107,9 +107,10 @@ def execute(task: Task, may_overwrite: bool = False) -> Result:
         out = output = _native.scratch(task.output_bytes)
 
     started = perf_counter()
-    if kernel.whole_segment or isinstance(data, Range):
+    if kernel.whole_segment:
         states, tags = kernel.run_segment(task.states, data, out), b""
     else:
+        assert isinstance(data, memoryview)
         states, tags = kernel.run_and_tag(task.states, data, out, task.stride, task.lanes)
     compute = perf_counter() - started
     backend = _native.resolve(kernel.cipher, kernel.backend)

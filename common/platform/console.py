@@ -1,6 +1,5 @@
 """How both programs end: an error, a hint and a status, never a traceback."""
 
-import atexit
 import io
 import os
 import signal
@@ -41,9 +40,6 @@ class Program(click.Command):
 def _run(command: click.Command, name: str) -> NoReturn:
     if os.environ.get(f"_{name}_COMPLETE".upper().replace("-", "_")):
         command.main(prog_name=name)
-    succeeded = False
-    # The last thing at exit. Python would then free every object, a twentieth of a short command.
-    atexit.register(lambda: succeeded and os._exit(0))
     try:
         _replace_streams()
         with signals.program(), command.make_context(name, sys.argv[1:]) as context:
@@ -56,7 +52,6 @@ def _run(command: click.Command, name: str) -> NoReturn:
     except (Exception, KeyboardInterrupt) as error:
         _leave_if_expected(error)
         raise
-    succeeded = True
     sys.exit(0)
 
 

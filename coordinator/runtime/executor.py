@@ -75,8 +75,8 @@ class Executor(ABC):
 
     @property
     def runs_segments(self) -> bool:
-        """Whether it has the kernels that do a file's segment whole."""
-        return self.local
+        """Whether it should get a file's segments whole, for which it needs their kernels."""
+        return False
 
     @abstractmethod
     def session(self) -> Session:

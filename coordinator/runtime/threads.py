@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Sequence
 from queue import Empty, SimpleQueue
 
+from ...common import _native
 from ...common.tasks import Result, Task, execute
 from .executor import ANYWHERE, Executor, Finished, Placement, Session
 from .notifier import Notifier
@@ -38,6 +39,11 @@ class Threads(Executor):
     @property
     def slots(self) -> int:
         return self._count
+
+    @property
+    def runs_segments(self) -> bool:
+        """A job has room for eight. Without hardware AES, more threads than that still pay."""
+        return self._count == 1 or _native.resolve("aes", None) != "portable"
 
     @property
     def callers_run_tasks(self) -> bool:

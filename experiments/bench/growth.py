@@ -8,7 +8,7 @@ from .rows import Growth, Row, Skipped, Usage, require_correct
 from .workspace import Command, Workspace, produces, run
 
 FACTOR = 10
-ROUNDS = 9
+ROUNDS = 25
 
 
 def _in_turns(commands: Mapping[int, Command]) -> dict[int, list[Usage]]:

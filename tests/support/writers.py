@@ -165,7 +165,9 @@ WRITERS = {
     "encrypt on shared storage": Writer(
         f"encrypt -k key plain -o out {_SHARED}", _SEALED, replaces=True
     ),
-    "decrypt on shared storage": Writer(f"decrypt -k key sealed -o out {_SHARED}", _PLAIN),
+    "decrypt on shared storage": Writer(  # Large enough to go in whole segments.
+        f"decrypt -k key large -o out {_SHARED}", {"out": _exactly(LARGE)}
+    ),
     "keygen": Writer(
         "keygen -o out", {"out": Output(lambda path: len(keys.read_key(path)) == keys.KEY_BYTES)}
     ),
