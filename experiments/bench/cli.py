@@ -63,6 +63,7 @@ def bench(
       folders      5,000 small files, against a shell loop of age
       rekey        a new key for a large file, against cp and sync
       startup      one byte, against Python importing click
+      python       encrypt and open in Python, against pyrage and the command
       workers      local workers, against bare pyzmq
       curve        checked workers over TCP, against a bare CURVE echo
       check        the same, against --check none

@@ -18,8 +18,6 @@ WRITER, READER, SECRET = "dummy-writer", "dummy-reader", "dummy-secret"
 _HOST = "127.0.0.1"
 _SERVICES = "master", "volume", "filer", "s3"
 _START_SECONDS = 60
-_ONE_VOLUME = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}
-"""Or a server that has just started takes 15 s to make seven."""
 
 
 class Server(NamedTuple):
@@ -81,7 +79,7 @@ def running(folder: Path) -> Iterator[Server]:
     server = Server(f"http://{_HOST}:{ports['-s3.port']}")
     with (folder / "log").open("w+") as log:
         process = subprocess.Popen(
-            command, stdout=log, stderr=log, cwd=folder, env=server.whole_environment | _ONE_VOLUME
+            command, stdout=log, stderr=log, cwd=folder, env=server.whole_environment
         )
         try:
             if not _answers(server, process):
