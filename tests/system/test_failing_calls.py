@@ -105,7 +105,7 @@ def test_a_failed_call_gives_right_bytes_or_a_clear_error(place, name):
 @pytest.mark.parametrize("name", [name for name in WRITERS if "shared" in name])
 def test_so_does_one_on_one_worker_or_on_all(place, name):
     workers, results = list(place.hosts.processes.values()), []
-    for failing, call in product([workers[:1], workers], ["preadv2,pread64", "pwrite64"]):
+    for failing, call in product([workers[:1], workers], ["preadv2", "pwrite64"]):
         with Attempt(WRITERS[name], place.root) as attempt:
             with attached(failing, attempt.logs, call, f"{call}:error=EIO:when=1"):
                 attempt.start()
