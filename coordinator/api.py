@@ -128,7 +128,7 @@ class Coordinator:
         elif salvage:
             from .files.salvage import Salvage
 
-            plan = rescue = Salvage(keyring, device)
+            plan = rescue = Salvage(keyring, device, plain.force)
         else:
             plan = partial(
                 segments.decrypt, keyring=keyring, on_device=device, measure=plain.is_device

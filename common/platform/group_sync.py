@@ -1,6 +1,7 @@
 """Syncing many files for about the price of one."""
 
 import ctypes
+import errno
 import functools
 import os
 import re
@@ -15,6 +16,7 @@ from .syncing import sync_file
 _FEW = 8
 """So many are synced one by one, and need not wait for what other programs have written."""
 _THREADS = 16
+_WAIT_BEFORE = 1
 _LOCAL = 0xEF53, 0x58465342, 0x9123683E, 0xF2F52010, 0x01021994
 """ext4, XFS, Btrfs, F2FS and tmpfs. Elsewhere, as on FUSE, `syncfs` may do less than `fsync`."""
 
@@ -31,6 +33,8 @@ def sync_together(descriptors: Iterable[int]) -> dict[int, OSError]:
         # Without a journal, ext4 has left its last blocks in the drive's cache.
         elif failed := _sync_each(group[:1]):
             errors |= dict.fromkeys(group, failed[group[0]])
+        else:
+            errors |= _earlier_failures(group)
     return errors
 
 
@@ -42,13 +46,25 @@ def _sync_file_system(fd: int) -> bool:
     return not system.fstatfs(fd, facts) and facts[0] in _LOCAL and not system.syncfs(fd)
 
 
+def _earlier_failures(descriptors: list[int]) -> dict[int, OSError]:
+    """`syncfs` does not repeat an error that an earlier one has met, but the file remembers it."""
+    system, errors, whole = _linux(), {}, ctypes.c_int64(0)
+    assert system
+    for fd in descriptors:
+        if system.sync_file_range(fd, whole, whole, _WAIT_BEFORE):
+            if (number := ctypes.get_errno()) in (errno.ENOSYS, errno.EPERM):  # A sandbox.
+                return _sync_each(descriptors)
+            errors[fd] = OSError(number, os.strerror(number))
+    return errors
+
+
 @functools.cache
 def _linux() -> ctypes.CDLL | None:
     """Its C library, unless the kernel is so old that `syncfs` reports no errors."""
     if sys.platform != "linux":
         return None
     version = [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]]
-    return ctypes.CDLL(None) if version >= [5, 8] else None
+    return ctypes.CDLL(None, use_errno=True) if version >= [5, 8] else None
 
 
 def _sync_each(descriptors: list[int]) -> dict[int, OSError]:

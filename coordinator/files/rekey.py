@@ -2,11 +2,11 @@
 
 import os
 import stat
-from contextlib import closing, suppress
+from contextlib import closing
 from typing import NamedTuple
 
 from ...common.errors import AuthenticationError, CounterchainError, trying_to
-from ...common.formats.header import FileKeys, Header
+from ...common.formats.header import Header
 from ...common.formats.header_v2 import HeaderV2
 from ...common.formats.headers import read_header
 from ...common.formats.keyring import Keyring
@@ -40,9 +40,14 @@ class Rekeyer:
         try:
             keys = header.unlock(self._old, file.label)
         except AuthenticationError as refusal:
-            keys = self._unlock_as_new(header, file.label, refusal)
             if self._is_as_wanted(header):
                 return None
+            if self._new.recipients and _recipients_of(header):
+                refusal.hint += (
+                    "; an earlier run may have rekeyed it already, which only a new recipient can "
+                    "tell: add that identity with -i, or check with `verify -i`"
+                )
+            raise
         new, _ = HeaderV2.create(self._new, header.processes, header.segment_bytes, keys)
         return Headers(header, new)
 
@@ -78,25 +83,20 @@ class Rekeyer:
                 "and open as before unless they are rekeyed too"
             )
 
-    def _unlock_as_new(self, header: Header, label: str, refusal: AuthenticationError) -> FileKeys:
-        if self._new.secrets:
-            with suppress(AuthenticationError):
-                return header.unlock(self._new, label)
-        slots = header.slots if isinstance(header, HeaderV2) else ()
-        if self._new.recipients and any(isinstance(slot, RecipientsSlot) for slot in slots):
-            refusal.hint += (
-                "; an earlier run may have rekeyed it already, which only a new recipient can "
-                "tell: add that identity with -i, or check with `verify -i`"
-            )
-        raise refusal
-
     def _is_as_wanted(self, header: Header) -> bool:
-        """Whether the new secrets open it, and nothing else. Of recipients nobody can tell."""
-        if not isinstance(header, HeaderV2) or self._new.recipients:
+        """Whether it has just the new secrets' slots. Recipients can only be counted."""
+        new = self._new
+        if not isinstance(header, HeaderV2) or _recipients_of(header) != len(new.recipients):
             return False
-        return len(header.slots) == len(self._new.secrets) and all(
-            slot.unwrap(self._new, header.salt, place) for place, slot in enumerate(header.slots)
+        slots = [it for it in enumerate(header.slots) if not isinstance(it[1], RecipientsSlot)]
+        return 0 < len(slots) == len(new.secrets) and all(
+            slot.unwrap(new, header.salt, place) for place, slot in slots
         )
+
+
+def _recipients_of(header: Header) -> int:
+    slots = header.slots if isinstance(header, HeaderV2) else ()
+    return sum(len(slot.recipients) for slot in slots if isinstance(slot, RecipientsSlot))
 
 
 def check_file(path: str) -> None:

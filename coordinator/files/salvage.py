@@ -3,6 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
 
 from ...common.errors import AuthenticationError, CounterchainError
 from ...common.formats.frames import BLOCK, LABEL_BYTES, OVERHEAD, Frame, frame_of
@@ -16,7 +18,17 @@ _LONGEST_REPAIR = 2048
 """Of a header. The time to try every value of every byte grows with the square."""
 _SEARCH_BYTES = 1 << 20
 _TRIES = 8
-"""For each segment's length that is searched. A label is 16 bytes, and trying one reads 4 MiB."""
+"""Full segments' worth, for each one's length that is searched. A forged label is only 16 bytes."""
+_MOST_ZEROS = 1 << 30
+"""Past the input's own size. Whoever made the file can give a segment any number."""
+
+
+class _Run(NamedTuple):
+    """Authentic segments that follow each other, as they should."""
+
+    first: int
+    at: int
+    last: Frame
 
 
 class Salvage:
@@ -25,8 +37,8 @@ class Salvage:
     damage: AuthenticationError | None = None
     """To raise once that is done."""
 
-    def __init__(self, keyring: Keyring, on_device: bool) -> None:
-        self._keyring, self._on_device = keyring, on_device
+    def __init__(self, keyring: Keyring, on_device: bool, force: bool) -> None:
+        self._keyring, self._on_device, self._force = keyring, on_device, force
 
     def __call__(self, job: Job) -> None:
         self._job, self._file = job, job.spooled()
@@ -40,24 +52,39 @@ class Salvage:
         found = self._find_segments()
         if not found:
             raise AuthenticationError(f"no segment of {job.label} is authentic", COPY_HINT)
+        self._check_size(max(run.last.start(header) for run in found))
         lost = self._write(found)
         if lost or not self._intact:
             self.damage = _report(job.label, lost)
 
-    def _find_segments(self) -> dict[Frame, int]:
-        """The authentic ones, each with its offset in the file."""
-        found: dict[Frame, int] = {}
+    def _check_size(self, size: int) -> None:
+        if size > len(self._file) + _MOST_ZEROS and not self._force:
+            raise CounterchainError(
+                f"the segments of {self._job.label} lie so far apart that the output would have "
+                f"over {size:,} bytes, mostly zeros",
+                "if the original was that large, add --force",
+            )
+
+    def _find_segments(self) -> list[_Run]:
+        found: list[_Run] = []
         at, number = self._header.size, 0
-        while at < len(self._file) and not (self._on_device and self._last in found):
+        while at < len(self._file):
+            expected = at, number
             if not (frame := self._first_authentic(at, number)):
                 self._intact = False
                 at, frame = self._search(at, number)
                 if not frame:
                     break
             self._intact &= frame.number == number and frame == self._label_at(at)
-            found[frame], number = at, frame.number + 1
+            if found and (at, frame.number) == expected and found[-1].last != self._last:
+                found[-1] = found[-1]._replace(last=frame)
+            else:
+                found.append(_Run(frame.number, at, frame))
             if frame.size < self._header.segment_bytes:
                 self._last = frame
+                if self._on_device:
+                    break
+            number = frame.number + 1
             at += frame.body_bytes + OVERHEAD
             self._job.watcher.passed(frame.body_bytes + OVERHEAD)
         return found
@@ -78,9 +105,10 @@ class Salvage:
             if step and (frame := self._first_authentic(at, number + step)):
                 return at, frame
             self._note_last(at, number + step)
-            for _, (moved, frame) in zip(
-                range(_TRIES), self._labels(at + 1, at + stride), strict=False
-            ):
+            budget = _TRIES * stride
+            for moved, frame in self._labels(at + 1, at + stride):
+                if (budget := budget - frame.size - OVERHEAD) < 0:
+                    break
                 if self._open(frame, moved) is not None:
                     return moved, frame
             self._job.watcher.passed(stride)
@@ -109,7 +137,13 @@ class Salvage:
             return None
         return WholeSegment.to_open(self._header, self._keys, frame, stored, None).run_here()
 
-    def _write(self, found: dict[Frame, int]) -> list[tuple[int, int | None]]:
+    def _segments_of(self, run: _Run) -> Iterator[tuple[Frame, int]]:
+        size = self._header.segment_bytes
+        for step, number in enumerate(range(run.first, run.last.number + 1)):
+            frame = run.last if number == run.last.number else Frame(number, size)
+            yield frame, run.at + step * (size + OVERHEAD)
+
+    def _write(self, found: list[_Run]) -> list[tuple[int, int | None]]:
         """Return the lost ranges. One with no end goes on for as long as the plaintext did."""
         job, header, done = self._job, self._header, 0
         lost: list[tuple[int, int | None]] = []
@@ -119,9 +153,10 @@ class Salvage:
                 lost.append((done, end))
                 for at in range(done, end, header.segment_bytes):
                     job.write(at, bytes(min(header.segment_bytes, end - at)))
+                    job.watcher.passed(0)
 
         job.reserve(0)
-        for frame, at in sorted(found.items()):
+        for frame, at in chain.from_iterable(map(self._segments_of, sorted(found))):
             if frame.start(header) >= done and (plaintext := self._open(frame, at)) is not None:
                 lose(frame.start(header))
                 job.write(frame.start(header), plaintext)

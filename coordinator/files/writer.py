@@ -4,7 +4,7 @@ import io
 import os
 import threading
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, Self, cast
 
 from ...common import _native
 from ...common.arguments import readable
@@ -27,6 +27,7 @@ class Writer(io.BufferedIOBase):
     mode = "wb"
     _output: Output | None = None
     """Until it is committed or withdrawn."""
+    _in_block = False
 
     def __init__(self, storage: Storage, keyring: Keyring) -> None:
         self._header, self._keys = create_header(keyring, MAX_PROCESSES, SEGMENT_SIZES[-1])
@@ -35,7 +36,13 @@ class Writer(io.BufferedIOBase):
         self._label, self._lock, self._owner = storage.label, threading.RLock(), os.getpid()
         self._output = open_output(storage, ciphertext=True)
 
+    def __enter__(self) -> Self:
+        super().__enter__()
+        self._in_block = True
+        return self
+
     def __exit__(self, error: object, *_: object) -> None:
+        self._in_block = False
         if error is None:
             self.close()
         else:
@@ -71,8 +78,10 @@ class Writer(io.BufferedIOBase):
         return len(whole)
 
     def close(self) -> None:
+        """In a `with` block, only its end commits: a library may close this as an error passes."""
         with self._lock:
-            if not (output := self._output):
+            super().close()
+            if self._in_block or not (output := self._output):
                 return
             with signals.watched():
                 try:
@@ -118,11 +127,23 @@ class Writer(io.BufferedIOBase):
 class TextWriter(io.TextIOWrapper):
     """Python's own would close its buffer, and so commit, however it ended."""
 
+    def __init__(self, writer: Writer, *text: Any) -> None:
+        super().__init__(cast(IO[bytes], writer), *text)
+        self._writer = writer
+
+    def __enter__(self) -> Self:
+        self._writer.__enter__()
+        return self
+
     def __exit__(self, error: Any, *_: object) -> None:
-        if error is None:
-            self.close()
-        elif isinstance(self.buffer, Writer):
-            self.buffer.withdraw()
+        try:
+            if error is None:
+                self.close()
+        except BaseException as failure:
+            error = failure
+            raise
+        finally:
+            self._writer.__exit__(error, None, None)
 
     def __del__(self) -> None:
         """Its buffer is dropped with it, unclosed."""

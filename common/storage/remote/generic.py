@@ -12,7 +12,7 @@ import fsspec
 
 from ...errors import CounterchainError
 from ...platform import signals
-from ...platform.hidden_file import STAGING_PREFIX
+from ...platform.hidden_file import STAGING_PREFIX, hidden_name
 from ...ranges import Store
 from ..base import Input, Output, Storage, StreamInput, StreamOutput
 from ..changes import changed
@@ -43,6 +43,8 @@ class FsspecFile(Storage):
         return _Stream(file)
 
     def open_output(self) -> Output:
+        if self._url.rpartition("::")[2].startswith(("file://", "local://")):
+            raise CounterchainError(f"{self.label} leads to a local file", "name that by its path")
         file = _File(self._url, "write")
         if self._url.endswith("/") or (not file.is_http and file.once(file.fs.isdir, file.path)):
             raise CounterchainError(f"{self.label} is a folder", "name a file in it")
@@ -164,10 +166,12 @@ class _Output(StreamOutput):
     """It is written under a hidden name, and renamed when it is whole."""
 
     def __init__(self, file: _File) -> None:
-        hidden = STAGING_PREFIX + os.urandom(8).hex()
+        hidden = hidden_name(STAGING_PREFIX)
         self._file, self._hidden = file, posixpath.join(posixpath.dirname(file.path), hidden)
         self._stream = file.once(file.fs.open, self._hidden, "wb")
-        self._withdraw = weakref.finalize(self, _remove, file.fs, self._hidden, self._stream)
+        self._withdraw = weakref.finalize(
+            self, _remove, file.fs, self._hidden, self._stream, os.getpid()
+        )
 
     def write_some(self, data: memoryview) -> int:
         self._file.once(self._stream.write, bytes(data))
@@ -184,7 +188,9 @@ class _Output(StreamOutput):
         self._withdraw()
 
 
-def _remove(fs: Any, path: str, stream: IO[bytes]) -> None:
+def _remove(fs: Any, path: str, stream: IO[bytes], owner: int) -> None:
+    if os.getpid() != owner:  # This is a fork, and the file is its parent's.
+        return
     with suppress(Exception):
         stream.close()
     with suppress(Exception):

@@ -146,3 +146,10 @@ def test_ten_thousand_parts_suffice(expected):
     sizes = [part_bytes(number, expected) for number in range(1, MOST_PARTS + 1)]
     assert LEAST_BYTES <= min(sizes) <= max(sizes) <= 5 << 30
     assert sum(sizes) >= (expected or 5 << 40)
+
+
+def test_a_chain_that_ends_in_a_local_file_is_no_output(threads, tmp_path):
+    (path := tmp_path / "plain").write_bytes(b"precious")
+    with pytest.raises(CounterchainError, match="name that by its path"):
+        threads.encrypt_file(path, f"simplecache::file://{path}", key=KEY)
+    assert path.read_bytes() == b"precious"

@@ -146,6 +146,17 @@ def test_only_a_clean_close_commits(path, mode, data):
     assert (os.listdir(path.parent), path.read_bytes()) == ([path.name], b"precious")
 
 
+@pytest.mark.parametrize("wrap", [pa.output_stream, io.TextIOWrapper])
+def test_a_library_that_closes_it_does_not_commit_it(path, wrap):
+    with pytest.raises(KeyError), opened(path, "wb") as file, wrap(file):
+        raise KeyError
+    assert not path.exists()
+    with opened(path, "wb") as file:
+        file.write(b"whole")
+        wrap(file).close()
+    assert read_file(path.read_bytes(), KEY) == b"whole"
+
+
 def test_a_failed_write_is_never_committed():
     class Full(io.BytesIO):
         def write(self, data):

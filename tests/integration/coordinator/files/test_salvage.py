@@ -4,8 +4,12 @@ import io
 import re
 
 import pytest
-from counterchain import AuthenticationError
+from counterchain import AuthenticationError, CounterchainError
 from counterchain.common.formats.frames import Frame
+from counterchain.common.formats.headers import create_header
+from counterchain.common.formats.keyring import Keyring
+from counterchain.common.formats.secret import Secret
+from counterchain.common.formats.segments import seal_here
 from counterchain.common.formats.whole_segment import WholeSegment
 from support.commands import fail
 from support.small_segments import HEADER, KEY, PLAIN, STORED, Stream, flipped, sealed
@@ -56,6 +60,7 @@ def arranged(*numbers):
         (FILE[:500] + bytes(3000) + FILE[500:], [(256, 512)]),
         (FILE[:500] + bytes(600) + FILE[1100:], [(256, 768)]),
         (FILE[:452] + b"junk" + FILE[452:], []),
+        (FILE[:452] + Frame(0, 1).label * 12 + FILE[452:], []),
         (FILE + b"junk", []),
         (FILE[:-1], [(1024, 1124)]),
         (FILE[:900], [(512, None)]),
@@ -69,6 +74,7 @@ def arranged(*numbers):
         "inserted",
         "zeroed",
         "between",
+        "labels",
         "appended",
         "cut",
         "cut-early",
@@ -108,6 +114,13 @@ def test_forged_labels_cost_little(one_thread, monkeypatch):
     labels = Frame(1, PLAIN).label * 2200
     assert salvage(one_thread, arranged(0) + labels) == without((256, None))
     assert len(tried) < 11 * len(labels) / STORED
+
+
+def test_a_tiny_file_cannot_fill_the_disk(one_thread):
+    header, keys = create_header(Keyring([Secret.of(KEY, None)]), 16, PLAIN)
+    far = bytes(header) + seal_here(header, keys, Frame(1 << 40, 5), memoryview(b"hello"))
+    with pytest.raises(CounterchainError, match=r"mostly zeros.*--force"):
+        one_thread.decrypt_file(io.BytesIO(far), io.BytesIO(), key=KEY, salvage=True)
 
 
 def test_the_command_keeps_its_output_and_fails(tmp_path):

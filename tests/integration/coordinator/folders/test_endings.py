@@ -1,10 +1,12 @@
 """When a tree's files get their names, and what a failure or a signal leaves."""
 
+import ctypes
 import errno
 import os
 import signal
 import subprocess
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from counterchain import ClusterError
@@ -77,6 +79,21 @@ def test_a_file_whose_sync_fails_gets_no_name(monkeypatch, either_hiding):
     monkeypatch.setattr(os, "fsync", fsync)
     assert "cannot sync the result for plain/07" in said(ENCRYPT, status=1)
     assert sorted(os.listdir("vault")) == [f"{n:02}.cc" for n in range(FILES) if n != 7]
+
+
+def test_a_failure_that_an_earlier_batch_met_is_not_missed(monkeypatch):
+    def sync_file_range(fd, *_):
+        ctypes.set_errno(errno.EIO)
+        return -(os.fstat(fd).st_size == 100 + 96)
+
+    Path("plain/empty").touch()
+    monkeypatch.setattr(group_sync, "_FEW", 0)
+    monkeypatch.setattr(group_sync, "_sync_file_system", lambda _: True)
+    monkeypatch.setattr(
+        group_sync, "_linux", lambda: SimpleNamespace(sync_file_range=sync_file_range)
+    )
+    assert "cannot sync the result for plain/empty" in said(ENCRYPT, status=1)
+    assert not os.path.exists("vault/empty.cc")
 
 
 def test_a_full_disk_stops_the_job(monkeypatch, either_hiding):

@@ -96,15 +96,24 @@ def test_new_secrets_mix_and_each_passphrase_is_stretched_once(vault, hashes):
     assert not opens(identities=[alice])
 
 
-def test_a_second_run_finishes_the_first(vault):
-    make(vault, {"b.cc": FILE.read_bytes(), "c.cc": FILE.read_bytes()})
-    said("keygen -o third.key")
-    said(ROTATE, FILE), said(ROTATE, "--to-key=third.key", vault / "c.cc")
+@pytest.mark.parametrize("recipients", [0, 2])
+def test_a_second_run_finishes_the_first(vault, recipients):
+    public = (pyrage.x25519.Identity.generate().to_public() for _ in range(recipients))
+    line = " --to-recipient ".join([ROTATE, *map(str, public)])
+    make(vault, {"b.cc": FILE.read_bytes()})
+    said(line, FILE)
     done = FILE.read_bytes()
-    assert "1 done before" in said(ROTATE, "--recursive", vault)
+    assert "1 done before" in said(line, "--recursive", vault)
     assert FILE.read_bytes() == done
     assert all(opens(path, key="new.key") for path in vault.iterdir())
-    assert not opens(vault / "c.cc", key="third.key")
+
+
+def test_a_file_that_only_the_new_secret_opens_keeps_its_readers():
+    said("keygen -o third.key")
+    said(ROTATE, "--to-key=third.key", FILE)
+    before = FILE.read_bytes()
+    assert "wrong key" in said(ROTATE, FILE, status=1)
+    assert FILE.read_bytes() == before
 
 
 def test_a_second_run_for_a_recipient_says_how_to_go_on():
