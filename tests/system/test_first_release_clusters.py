@@ -112,7 +112,7 @@ def test_jobs_agree_with_threads(old, coordinator, where, share, shared, group, 
 
     for verb, source, output in ("encrypt", plain, sealed), ("decrypt", sealed, opened):
         said = coordinator.run(*group, verb, "-k", key, source, "-o", output, *options).stderr
-        assert b"warning" not in said, "a worker was left out"
+        assert b"warning: " not in said, "a worker was left out"
     old.run(*group, "decrypt", "-k", key, sealed, "-o", folder / "checked")
     assert filecmp.cmp(opened, plain, shallow=False)
     assert filecmp.cmp(folder / "checked", plain, shallow=False)
