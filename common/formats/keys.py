@@ -51,6 +51,11 @@ def refuse_key_as_name(path: Path, what: str) -> None:
 
 def read_key(path: Path) -> bytes:
     refuse_key_as_name(path, "key file")
+    if " " in os.path.basename(path) and not os.path.lexists(path):
+        raise CounterchainError(
+            "no key file has that name, which may be a passphrase",
+            "check the path; a passphrase is given with -p, or `passphrase=`",
+        )
     return parse_key(read_text(path, "key file"), f"the key file {os.fspath(path)}")
 
 

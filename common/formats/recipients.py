@@ -66,7 +66,7 @@ def _parse(line: str, name: str) -> Recipient:
         raise CounterchainError(
             f"{name} is a folder, not a public key", "-r is --recipient; a folder needs --recursive"
         )
-    hint = "it names a file: give that with -R, or as a pathlib.Path"
+    hint = "it names a file: give that with -R (in Python, as a pathlib.Path)"
     raise CounterchainError(f"{name} is not a public key", hint if os.path.isfile(line) else _KINDS)
 
 

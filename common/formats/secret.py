@@ -78,6 +78,8 @@ class Secret(NamedTuple):
             secret = cls(keys.read_key(checked_path(key, "key")), False)
         else:
             secret = cls(checked_bytes(key, "key"), False)
+        if b"counterchain-key-" in secret.material:
+            raise CounterchainError("`key` holds the text of a key file", "pass the file's path")
         if len(secret.material) != keys.KEY_BYTES:
             raise CounterchainError(
                 f"the key has {len(secret.material)} bytes, not {keys.KEY_BYTES}",

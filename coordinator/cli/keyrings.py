@@ -146,7 +146,7 @@ def _check_choice(passphrases: int, keys: bool, identities: Sequence[str], locki
     if passphrases + keys > 1:
         raise CounterchainError(
             "a passphrase cannot be given with a key, a recipient or another passphrase",
-            "give only one of them; `counterchain rekey` can let both open a file",
+            "give only one of them" + "; `counterchain rekey` can let both open a file" * locking,
         )
     if not (passphrases or keys or identities):
         public = "-r RECIPIENT, -R FILE" if locking else "-i IDENTITY"

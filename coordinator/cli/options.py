@@ -105,7 +105,7 @@ output_option = stacked(
         default="-",
         type=ANY_PATH,
         callback=stream_or_path(1),
-        help="Write here, not to standard output. Only a whole result replaces a file.",
+        help="A path or URL, in place of standard output. Only a whole result replaces a file.",
     ),
     writing_options("output"),
 )

@@ -1,6 +1,7 @@
 """The command that changes who can open files."""
 
 import os
+import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -75,7 +76,16 @@ def _new_keyring(
     to_passphrase: bool,
     to_passphrase_file: str | None,
 ) -> Keyring:
-    secrets, recipients = secrets_in(to_key, None), recipients_in(to_recipient, to_recipients_file)
+    try:
+        secrets = secrets_in(to_key, None)
+        recipients = recipients_in(to_recipient, to_recipients_file)
+    except CounterchainError as error:
+        if re.search(r"(?<![\w-])-[kirR]\b", error.hint):  # Those are other commands' options.
+            error.hint = (
+                "--to-key takes a key file, --to-recipient a public key, "
+                "and --to-recipients-file a file of public keys"
+            )
+        raise
     if to_passphrase_file is not None:
         secrets += secrets_in((), read_passphrase(to_passphrase_file))
     elif to_passphrase:

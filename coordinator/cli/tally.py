@@ -50,6 +50,8 @@ class Tally(Report):
             error.__notes__ = [f"only whole files were kept, and {self._again}"]
         elif error is None and self.counts[Outcome.FAILED]:
             raise SystemExit(1)
+        elif error is None and not self.counts.keys() - {Outcome.FOLDER}:
+            self.warn("no file was found to work on: check the folder's name")
 
     def count(self, outcome: Outcome, label: str, size: int = 0) -> None:
         super().count(outcome, label, size)

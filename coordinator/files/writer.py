@@ -61,6 +61,8 @@ class Writer(io.BufferedIOBase):
         return self._segments * len(self._buffer) + self._buffered
 
     def write(self, data: "Buffer", /) -> int:
+        if isinstance(cast(object, data), str):
+            raise TypeError("this file takes bytes; for text, open it with 'wt'")
         rest = whole = readable(memoryview(data))
         with self._lock:
             if self.closed:

@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 
-from ...common.errors import CounterchainError
+from ...common.errors import AuthenticationError, CounterchainError
 from ...common.formats import segments
 from ...common.formats.frames import file_size, plaintext_size
 from ...common.formats.headers import read_header
@@ -55,7 +55,16 @@ class Encryption(Cipher):
         return segments.encrypt_directly(source.whole(), self._keyring, self._processes)
 
     def sizes_fit(self, source: Storage, result: Storage) -> bool:
-        return _holds(result, source)
+        if (fits := _holds(result, source)) and self._keyring.keys:
+            with result.open_input() as file:
+                try:
+                    read_header(file).unlock(self._keyring, result.label)
+                except AuthenticationError:
+                    raise CounterchainError(
+                        f"{result.label} is there already, but for another key",
+                        "give the earlier run's key, or leave out --resume to replace it",
+                    ) from None
+        return fits
 
 
 class Decryption(Cipher):

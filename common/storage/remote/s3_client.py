@@ -42,7 +42,7 @@ _REFUSALS = {
     "AccessDenied": _DENIED,
     "403": _DENIED,
     "InvalidAccessKeyId": ("the server does not know the access key", _CREDENTIALS),
-    "SignatureDoesNotMatch": ("the secret key is wrong", _CREDENTIALS),
+    "SignatureDoesNotMatch": ("the secret access key is wrong", _CREDENTIALS),
     "ExpiredToken": ("the credentials have expired", "renew them"),
 }
 _connecting = threading.Lock()

@@ -135,7 +135,7 @@ BAD = {
     "there is no such object": ("{}absent", None, {}),
     "is a bucket or a prefix": ("{}folder", "{}folder/", {}),
     "there are no credentials": ("{}folder/a", "{}b", {"AWS_ACCESS_KEY_ID": ""}),
-    "the secret key is wrong": ("{}folder/a", "{}b", {"AWS_SECRET_ACCESS_KEY": "hush"}),
+    "the secret access key is wrong": ("{}folder/a", "{}b", {"AWS_SECRET_ACCESS_KEY": "hush"}),
     "does not know the access key": ("{}folder/a", "{}b", {"AWS_ACCESS_KEY_ID": "hush"}),
     "access is denied": (None, "{}b", {"AWS_ACCESS_KEY_ID": seaweed.READER}),
     "has credentials in it": ("s3://me:hu/sh@bucket/a", "s3://me:hush@bucket/a", {}),

@@ -192,3 +192,18 @@ def test_a_mistake_changes_nothing(line, words):
     before = contents(".")
     assert words in said(line, status=1)
     assert contents(".") == before
+
+
+def test_hints_name_its_own_options():
+    assert "--to-key takes" in said("rekey -k my.key --to-recipients-file new.key", FILE, status=1)
+
+
+def test_a_folder_with_nothing_to_do_gets_a_warning():
+    assert "no file was found" in said(ROTATE, "--recursive", make("empty", {"notes": b""}))
+
+
+def test_resuming_under_another_key_is_refused():
+    make("plain", {"a": PLAIN})
+    said("encrypt -k my.key --recursive plain -o copy")
+    assert "another key" in said("encrypt -k new.key --recursive --resume plain -o copy", status=1)
+    assert opens(Path("copy/a.cc"), key="my.key")

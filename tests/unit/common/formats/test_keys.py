@@ -108,3 +108,9 @@ def test_a_new_key_has_the_id_that_the_format_specifies():
     text = keys.new_key_file()
     digest = hashlib.sha256(b"counterchain key id" + keys.parse_key(text, "it"))
     assert text.startswith(f"# counterchain key id: {digest.hexdigest()[:8]}.")
+
+
+def test_a_passphrase_given_as_a_key_file_is_not_repeated():
+    with pytest.raises(CounterchainError, match="may be a passphrase") as caught:
+        keys.read_key("correct horse battery")
+    assert "horse" not in str(caught.value)
