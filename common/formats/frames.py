@@ -135,3 +135,22 @@ def read_frames(
         yield frame, stored
         if last:
             return
+
+
+def frames_from(
+    number: int, file: Data, label: str, header: Header, on_device: bool = False
+) -> Iterator[tuple[Frame, Data]]:
+    """As `read_frames`, from one segment of a file that can be read at any offset."""
+    rest = _Rest(file[Frame(number, 0).offset(header) :], label)
+    return read_frames(rest, header, on_device, number)
+
+
+class _Rest:
+    size: int | None = None
+
+    def __init__(self, data: Data, label: str) -> None:
+        self._data, self.label = data, label
+
+    def read(self, size: int) -> Data:
+        part, self._data = self._data[:size], self._data[size:]
+        return part

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from ..kernels import OPEN_SPAN, SEAL_SPAN, Kernel
 from ..modes.base import Chains, Job
 from ..ranges import Data
-from .frames import BLOCK, Frame, file_size, plaintext_size, read_frames
+from .frames import BLOCK, Frame, file_size, frames_from, plaintext_size, read_frames
 from .header import FileKeys, Header
 from .span import Span
 
@@ -38,8 +38,7 @@ def first_bad(job: Job, header: Header, keys: FileKeys, each: int, keep: bool) -
     for done in job.run_each(map(work, _spans(header, size, each))):
         if (passed := Span.parse(done.last_states).passed) != done.span.segments:
             number = done.span.first + min(passed, done.span.segments - 1)
-            rest = _Rest(job, Frame(number, 0).offset(header))
-            return next(read_frames(rest, header, first=number))[0]
+            return next(frames_from(number, job.whole(), job.label, header))[0]
     return None
 
 
@@ -48,17 +47,6 @@ def _spans(header: Header, size: int, each: int) -> Iterator[Span]:
     for start in range(0, size or 1, step):
         first, left = start // header.segment_bytes, size - start
         yield Span(first, min(step, left), *shape, last=left <= step)
-
-
-class _Rest:
-    """A job's input again, from some offset."""
-
-    def __init__(self, job: Job, offset: int) -> None:
-        self.label, self.size, self._data = job.label, job.size, job.whole()[offset:]
-
-    def read(self, size: int) -> Data:
-        part, self._data = self._data[:size], self._data[size:]
-        return part
 
 
 class _SpanKernel(Kernel):

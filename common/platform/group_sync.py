@@ -11,12 +11,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 
-from .syncing import sync_file
+from .syncing import check_written, sync_file
 
 _FEW = 8
 """So many are synced one by one, and need not wait for what other programs have written."""
 _THREADS = 16
-_WAIT_BEFORE = 1
 _LOCAL = 0xEF53, 0x58465342, 0x9123683E, 0xF2F52010, 0x01021994
 """ext4, XFS, Btrfs, F2FS and tmpfs. Elsewhere, as on FUSE, `syncfs` may do less than `fsync`."""
 
@@ -48,13 +47,14 @@ def _sync_file_system(fd: int) -> bool:
 
 def _earlier_failures(descriptors: list[int]) -> dict[int, OSError]:
     """`syncfs` does not repeat an error that an earlier one has met, but the file remembers it."""
-    system, errors, whole = _linux(), {}, ctypes.c_int64(0)
-    assert system
+    errors = {}
     for fd in descriptors:
-        if system.sync_file_range(fd, whole, whole, _WAIT_BEFORE):
-            if (number := ctypes.get_errno()) in (errno.ENOSYS, errno.EPERM):  # A sandbox.
+        try:
+            check_written(fd)
+        except OSError as error:
+            if error.errno in (errno.ENOSYS, errno.EPERM):  # A sandbox.
                 return _sync_each(descriptors)
-            errors[fd] = OSError(number, os.strerror(number))
+            errors[fd] = error
     return errors
 
 
@@ -64,7 +64,7 @@ def _linux() -> ctypes.CDLL | None:
     if sys.platform != "linux":
         return None
     version = [int(number) for number in re.findall(r"\d+", os.uname().release)[:2]]
-    return ctypes.CDLL(None, use_errno=True) if version >= [5, 8] else None
+    return ctypes.CDLL(None) if version >= [5, 8] else None
 
 
 def _sync_each(descriptors: list[int]) -> dict[int, OSError]:

@@ -11,7 +11,7 @@ from ..arguments import Path
 WRITE_BACK_BYTES = 8 << 20
 
 _UNSUPPORTED = errno.EINVAL, errno.ENOSYS, errno.ENOTSUP, errno.EOPNOTSUPP
-_WAIT_THEN_WRITE = 1 | 2  # SYNC_FILE_RANGE_WAIT_BEFORE | SYNC_FILE_RANGE_WRITE
+_WAIT, _WRITE = 1, 2  # SYNC_FILE_RANGE_WAIT_BEFORE, SYNC_FILE_RANGE_WRITE
 
 
 @contextmanager
@@ -33,6 +33,11 @@ def release(fd: int) -> None:
 def sync_file(fd: int) -> None:
     with if_supported():
         os.fsync(fd)
+
+
+def check_written(fd: int) -> None:
+    """On Linux, raise if some of a file's pages have failed to reach the disk."""
+    _sync_file_range()(fd, _WAIT)
 
 
 def sync_folder(path: Path) -> None:
@@ -76,7 +81,7 @@ class WriteBack:
         if self._unwritten >= WRITE_BACK_BYTES and self._sync:
             self._unwritten = 0
             with if_supported(errno.EPERM, errno.EINTR):  # A sandbox may forbid the call.
-                _step()(self._fd)
+                _sync_file_range()(self._fd, _WAIT | _WRITE)
 
     def finish(self) -> None:
         if self._sync:
@@ -86,18 +91,18 @@ class WriteBack:
 
 
 @functools.cache
-def _step() -> Callable[[int], None]:
-    """A call that waits for the pages on their way to the disk, and then sends off the rest."""
+def _sync_file_range() -> Callable[[int, int], None]:
+    """A call that can wait for a file's pages on their way to the disk, and send off the rest."""
     try:
         import ctypes
 
         call = ctypes.CDLL(None, use_errno=True).sync_file_range
     except (ImportError, AttributeError):  # Only Linux has it.
-        return lambda _: None
+        return lambda *_: None
     call.argtypes = ctypes.c_int, ctypes.c_int64, ctypes.c_int64, ctypes.c_uint
 
-    def step(fd: int) -> None:
-        if call(fd, 0, 0, _WAIT_THEN_WRITE):
+    def step(fd: int, flags: int) -> None:
+        if call(fd, 0, 0, flags):
             raise OSError(number := ctypes.get_errno(), os.strerror(number))
 
     return step

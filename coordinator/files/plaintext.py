@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 
 from ...common.errors import CounterchainError
-from ...common.formats.frames import Frame, last_number, read_frames
+from ...common.formats.frames import Frame, frames_from, last_number, read_frames
 from ...common.formats.headers import read_header
 from ...common.formats.keyring import Keyring
 from ...common.formats.segments import not_authentic
 from ...common.formats.whole_segment import WholeSegment
 from ...common.modes.base import Job
 from ...common.ranges import Data
-from ...common.storage.base import Input, RangeInput
+from ...common.storage.base import Input
 
 
 class Plaintext:
@@ -59,7 +59,5 @@ class Plaintext:
     def _frames_from(self, number: int) -> Iterator[tuple[Frame, Data]]:
         if self._last is None:
             return self._stream
-        number = min(number, self._last)
-        rest = RangeInput(self._source.whole()[Frame(number, 0).offset(self._header) :])
-        rest.label = self.label
-        return read_frames(rest, self._header, self._on_device, first=number)
+        number, file = min(number, self._last), self._source.whole()
+        return frames_from(number, file, self.label, self._header, self._on_device)

@@ -104,7 +104,9 @@ def test_new_folders_are_synced(syncs):
 
 def test_a_long_output_is_written_back_as_it_grows(one_thread, monkeypatch):
     sizes = []
-    monkeypatch.setattr(syncing, "_step", lambda: lambda fd: sizes.append(os.fstat(fd).st_size))
+    monkeypatch.setattr(
+        syncing, "_sync_file_range", lambda: lambda fd, _: sizes.append(os.fstat(fd).st_size)
+    )
     os.truncate("plain", 4 * syncing.WRITE_BACK_BYTES)
     one_thread.encrypt_file("plain", "out", key=KEY)
     assert len(set(sizes)) >= 3

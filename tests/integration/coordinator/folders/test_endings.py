@@ -1,16 +1,14 @@
 """When a tree's files get their names, and what a failure or a signal leaves."""
 
-import ctypes
 import errno
 import os
 import signal
 import subprocess
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 from counterchain import ClusterError
-from counterchain.common.platform import group_sync
+from counterchain.common.platform import group_sync, syncing
 from counterchain.common.platform.folder import Folder
 from counterchain.common.platform.hidden_file import TREE_PREFIX, HiddenFile, hidden_name
 from counterchain.coordinator.folders import batches
@@ -82,16 +80,14 @@ def test_a_file_whose_sync_fails_gets_no_name(monkeypatch, either_hiding):
 
 
 def test_a_failure_that_an_earlier_batch_met_is_not_missed(monkeypatch):
-    def sync_file_range(fd, *_):
-        ctypes.set_errno(errno.EIO)
-        return -(os.fstat(fd).st_size == 100 + 96)
+    def sync_file_range(fd, _):
+        if os.fstat(fd).st_size == 100 + 96:
+            raise OSError(errno.EIO, os.strerror(errno.EIO))
 
     Path("plain/empty").touch()
     monkeypatch.setattr(group_sync, "_FEW", 0)
     monkeypatch.setattr(group_sync, "_sync_file_system", lambda _: True)
-    monkeypatch.setattr(
-        group_sync, "_linux", lambda: SimpleNamespace(sync_file_range=sync_file_range)
-    )
+    monkeypatch.setattr(syncing, "_sync_file_range", lambda: sync_file_range)
     assert "cannot sync the result for plain/empty" in said(ENCRYPT, status=1)
     assert not os.path.exists("vault/empty.cc")
 
