@@ -25,13 +25,22 @@ pub fn run_segment<'py>(
     };
     if data.is_instance_of::<PyTuple>() {
         let ((fd, offset, size), mut out) = (data.extract()?, out.map(View::new).transpose()?);
-        run(Source::File { fd, offset, size }, out.as_mut().map(View::writable).transpose()?)?;
+        let handle = handle_of(py, fd)?;
+        run(Source::File { handle, offset, size }, out.as_mut().map(View::writable).transpose()?)?;
     } else {
         let mut operands = Operands::new(data, out)?;
         let (data, out) = operands.slices();
         run(Source::Memory(data), out)?;
     }
     Ok(state)
+}
+
+/// On Windows a descriptor belongs to Python's C runtime, which alone knows the handle behind it.
+fn handle_of(py: Python<'_>, fd: isize) -> PyResult<isize> {
+    if cfg!(windows) {
+        return py.import("msvcrt")?.call_method1("get_osfhandle", (fd,))?.extract();
+    }
+    Ok(fd)
 }
 
 #[pyfunction]

@@ -20,6 +20,10 @@ impl From<Error> for PyErr {
             Error::Unreadable(Some(number)) => {
                 let text = std::io::Error::from_raw_os_error(number).to_string();
                 let reason = text.split(" (os error").next().unwrap_or_default();
+                if cfg!(windows) {
+                    // Python works out `errno` from the fourth argument, Windows's own number.
+                    return PyOSError::new_err((0, reason.to_owned(), None::<&str>, number));
+                }
                 PyOSError::new_err((number, reason.to_owned()))
             }
         }

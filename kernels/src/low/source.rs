@@ -1,19 +1,17 @@
 //! Bytes that lie in memory, or in a file that a kernel reads for itself.
 
 use std::fs::File;
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::mem::ManuallyDrop;
-use std::os::fd::{FromRawFd, RawFd};
-use std::os::unix::fs::FileExt;
 
 use crate::{Error, Result};
 
 #[derive(Clone, Copy)]
 pub enum Source<'a> {
     Memory(&'a [u8]),
-    /// Its owner keeps the descriptor open for the whole call.
+    /// `handle` is a descriptor or, on Windows, a handle. Its owner keeps it open for the whole call.
     File {
-        fd: RawFd,
+        handle: isize,
         offset: u64,
         size: usize,
     },
@@ -32,17 +30,44 @@ impl<'a> Source<'a> {
     where
         'a: 'b,
     {
-        let (fd, offset) = match self {
+        let (handle, offset) = match self {
             Self::Memory(data) => return Ok(&data[at..][..buffer.len()]),
-            Self::File { fd: ..0, .. } => return Err(Error::Unreadable(Some(libc::EBADF))),
-            Self::File { fd, offset, .. } => (fd, offset.saturating_add(at as u64)),
+            Self::File { handle, offset, .. } => (handle, offset.saturating_add(at as u64)),
         };
-        // SAFETY: the file is only read at an offset, which moves no position, and is never closed.
-        let file = ManuallyDrop::new(unsafe { File::from_raw_fd(fd) });
-        match file.read_exact_at(buffer, offset) {
+        match read_exact_at(handle, buffer, offset) {
             Ok(()) => Ok(buffer),
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => Err(Error::Unreadable(None)),
             Err(error) => Err(Error::Unreadable(error.raw_os_error())),
         }
     }
+}
+
+#[cfg(unix)]
+fn read_exact_at(handle: isize, buffer: &mut [u8], offset: u64) -> io::Result<()> {
+    use std::os::fd::FromRawFd;
+    use std::os::unix::fs::FileExt;
+
+    let Ok(fd @ 0..) = handle.try_into() else {
+        return Err(io::Error::from_raw_os_error(libc::EBADF));
+    };
+    // SAFETY: the file is only read at an offset, which moves no position, and is never closed.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(fd) }).read_exact_at(buffer, offset)
+}
+
+/// Windows also moves the file's position, so nothing else may rely on that meanwhile.
+#[cfg(windows)]
+fn read_exact_at(handle: isize, mut buffer: &mut [u8], mut offset: u64) -> io::Result<()> {
+    use std::os::windows::fs::FileExt;
+    use std::os::windows::io::{FromRawHandle, RawHandle};
+
+    // SAFETY: the file is only read, and is never closed. The system refuses a wrong handle.
+    let file = ManuallyDrop::new(unsafe { File::from_raw_handle(handle as RawHandle) });
+    while !buffer.is_empty() {
+        let read = file.seek_read(buffer, offset)?;
+        if read == 0 {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+        (buffer, offset) = (&mut buffer[read..], offset + read as u64);
+    }
+    Ok(())
 }
