@@ -1,15 +1,20 @@
 """The system's limits on threads, processes and open files. libzmq aborts when it meets one."""
 
-import fcntl
 import os
-import resource
+import sys
 import threading
 import time
 from contextlib import suppress
 
 from ..errors import CounterchainError, no_thread
 
+if sys.platform != "win32":
+    import fcntl
+    import resource
+
 _EXIT_SECONDS = 1.0
+_MOST_ON_WINDOWS = 8192  # The C library's table. Sockets are not in it.
+_MOST_ON_MACOS = 10240  # OPEN_MAX: it may refuse more, although its hard limit is "unlimited".
 
 
 def short_of_threads(user: str) -> CounterchainError:
@@ -42,18 +47,22 @@ def spare_threads(wanted: int, needed: int, user: str) -> int:
 
 def make_room_for_descriptors(count: int) -> None:
     """Once a process has threads, Linux pauses for many milliseconds whenever their table grows."""
-    with suppress(OSError), open(os.devnull, "rb", 0) as file:
-        os.close(fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, count))
+    if sys.platform == "linux":
+        with suppress(OSError), open(os.devnull, "rb", 0) as file:
+            os.close(fcntl.fcntl(file, fcntl.F_DUPFD_CLOEXEC, count))
 
 
 def allow_open_files(wanted: int) -> int:
     """Raise the soft limit, often only 256 or 1,024, and return how many of `wanted` it allows."""
+    if sys.platform == "win32":
+        return min(wanted, _MOST_ON_WINDOWS)
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     if hard != resource.RLIM_INFINITY:
         wanted = min(wanted, hard)
-    if soft != resource.RLIM_INFINITY and soft < wanted:
-        try:
-            resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
-        except (ValueError, OSError):  # macOS has a ceiling below its hard limit.
-            return soft
-    return wanted
+    if soft == resource.RLIM_INFINITY or soft >= wanted:
+        return wanted
+    for limit in wanted, max(soft, min(wanted, _MOST_ON_MACOS)):
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+            return limit
+    return soft

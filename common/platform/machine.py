@@ -1,11 +1,14 @@
 """Facts about this host."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 
 _OWN_GROUPS = "/proc/self/cgroup"
 _MOUNTS = "/proc/self/mountinfo"
+_CPUS = "/proc/cpuinfo"
+_SYSCTL = "/usr/sbin/sysctl", "-n", "machdep.cpu.brand_string"
 
 
 def core_count() -> int:
@@ -20,7 +23,36 @@ def host_id() -> str:
     try:
         return _read("/proc/sys/kernel/random/boot_id")
     except OSError:
-        return os.uname().nodename
+        import socket
+
+        return socket.gethostname()
+
+
+def cpu_name() -> str:
+    import platform
+
+    with suppress(OSError):
+        if name := _cpu_name().strip():
+            return name
+    return platform.machine()
+
+
+def _cpu_name() -> str:
+    if sys.platform == "win32":
+        import winreg
+
+        place = r"HARDWARE\DESCRIPTION\System\CentralProcessor\0"
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, place) as key:
+            return str(winreg.QueryValueEx(key, "ProcessorNameString")[0])
+    if sys.platform == "darwin":
+        import subprocess
+
+        return subprocess.run(_SYSCTL, capture_output=True, text=True, check=False).stdout
+    lines = (line.partition(":") for line in reversed(_read(_CPUS).splitlines()))
+    facts = {name.strip(): value.strip() for name, _, value in lines}
+    if "CPU part" in facts:  # An Arm core has only its numbers.
+        return f"Arm (implementer {facts.get('CPU implementer')}, part {facts['CPU part']})"
+    return facts.get("model name", "")
 
 
 def _quotas() -> Iterator[int]:

@@ -8,7 +8,6 @@ The context managers are classes because an exception can separate a generator f
 """
 
 import _thread
-import os
 import signal
 import sys
 import threading
@@ -17,7 +16,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import FrameType
 
-_SIGNALS = signal.SIGINT, signal.SIGTERM, signal.SIGHUP
+from . import interrupts
+from .forks import after_fork
+
 _REMINDER_SECONDS = 0.1
 _PATIENCE_SECONDS = 5
 """After this long, a clean-up counts as stuck, and a further signal breaks into it."""
@@ -44,7 +45,7 @@ class _Watch:
         self._default, self._stopped_at = default, 0.0
         self._open, self._reminding, self._sending = True, False, threading.Lock()
         self._previous_hook, sys.unraisablehook = sys.unraisablehook, self._on_unraisable
-        self._previous = {number: signal.getsignal(number) for number in _SIGNALS}
+        self._previous = {number: signal.getsignal(number) for number in interrupts.SIGNALS}
         for number, handler in self._previous.items():
             if callable(handler) or (default and handler == signal.SIG_DFL):
                 signal.signal(number, self._on_signal)
@@ -86,13 +87,13 @@ class _Watch:
 
     def _remind(self, thread: int, number: int) -> None:
         """Repeat the signal, which also ends any system call that the job has gone on to."""
-        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        interrupts.leave_to_main_thread()
         while self._open:
             time.sleep(_REMINDER_SECONDS)
             with self._sending:
                 if self._open and not self.holding and signal.getsignal(number) == self._on_signal:
                     self._reminding = True
-                    signal.pthread_kill(thread, number)
+                    interrupts.send(thread, number)
 
     def _on_unraisable(self, report: "sys.UnraisableHookArgs") -> None:
         if self.stop is not None and self.stop in causes(report.exc_value):
@@ -186,8 +187,12 @@ class command(_Block):
 class program(command):
     """Around a command that is the whole process. No signal can change its status afterwards."""
 
+    def __enter__(self) -> None:
+        super().__enter__()
+        interrupts.own_console()
+
     def _close(self, watch: _Watch) -> None:
-        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+        interrupts.stop_listening()
         watch.close(ignore=True)
 
 
@@ -217,4 +222,4 @@ def _leave_to_parent() -> None:
         watch.restore()
 
 
-os.register_at_fork(after_in_child=_leave_to_parent)
+after_fork(_leave_to_parent)

@@ -11,6 +11,7 @@ from ...common.errors import CounterchainError
 from ...common.kernels import cost_of
 from ...common.modes.base import Job, Request
 from ...common.platform import signals
+from ...common.platform.forks import after_fork
 from ...common.storage.base import Input, Output, Storage
 from ...common.storage.memory import Memory
 from ...common.watcher import Watcher
@@ -21,7 +22,7 @@ from .refusals import check_upstream, open_output
 
 # The system call would be a twentieth of a short message's time.
 _process_id = functools.cache(os.getpid)
-os.register_at_fork(after_in_child=_process_id.cache_clear)
+after_fork(_process_id.cache_clear)
 
 
 class Runner:

@@ -2,18 +2,15 @@
 
 import os
 import platform
-import re
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
-from pathlib import Path
 
 import zmq
 
 from ...common import _native
 from ...common.errors import CounterchainError
-from ...common.platform.machine import core_count
+from ...common.platform.machine import core_count, cpu_name
 from ..links import Links
 from ..profiles import Profile, rate_text
 
@@ -68,7 +65,7 @@ class Machine:
         versions = {name: version(name) for name in ("counterchain", "cryptography", "pyzmq")}
         versions |= {"libzmq": zmq.zmq_version(), "Python": platform.python_version()}
         system = f"{platform.system()} {platform.release()} {platform.machine()}"
-        return cls(_cpu_name(), core_count(), system, tuple(_native.backends()), versions)
+        return cls(cpu_name(), core_count(), system, tuple(_native.backends()), versions)
 
 
 @dataclass(frozen=True)
@@ -116,10 +113,3 @@ class Run:
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")
-
-
-def _cpu_name() -> str:
-    with suppress(OSError):
-        if model := re.search(r"^model name\s*: (.+)", Path("/proc/cpuinfo").read_text(), re.M):
-            return model[1]
-    return platform.processor() or platform.machine()
