@@ -1,12 +1,47 @@
 """Errors that are worded for the user: what went wrong, and what to do next."""
 
 import errno
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+KEYWORDS = {
+    "-i": "identities=",
+    "-k": "key=",
+    "-p": "passphrase=",
+    "-r": "recipients=",
+    "-R": "recipients=",
+    "--backend": "backend=",
+    "--buffer-size": "buffer_size=",
+    "--chains": "processes=",
+    "--check all": "check='all'",
+    "--cipher": "cipher=",
+    "--cluster": "cluster=",
+    "--dask": "dask=",
+    "--dask-plaintext": "dask_plaintext=True",
+    "--first-sector": "first_sector=",
+    "--force": "force=True",
+    "--insecure": "insecure=True",
+    "--iv-hex": "iv=",
+    "--length": "length=",
+    "--mode": "mode=",
+    "--no-pad": "no_pad=True",
+    "--offset": "offset=",
+    "--salvage": "salvage=True",
+    "--shared": "shared=",
+    "--side-file": "side_file=",
+    "--threads": "threads=",
+}
+"""The API's keyword for each flag that a hint may name."""
+
+_QUOTED_OR_FLAG = r"`[^`]*`|(?<![\w-])(--check all|-[\w-]+)"
+
 
 class CounterchainError(Exception):
-    """A job could not be done. Neither `message` nor `hint` ever holds a key or plaintext."""
+    """A job could not be done. Neither `message` nor `hint` ever holds a key or plaintext.
+
+    A hint names the commands' flags. In the error's `str`, they become the API's keywords.
+    """
 
     def __init__(self, message: str, hint: str = "") -> None:
         super().__init__(message, hint)
@@ -14,7 +49,8 @@ class CounterchainError(Exception):
         self.hint = hint
 
     def __str__(self) -> str:
-        return f"{self.message} ({self.hint})" if self.hint else self.message
+        hint = re.sub(_QUOTED_OR_FLAG, lambda it: KEYWORDS.get(it[0], it[0]), self.hint)
+        return f"{self.message} ({hint})" if hint else self.message
 
 
 class AuthenticationError(CounterchainError):

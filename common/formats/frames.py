@@ -17,7 +17,7 @@ LABEL_BYTES = _PLACE.size + 4
 OVERHEAD = LABEL_BYTES + 3 * BLOCK + HMAC_BYTES
 """A segment's bytes besides its whole blocks: label, counter, final block, MAC and HMAC."""
 
-RESCUE_HINT = f"{COPY_HINT}; or keep what is left, with `decrypt --salvage`"
+RESCUE_HINT = f"{COPY_HINT}; or keep what is left: decrypt it with --salvage"
 START_BYTES = HEADER_SIZES[-1] + LABEL_BYTES
 
 

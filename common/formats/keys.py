@@ -54,7 +54,7 @@ def read_key(path: Path) -> bytes:
     if " " in os.path.basename(path) and not os.path.lexists(path):
         raise CounterchainError(
             "no key file has that name, which may be a passphrase",
-            "check the path; a passphrase is given with -p, or `passphrase=`",
+            "check the path; a passphrase is given with -p",
         )
     return parse_key(read_text(path, "key file"), f"the key file {os.fspath(path)}")
 

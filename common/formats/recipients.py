@@ -64,7 +64,8 @@ def _parse(line: str, name: str) -> Recipient:
             raise CounterchainError(f"{name} {problem}", hint)
     if os.path.isdir(line):
         raise CounterchainError(
-            f"{name} is a folder, not a public key", "-r is --recipient; a folder needs --recursive"
+            f"{name} is a folder, not a public key",
+            "`-r` means --recipient; a folder needs --recursive",
         )
     hint = "it names a file: give that with -R (in Python, as a pathlib.Path)"
     raise CounterchainError(f"{name} is not a public key", hint if os.path.isfile(line) else _KINDS)

@@ -108,7 +108,7 @@ def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:
         weakness = "the textbook back end leaks its key through timing"
     else:
         return
-    raise CounterchainError(weakness, "to study it anyway, pass --insecure (insecure=True)")
+    raise CounterchainError(weakness, "to study it anyway, pass --insecure")
 
 
 def _iv(mode: Mode, cipher: str, iv: "Buffer | None") -> bytes:
@@ -122,7 +122,7 @@ def _iv(mode: Mode, cipher: str, iv: "Buffer | None") -> bytes:
         raise CounterchainError(f"{mode.name} takes no IV", "leave out --iv-hex")
     raise CounterchainError(
         f"the IV has {len(iv)} bytes" if iv else f"{mode.name} needs an IV",
-        f"it takes {_either(sizes)} bytes: give --iv-hex two hex digits for each, or pass iv=",
+        f"give it with --iv-hex: {_either(sizes)} bytes, at two hex digits a byte",
     )
 
 
@@ -130,14 +130,14 @@ def _settings(mode: Mode, given: Mapping[str, SupportsIndex | None]) -> dict[str
     known = {setting.name: setting for setting in mode.settings}
     values = {name: setting.default for name, setting in known.items()}
     for name, value in given.items():
-        flag = "--" + name.replace("_", "-")
+        words = name.replace("_", " ")
         if value is None:
             continue
         if name not in known:
-            raise CounterchainError(f"{mode.name} takes no {flag}", "leave it out")
+            raise CounterchainError(f"{mode.name} takes no {words}", "leave it out")
         if (number := integer_in(value, known[name].allowed)) is None:
             raise CounterchainError(
-                f"{flag} cannot be {value!r}", f"use {_either(known[name].allowed)}"
+                f"the {words} cannot be {value!r}", f"use {_either(known[name].allowed)}"
             )
         values[name] = number
     return values

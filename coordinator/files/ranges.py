@@ -20,7 +20,7 @@ def range_plan(
 ) -> Callable[[Job], None]:
     """For `length` bytes from `offset`, or as many as there are."""
     if salvage:
-        raise CounterchainError("--salvage takes the whole file", "leave out --offset and --length")
+        raise CounterchainError("salvaging takes the whole file", "leave out --offset and --length")
     start, most = _checked(offset, "offset") or 0, _checked(length, "length")
     return partial(_decrypt, keyring, start, most, on_device)
 

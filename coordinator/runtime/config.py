@@ -47,11 +47,13 @@ class ExecutorConfig(NamedTuple):
         if check not in (None, *CHECKS):
             raise CounterchainError(f"`check` cannot be {check!r}", "use 'all', 'sample' or 'none'")
         if len(config.chosen) > 1:
-            flags = " and ".join(f"--{name}" for name in config.chosen)
-            raise CounterchainError(f"{flags} exclude each other", "choose one place to run")
+            places = " and ".join(config.chosen)
+            raise CounterchainError(f"{places} exclude each other", "choose one place to run")
         if config.shared is not None:
             if cluster is None and dask is None:
-                raise CounterchainError("--shared needs other hosts", "add --cluster or --dask")
+                raise CounterchainError(
+                    "shared storage needs other hosts", "add --cluster or --dask"
+                )
             from ...common.storage.shared import check_place
 
             check_place(config.shared, "shared folder")
@@ -86,7 +88,7 @@ class ExecutorConfig(NamedTuple):
             from .transports.dask import FIRST_WORKER, VETTING, Dask
         except ModuleNotFoundError as error:
             raise CounterchainError(
-                f"--dask needs the package {error.name}, which is not installed",
+                f"running on Dask needs the package {error.name}, which is not installed",
                 "install counterchain with its extra: pip install 'counterchain[dask]'",
             ) from None
         assert self.dask is not None

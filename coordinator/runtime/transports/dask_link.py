@@ -26,7 +26,7 @@ _AUTHORITY = "distributed.comm.tls.ca-file"
 _EXPOSED = Failure(
     "would be sent keys without TLS",
     "use tls:// addresses and Dask's distributed.comm.tls settings, or on a network that you "
-    "trust pass --dask-plaintext (dask_plaintext=True)",
+    "trust pass --dask-plaintext",
 )
 _INSTALL = "install the same release of counterchain for the scheduler and every Dask worker"
 

@@ -1,10 +1,13 @@
 """Mistakes in a call to the Python API."""
 
+import inspect
 import os
 from pathlib import Path
 
 import pytest
+from counterchain.common.errors import KEYWORDS
 from counterchain.coordinator import Coordinator, CounterchainError, open_disk
+from support.vectors import FIXTURES
 
 KEY = bytes(range(32))
 
@@ -26,6 +29,12 @@ KEY = bytes(range(32))
         (lambda c: c.decrypt_raw(b"", mode="cc"), "`key` is missing"),
         (lambda c: c.decrypt_raw(b"", mode="cc", key_hex=KEY.hex()), "no option `key_hex`"),
         (lambda c: c.encrypt_raw(b"", mode="ctr", key=KEY, nonce=KEY), "no option `nonce`"),
+        (lambda c: c.encrypt_raw(b"", mode="ecb", key=KEY), "pass insecure=True"),
+        (lambda c: c.decrypt_raw(bytes(48), mode="cc", key=KEY), "the key, mode= and cipher="),
+        (lambda c: c.decrypt_file("plain", "out", key=KEY, salvage=True, offset=1), "offset= and"),
+        (lambda c: c.verify_file(FIXTURES / "file-v1-key.cc", passphrase="a"), "with key="),
+        (lambda _: Coordinator(shared="."), "add cluster= or dask="),
+        (lambda _: Coordinator(threads=1, workers=1), "threads and workers exclude"),
         (lambda _: open_disk(None, key=KEY), "`path` must be a path"),
         (lambda _: Coordinator(threads=2.0), "cannot run 2.0 threads"),
     ],
@@ -37,7 +46,21 @@ def test_a_mistake_is_named_and_shows_no_secret(one_thread, tmp_path, monkeypatc
         call(one_thread)
     assert "private" not in str(caught.value)
     assert KEY.hex() not in str(caught.value)
+    assert "--" not in str(caught.value)
     assert os.listdir() == ["plain"]
+
+
+def test_every_keyword_in_a_hint_exists():
+    calls = inspect.getmembers(Coordinator, inspect.isfunction)
+    parameters = {name for _, call in calls for name in inspect.signature(call).parameters}
+    assert {keyword.partition("=")[0] for keyword in KEYWORDS.values()} <= parameters
+
+
+def test_only_a_hints_own_flags_become_keywords():
+    hint = "add --force (not --forced or a-k), or run `ssh-keygen -i`"
+    error = CounterchainError("cannot read -k", hint)
+    assert str(error) == f"cannot read -k ({hint.replace('--force ', 'force=True ')})"
+    assert error.hint == hint
 
 
 @pytest.mark.parametrize("call", ["encrypt_file", "decrypt_file"])

@@ -221,7 +221,9 @@ def test_what_is_no_identity(content, complaint):
 
 @pytest.mark.parametrize(
     ("text", "complaint"),
-    cases((PRIVATE, "with -i"), (PUBLIC, "with -R"), (SSH_PRIVATE, "SSH"), (SSH_PUBLIC, "SSH")),
+    cases(
+        (PRIVATE, "identities="), (PUBLIC, "recipients="), (SSH_PRIVATE, "SSH"), (SSH_PUBLIC, "SSH")
+    ),
 )
 def test_what_is_no_key(text, complaint):
     assert complaint in refusal(encrypt, DATA, key=saved(text))
@@ -254,8 +256,8 @@ def test_a_wrong_secret_is_told_what_fits():
     first, second = (reference.key_id(key).hex() for key in given)
     assert said.startswith("wrong key for")
     assert said.endswith(
-        f"(it opens with the key with id {first} (-k); or the key with id {second} (-k); "
-        "or the identity (-i) of an age key)"
+        f"(it opens with the key with id {first} (key=); or the key with id {second} (key=); "
+        "or the identity (identities=) of an age key)"
     )
     assert "; or 12 more" in refusal(decrypt, encrypt(DATA, key=numbered(20)), identities=PRIVATE)
 

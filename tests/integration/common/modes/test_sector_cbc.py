@@ -50,7 +50,7 @@ def test_the_flags_reach_a_pipe():
     [
         ((), 1001, "1,001 bytes, which is not whole blocks"),
         (("--sector-size", 500), 1024, "512, 1024, 2048 or 4096"),
-        (("--first-sector", -1), 1024, "--first-sector cannot be -1"),
+        (("--first-sector", -1), 1024, "the first sector cannot be -1"),
     ],
 )
 def test_bad_shapes_are_refused(flags, size, wanted):

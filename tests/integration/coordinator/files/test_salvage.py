@@ -119,7 +119,7 @@ def test_forged_labels_cost_little(one_thread, monkeypatch):
 def test_a_tiny_file_cannot_fill_the_disk(one_thread):
     header, keys = create_header(Keyring([Secret.of(KEY, None)]), 16, PLAIN)
     far = bytes(header) + seal_here(header, keys, Frame(1 << 40, 5), memoryview(b"hello"))
-    with pytest.raises(CounterchainError, match=r"mostly zeros.*--force"):
+    with pytest.raises(CounterchainError, match=r"mostly zeros.*force=True"):
         one_thread.decrypt_file(io.BytesIO(far), io.BytesIO(), key=KEY, salvage=True)
 
 
