@@ -5,6 +5,12 @@ mod block;
 pub mod counting;
 mod des;
 pub mod ecsc;
+#[cfg(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little")))]
+mod hardware;
+#[cfg(not(any(target_arch = "x86_64", all(target_arch = "aarch64", target_endian = "little"))))]
+mod hardware {
+    pub static BACKENDS: &[super::Backend<16>] = &[];
+}
 pub mod machine;
 pub mod masked;
 pub mod pool;
@@ -17,8 +23,6 @@ mod textbook;
 pub mod threads;
 mod tuned;
 mod words;
-#[cfg(target_arch = "x86_64")]
-mod x86;
 
 pub use block::{Backend, BlockCipher, Keyed, Lane, wipe, xor, xor_into};
 pub use sector_iv::SectorIvs;

@@ -1,4 +1,4 @@
-//! The `portable` back end: RustCrypto's ciphers, which use the AES instructions of Arm too.
+//! The `portable` back end: RustCrypto's ciphers, bitsliced unless the CPU has AES instructions.
 
 use aes::cipher::array::{Array, ArraySize};
 use aes::cipher::{BlockCipherDecrypt, BlockCipherEncrypt, KeyInit};

@@ -60,7 +60,7 @@ fn check(kernels: &[&str], key_sizes: &[usize], max_lanes: usize, state: MakeSta
 
 fn backend_names(cipher: &str) -> Vec<&'static str> {
     match cipher {
-        "des" => vec!["vaes512", "vaes256", "aesni", "portable", "textbook"],
+        "des" => vec!["vaes512", "vaes256", "aesni", "armv8", "portable", "textbook"],
         _ => backends::available().collect(),
     }
 }

@@ -4,7 +4,8 @@ use std::arch::asm;
 use std::marker::PhantomData;
 use std::ptr::{with_exposed_provenance, with_exposed_provenance_mut, without_provenance};
 
-use super::simd::{Simd, prefetch};
+use super::arch::prefetch;
+use super::simd::Simd;
 use crate::low::{Block, CACHE_LINE, Lane, MAX_SECTOR_BYTES};
 
 /// Long lanes take turns to prefetch: each once in this many rows, and so many bytes ahead.

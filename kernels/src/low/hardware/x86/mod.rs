@@ -1,88 +1,31 @@
-//! Vectors of one, two or four AES blocks.
-//!
-//! A value of a [`Simd`] type exists only on a CPU that has its instructions, so its methods are
-//! safe, and so is the code written on them. They become single instructions only when inlined
-//! into [`Simd::enable`]: everything in between must be `#[inline(always)]`.
+//! The back ends `vaes512`, `vaes256` and `aesni`: x86's AES instructions, at three widths.
+
+#[cfg(test)]
+mod emulated;
 
 use std::arch::asm;
 use std::arch::x86_64::*;
 
-use crate::low::Block;
+use super::backend;
+use super::simd::{OneBlock, Simd, features};
+use crate::low::{Backend, Block};
 
-pub trait Simd: Copy + Send + 'static {
-    /// `BLOCKS` blocks, in which any bits are valid.
-    type Vector: Copy;
-    const BLOCKS: usize = size_of::<Self::Vector>() / size_of::<Block>();
+/// Fastest first.
+pub static BACKENDS: &[Backend<16>] = &[
+    backend::<Zmm>("vaes512"),
+    backend::<Ymm>("vaes256"),
+    backend::<Xmm>("aesni"),
+    #[cfg(test)]
+    backend::<emulated::Emulated<Zmm>>("emulated512"),
+    #[cfg(test)]
+    backend::<emulated::Emulated<Ymm>>("emulated256"),
+];
 
-    fn detect() -> Option<Self>;
-    /// Run `work`, compiled with these instructions.
-    fn enable<R>(self, work: impl FnOnce() -> R) -> R;
-    fn splat(self, block: &Block) -> Self::Vector;
-    fn xor(self, a: Self::Vector, b: Self::Vector) -> Self::Vector;
-    fn round<const DECRYPT: bool, const LAST: bool>(
-        self,
-        state: Self::Vector,
-        key: Self::Vector,
-    ) -> Self::Vector;
-    /// A vector of blocks that lie apart, each asked for by its place.
-    fn gather(self, block: impl Fn(usize) -> Block) -> Self::Vector;
+/// How many vectors of chains advance together: a round takes up to four cycles, and two can start
+/// in each.
+pub const CHAIN_DEPTH: usize = 8;
 
-    /// The same vector, which the compiler must have in a register by now, and cannot see into. It
-    /// would otherwise regroup or put off the work that makes it. 512-bit vectors, with twice the
-    /// registers, are left to the compiler.
-    #[inline(always)]
-    fn pin(self, vector: Self::Vector) -> Self::Vector {
-        vector
-    }
-
-    /// Every CPU with wide AES has the narrow kind.
-    #[inline(always)]
-    fn narrow(self) -> Xmm {
-        Xmm(())
-    }
-
-    #[inline(always)]
-    fn load(self, blocks: &[Block]) -> Self::Vector {
-        // SAFETY: the slice is as long as a vector, and any bits make one.
-        unsafe { blocks[..Self::BLOCKS].as_ptr().cast::<Self::Vector>().read_unaligned() }
-    }
-
-    #[inline(always)]
-    fn store(self, vector: Self::Vector, blocks: &mut [Block]) {
-        let blocks = &mut blocks[..Self::BLOCKS];
-        // SAFETY: the slice is as long as a vector.
-        unsafe { blocks.as_mut_ptr().cast::<Self::Vector>().write_unaligned(vector) }
-    }
-
-    /// Hand over each block with its place.
-    #[inline(always)]
-    fn scatter(self, vector: Self::Vector, put: impl Fn(usize, Block)) {
-        let mut blocks = [[0; 16]; 4];
-        self.store(vector, &mut blocks);
-        for (place, block) in blocks[..Self::BLOCKS].iter().enumerate() {
-            put(place, *block);
-        }
-    }
-}
-
-/// `detect` and `enable`, from one list of features so that they cannot disagree.
-macro_rules! features {
-    ($($feature:tt),+) => {
-        fn detect() -> Option<Self> {
-            ($(is_x86_feature_detected!($feature))&&+).then_some(Self(()))
-        }
-
-        #[inline(always)]
-        fn enable<R>(self, work: impl FnOnce() -> R) -> R {
-            $(#[target_feature(enable = $feature)])+
-            fn enabled<R>(work: impl FnOnce() -> R) -> R {
-                work()
-            }
-            // SAFETY: `self` comes from `detect`, which saw each of these features.
-            unsafe { enabled(work) }
-        }
-    };
-}
+pub type Narrow = Xmm;
 
 /// `round`, from a width's four AES intrinsics.
 macro_rules! round {
@@ -113,7 +56,7 @@ pub struct Xmm(());
 impl Simd for Xmm {
     type Vector = __m128i;
 
-    features!("aes");
+    features!(is_x86_feature_detected: "aes");
     round!(_mm_aesenc_si128, _mm_aesenclast_si128, _mm_aesdec_si128, _mm_aesdeclast_si128);
 
     #[inline(always)]
@@ -142,17 +85,14 @@ impl Simd for Xmm {
     }
 }
 
-impl Xmm {
+impl OneBlock for Xmm {
     #[inline(always)]
-    pub fn block(self, vector: __m128i) -> Block {
-        let mut block = [[0; 16]];
-        self.store(vector, &mut block);
-        block[0]
+    fn implied_by(_: impl Simd) -> Self {
+        Self(())
     }
 
-    /// The S-box on four bytes. Where all columns are equal, ShiftRows changes nothing.
     #[inline(always)]
-    pub fn sub_word(self, word: u32) -> u32 {
+    fn sub_word(self, word: u32) -> u32 {
         // SAFETY: `self` shows that the CPU has AES-NI.
         unsafe {
             let columns = _mm_aesenclast_si128(_mm_set1_epi32(word as i32), _mm_setzero_si128());
@@ -161,14 +101,13 @@ impl Xmm {
     }
 
     #[inline(always)]
-    pub fn inverse_mix_columns(self, block: &Block) -> Block {
+    fn inverse_mix_columns(self, block: &Block) -> Block {
         // SAFETY: `self` shows that the CPU has AES-NI.
         self.block(unsafe { _mm_aesimc_si128(self.splat(block)) })
     }
 
-    /// Multiply by α, as XTS does: double each half, and pass on the bits that fell out.
     #[inline(always)]
-    pub fn double(self, tweak: __m128i) -> __m128i {
+    fn double(self, tweak: __m128i) -> __m128i {
         // SAFETY: every x86-64 has SSE2.
         unsafe {
             let top_bits = _mm_srai_epi32::<31>(_mm_shuffle_epi32::<0b00_01_00_11>(tweak));
@@ -185,7 +124,7 @@ pub struct Ymm(());
 impl Simd for Ymm {
     type Vector = __m256i;
 
-    features!("aes", "avx2", "vaes");
+    features!(is_x86_feature_detected: "aes", "avx2", "vaes");
     round!(
         _mm256_aesenc_epi128,
         _mm256_aesenclast_epi128,
@@ -236,7 +175,7 @@ pub struct Zmm(());
 impl Simd for Zmm {
     type Vector = __m512i;
 
-    features!("aes", "avx512f", "vaes");
+    features!(is_x86_feature_detected: "aes", "avx512f", "vaes");
     round!(
         _mm512_aesenc_epi128,
         _mm512_aesenclast_epi128,
@@ -274,6 +213,3 @@ pub fn prefetch<T: ?Sized>(items: *const T, ahead: usize) {
     // SAFETY: every x86-64 has SSE, and a prefetch never faults.
     unsafe { _mm_prefetch::<_MM_HINT_T0>(items.cast::<i8>().wrapping_add(ahead)) }
 }
-
-#[cfg(test)]
-pub mod emulated;

@@ -1,6 +1,6 @@
 //! The wide vectors with AES-NI in place of VAES, so that tests reach their code on older CPUs.
 
-use super::{Simd, Xmm, Ymm, Zmm};
+use super::{OneBlock, Simd, Xmm, Ymm, Zmm};
 use crate::low::Block;
 
 /// Everything but the AES round is `S`'s own. `S::round` and `S::enable`, the only methods that

@@ -1,26 +1,25 @@
-//! The back ends `vaes512`, `vaes256` and `aesni`: one AES, generic over the vector width.
+//! AES on the CPU's own instructions, written once for every architecture and vector width.
+//!
+//! Only `arch` has intrinsics.
 
+#[cfg_attr(target_arch = "aarch64", path = "arm.rs")]
+#[cfg_attr(target_arch = "x86_64", path = "x86/mod.rs")]
+mod arch;
 mod cbc;
 mod columns;
 mod feedback;
 mod machine;
 mod parallel;
 mod rounds;
+mod schedule;
 mod simd;
 
-use self::rounds::{DEPTH, Schedule};
-use self::simd::{Simd, Xmm, Ymm, Zmm};
+pub use self::arch::BACKENDS;
+use self::arch::CHAIN_DEPTH;
+use self::schedule::Schedule;
+use self::simd::Simd;
 use super::machine::Code;
 use super::{Backend, Block, BlockCipher, Lane, Tuned};
-
-pub const VAES512: Backend<16> = backend::<Zmm>("vaes512");
-pub const VAES256: Backend<16> = backend::<Ymm>("vaes256");
-pub const AESNI: Backend<16> = backend::<Xmm>("aesni");
-
-#[cfg(test)]
-pub const EMULATED_VAES512: Backend<16> = backend::<simd::emulated::Emulated<Zmm>>("emulated512");
-#[cfg(test)]
-pub const EMULATED_VAES256: Backend<16> = backend::<simd::emulated::Emulated<Ymm>>("emulated256");
 
 /// So few chains wait on latency at any width, and narrow vectors need no gathering.
 const FEW_CHAINS: usize = 2;
@@ -45,6 +44,16 @@ macro_rules! with_features {
     };
 }
 use with_features;
+
+/// Do `$work` for each `$n` below `$count`. It is unrolled, or the vectors would live in memory.
+macro_rules! each_vector {
+    ($n:ident < $count:ident => $work:expr) => {
+        crate::low::words::unrolled!(
+            $n in [0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15] => if $n < $count { $work; }
+        )
+    };
+}
+use each_vector;
 
 struct Aes<S> {
     cpu: S,
@@ -73,7 +82,7 @@ impl<S: Simd> BlockCipher<16> for Aes<S> {
     }
 
     fn width(&self) -> usize {
-        DEPTH * S::BLOCKS
+        CHAIN_DEPTH * S::BLOCKS
     }
 
     fn tuned(&mut self) -> Option<&mut dyn Tuned> {

@@ -1,8 +1,12 @@
 //! The modes whose blocks are independent: ECB, CBC decryption and CTR.
 
-use super::rounds::{DEPTH, Keys, rounds};
-use super::simd::{Simd, prefetch};
+use super::arch::prefetch;
+use super::rounds::{Keys, enter, rounds, two_rounds};
+use super::simd::{OneBlock, Simd};
 use crate::low::{Block, CACHE_LINE, Lane, wipe, xor};
+
+/// How many vectors go through the rounds together. The CPU overlaps one group with the next.
+const DEPTH: usize = 8;
 
 /// How far ahead to ask for memory. The CPU's own prefetcher stops at the end of each page.
 const PREFETCH_DISTANCE: usize = 2048;
@@ -34,11 +38,11 @@ fn ecb_groups<'a, S: Simd, const DECRYPT: bool, const N: usize>(
     for group in &mut groups {
         let mut states = [keys.first; N];
         for (state, blocks) in states.iter_mut().zip(group.chunks(S::BLOCKS)) {
-            *state = cpu.xor(*state, cpu.load(blocks));
+            *state = enter::<S, DECRYPT>(cpu, cpu.load(blocks), *state);
         }
         rounds::<S, DECRYPT, N>(cpu, keys.middle, &mut states);
         for (state, blocks) in states.iter().zip(group.chunks_mut(S::BLOCKS)) {
-            cpu.store(cpu.round::<DECRYPT, true>(*state, keys.last), blocks);
+            cpu.store(keys.leave::<DECRYPT>(*state, keys.last), blocks);
         }
     }
     groups.into_remainder()
@@ -63,13 +67,13 @@ pub fn out_of_place<S: Simd, const DECRYPT: bool, const CHAINED: bool>(
         prefetch_group(data, out);
         let mut states = [keys.first; DEPTH];
         for (state, blocks) in states.iter_mut().zip(data.chunks(S::BLOCKS)) {
-            *state = cpu.xor(*state, cpu.load(blocks));
+            *state = enter::<S, DECRYPT>(cpu, cpu.load(blocks), *state);
         }
         rounds::<S, DECRYPT, DEPTH>(cpu, keys.middle, &mut states);
         for (n, state) in states.into_iter().enumerate() {
             let previous = if n == 0 { previous } else { &data[n * S::BLOCKS - 1..] };
             let key = if CHAINED { cpu.xor(keys.last, cpu.load(previous)) } else { keys.last };
-            cpu.store(cpu.round::<DECRYPT, true>(state, key), &mut out[n * S::BLOCKS..]);
+            cpu.store(keys.leave::<DECRYPT>(state, key), &mut out[n * S::BLOCKS..]);
         }
         previous = &blocks[(i + 1) * size - 1..];
     }
@@ -84,7 +88,7 @@ pub fn out_of_place<S: Simd, const DECRYPT: bool, const CHAINED: bool>(
 /// read in order from a table, and one that changes every 256 blocks.
 #[inline(always)]
 pub fn ctr<S: Simd>(cpu: S, keys: &[Block], counter: u128, data: &[Block], out: &mut [Block]) {
-    let (early, late) = keys.split_at(3);
+    let (early, late) = (&keys[..3], &keys[2..]);
     let (mut page, mut position) = (counter & !255, (counter & 255) as usize);
 
     let mut table = Table([page.to_be_bytes(); 256]);
@@ -95,14 +99,14 @@ pub fn ctr<S: Simd>(cpu: S, keys: &[Block], counter: u128, data: &[Block], out: 
         cpu.store(two_rounds(cpu, early, cpu.load(blocks)), blocks);
     }
 
-    let (xmm, mut done) = (cpu.narrow(), 0);
+    let (narrow, mut done) = (cpu.narrow(), 0);
     while done < data.len() {
-        let page_start = xmm.block(two_rounds(xmm, early, xmm.splat(&page.to_be_bytes())));
+        let page_start = narrow.block(two_rounds(narrow, early, narrow.splat(&page.to_be_bytes())));
         let shared = xor(page_start, &table.0[0]);
         let end = data.len().min(done + 256 - position);
         let (entries, data, out) = (&table.0[position..], &data[done..end], &mut out[done..end]);
         let n = ctr_groups::<S, DEPTH>(cpu, late, &shared, entries, data, out);
-        ctr_groups::<_, 1>(xmm, late, &shared, &entries[n..], &data[n..], &mut out[n..]);
+        ctr_groups::<_, 1>(narrow, late, &shared, &entries[n..], &data[n..], &mut out[n..]);
         (done, page, position) = (end, page.wrapping_add(256), 0);
     }
     wipe(&mut table.0);
@@ -111,14 +115,8 @@ pub fn ctr<S: Simd>(cpu: S, keys: &[Block], counter: u128, data: &[Block], out: 
 #[repr(align(64))]
 struct Table([Block; 256]);
 
-#[inline(always)]
-fn two_rounds<S: Simd>(cpu: S, keys: &[Block], counters: S::Vector) -> S::Vector {
-    let state = cpu.xor(counters, cpu.splat(&keys[0]));
-    let state = cpu.round::<false, false>(state, cpu.splat(&keys[1]));
-    cpu.round::<false, false>(state, cpu.splat(&keys[2]))
-}
-
 /// Finish the states `shared ⊕ entries[i]`, `N` vectors at a time. Returns how many blocks that was.
+/// The first of `keys` is in those states already.
 #[inline(always)]
 fn ctr_groups<S: Simd, const N: usize>(
     cpu: S,
@@ -128,19 +126,18 @@ fn ctr_groups<S: Simd, const N: usize>(
     data: &[Block],
     out: &mut [Block],
 ) -> usize {
-    let (last, middle) = keys.split_last().expect("AES has more than two rounds");
-    let (last, shared, size) = (cpu.splat(last), cpu.splat(shared), N * S::BLOCKS);
+    let (keys, shared, size) = (Keys::new(cpu, keys), cpu.splat(shared), N * S::BLOCKS);
     let groups = entries.chunks_exact(size).zip(data.chunks_exact(size));
     for ((entries, data), out) in groups.zip(out.chunks_exact_mut(size)) {
         prefetch_group(data, out);
         let mut states = [shared; N];
         for (state, entries) in states.iter_mut().zip(entries.chunks(S::BLOCKS)) {
-            *state = cpu.xor(*state, cpu.load(entries));
+            *state = enter::<S, false>(cpu, cpu.load(entries), *state);
         }
-        rounds::<S, false, N>(cpu, middle, &mut states);
+        rounds::<S, false, N>(cpu, keys.middle, &mut states);
         for (n, state) in states.into_iter().enumerate() {
-            let key = cpu.xor(last, cpu.load(&data[n * S::BLOCKS..]));
-            cpu.store(cpu.round::<false, true>(state, key), &mut out[n * S::BLOCKS..]);
+            let key = cpu.xor(keys.last, cpu.load(&data[n * S::BLOCKS..]));
+            cpu.store(keys.leave::<false>(state, key), &mut out[n * S::BLOCKS..]);
         }
     }
     data.len() / size * size

@@ -1,23 +1,24 @@
 //! The accumulator machine on vectors: its accumulator stays in the CPU's registers.
 
+use super::arch::CHAIN_DEPTH;
 use super::columns::Columns;
-use super::rounds::{DEPTH, Keys, rounds};
+use super::rounds::{Keys, enter, rounds};
 use super::simd::Simd;
-use super::with_features;
+use super::{each_vector, with_features};
 use crate::low::machine::{Arithmetic, Code, Machine};
-use crate::low::words::unrolled;
 use crate::low::{Block, Lane};
 
 /// The round keys of both directions.
 pub type Schedules<'a> = [&'a [Block]; 2];
 
-/// Take `count` steps, one or more, in each of the lanes, which fit in `DEPTH` vectors.
+/// Take `count` steps, one or more, in each of the lanes, which fit in `CHAIN_DEPTH` vectors.
 pub fn run<S: Simd>(cpu: S, keys: Schedules, code: &Code, lanes: &mut [Lane], count: usize) {
     match lanes.len().div_ceil(S::BLOCKS) {
         1 => in_vectors::<S, 1>(cpu, keys, code, lanes, count),
         2 => in_vectors::<S, 2>(cpu, keys, code, lanes, count),
         3 | 4 => in_vectors::<S, 4>(cpu, keys, code, lanes, count),
-        _ => in_vectors::<S, DEPTH>(cpu, keys, code, lanes, count),
+        5..=8 => in_vectors::<S, 8>(cpu, keys, code, lanes, count),
+        _ => in_vectors::<S, CHAIN_DEPTH>(cpu, keys, code, lanes, count),
     }
 }
 
@@ -59,20 +60,13 @@ struct Vectors<'a, S, const N: usize> {
     columns: Columns<'a, S, N>,
 }
 
-/// Unrolled, or the accumulator would live in memory.
-macro_rules! each_vector {
-    ($n:ident => $work:expr) => {
-        unrolled!($n in [0, 1, 2, 3, 4, 5, 6, 7] => if $n < N { $work; })
-    };
-}
-
 impl<S: Simd, const N: usize> Vectors<'_, S, N> {
     #[inline(always)]
     fn cipher<const DECRYPT: bool>(&self, row: &mut [S::Vector; N]) {
         let (cpu, keys) = (self.cpu, Keys::new(self.cpu, self.keys[usize::from(DECRYPT)]));
-        each_vector!(n => row[n] = cpu.xor(row[n], keys.first));
+        each_vector!(n < N => row[n] = enter::<S, DECRYPT>(cpu, row[n], keys.first));
         rounds::<S, DECRYPT, N>(cpu, keys.middle, row);
-        each_vector!(n => row[n] = cpu.round::<DECRYPT, true>(row[n], keys.last));
+        each_vector!(n < N => row[n] = keys.leave::<DECRYPT>(row[n], keys.last));
     }
 }
 
@@ -86,22 +80,22 @@ impl<S: Simd, const N: usize> Machine for Vectors<'_, S, N> {
 
     #[inline(always)]
     fn copy(&self, to: &mut Self::Row, from: &Self::Row) {
-        each_vector!(n => to[n] = from[n]);
+        each_vector!(n < N => to[n] = from[n]);
     }
 
     #[inline(always)]
     fn xor(&self, row: &mut Self::Row, other: &Self::Row) {
-        each_vector!(n => row[n] = self.cpu.xor(row[n], other[n]));
+        each_vector!(n < N => row[n] = self.cpu.xor(row[n], other[n]));
     }
 
     #[inline(always)]
     fn arithmetic(&self, row: &mut Self::Row, operation: Arithmetic) {
-        let mut blocks = [[0; 16]; 4 * DEPTH];
-        each_vector!(n => self.cpu.store(row[n], &mut blocks[n * S::BLOCKS..]));
+        let mut blocks = [[0; 16]; 4 * CHAIN_DEPTH];
+        each_vector!(n < N => self.cpu.store(row[n], &mut blocks[n * S::BLOCKS..]));
         for block in &mut blocks[..N * S::BLOCKS] {
             *block = operation.apply(block);
         }
-        each_vector!(n => row[n] = self.cpu.load(&blocks[n * S::BLOCKS..]));
+        each_vector!(n < N => row[n] = self.cpu.load(&blocks[n * S::BLOCKS..]));
     }
 
     #[inline(always)]
@@ -116,7 +110,7 @@ impl<S: Simd, const N: usize> Machine for Vectors<'_, S, N> {
 
     #[inline(always)]
     fn read<const XOR: bool>(&self, at: usize, row: &mut Self::Row) {
-        each_vector!(n => {
+        each_vector!(n < N => {
             let blocks = self.columns.read(n, at);
             row[n] = if XOR { self.cpu.xor(row[n], blocks) } else { blocks };
         });
@@ -129,6 +123,6 @@ impl<S: Simd, const N: usize> Machine for Vectors<'_, S, N> {
 
     #[inline(always)]
     fn write(&mut self, at: usize, row: &Self::Row) {
-        each_vector!(n => self.columns.write(n, at, row[n]));
+        each_vector!(n < N => self.columns.write(n, at, row[n]));
     }
 }
