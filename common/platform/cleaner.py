@@ -1,6 +1,7 @@
 """A second process, which tidies up after this one even if this one is killed."""
 
 import os
+import sys
 from contextlib import suppress
 
 from .syncing import release
@@ -11,13 +12,19 @@ _pipes: set[int] = set()
 class Cleaner:
     """Removes a file once it is closed, or this process dies. It does nothing if it cannot start.
 
+    Windows needs none, as it removes a killed job's hidden file itself.
     Shell commands to run `first`, if the file is still there, find their `arguments` from $1 on.
     It keeps the descriptor that it `holds` open until it is done, and so any lock on that.
     """
 
+    _reader = _writer = -1
+    _pid = 0
+
     def __init__(
         self, path: str, first: str = "", *arguments: str, holds: int | None = None
     ) -> None:
+        if sys.platform == "win32":
+            return
         script = f'trap "" HUP TERM; read -r _; [ -e "$0" ] || exit\n{first}\nrm -f -- "$0"'
         self._reader, self._writer = os.pipe()
         _pipes.add(self._writer)
@@ -27,7 +34,6 @@ class Cleaner:
             (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0),
             (os.POSIX_SPAWN_DUP2, 1, 2),
         ]
-        self._pid = 0
         with suppress(OSError):
             words = ["sh", "-c", script, path, *arguments]
             self._pid = os.posix_spawn("/bin/sh", words, {}, file_actions=streams, setpgroup=0)
@@ -52,4 +58,5 @@ def _close_pipes() -> None:
         release(_pipes.pop())
 
 
-os.register_at_fork(after_in_child=_close_pipes)
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_close_pipes)

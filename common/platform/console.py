@@ -11,10 +11,13 @@ from typing import TYPE_CHECKING, Any, NoReturn, TextIO
 import click
 
 from ..errors import CounterchainError, failed_to, trying_to
-from . import signals
+from . import filesystem, signals
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
+
+_BROKEN_PIPE = 141
+"""The status of a program that SIGPIPE has ended."""
 
 
 def printable(text: str) -> str:
@@ -67,7 +70,7 @@ def errors_for_people() -> Iterator[None]:
 
 def _leave_if_expected(error: BaseException) -> None:
     if isinstance(error, BrokenPipeError) or isinstance(error.__cause__, BrokenPipeError):
-        sys.exit(128 + signal.SIGPIPE)  # As `cat` does before `| head`.
+        sys.exit(_BROKEN_PIPE)  # As `cat` does before `| head`.
     if isinstance(error, CounterchainError):
         _leave(error)
     for cause in signals.causes(error):  # An import may wrap an interrupt in another error.
@@ -95,8 +98,11 @@ class _Stream(io.FileIO):
     def write(self, data: "Buffer", /) -> int:
         rest = whole = memoryview(data)
         while rest:
-            rest = rest[os.write(self.fileno(), rest) :]
+            rest = rest[filesystem.write_some(self.fileno(), rest) :]
         return len(whole)
+
+    def isatty(self) -> bool:
+        return filesystem.is_terminal(self.fileno())
 
 
 class _Results(_Stream):
@@ -116,7 +122,13 @@ class _Messages(_Stream):
 
 def _replace_streams() -> None:
     def text(raw: _Stream, like: TextIO) -> TextIO:
-        return io.TextIOWrapper(raw, like.encoding, like.errors, write_through=True)
+        encoding = like.encoding
+        if sys.platform == "win32":  # Its old code pages lack many of our characters.
+            from .windows.terminals import allow_escape_codes
+
+            encoding = "utf-8"
+            allow_escape_codes(raw.fileno())
+        return io.TextIOWrapper(raw, encoding, like.errors, "\n", write_through=True)
 
     if sys.__stdout__ and sys.stdout is sys.__stdout__:
         sys.stdout = text(_Results(1, "w", closefd=False), sys.__stdout__)

@@ -3,6 +3,7 @@
 import errno
 import os
 
+from .filesystem import read_at, write_at
 from .syncing import if_supported
 
 
@@ -12,4 +13,4 @@ def copy_some(source: int, start: int, size: int, target: int, offset: int) -> i
         with if_supported(errno.EXDEV, errno.EPERM):  # A sandbox may forbid the call.
             if count := os.copy_file_range(source, target, size, start, offset):
                 return count
-    return os.pwrite(target, os.pread(source, size, start), offset)
+    return write_at(target, read_at(source, size, start), offset)

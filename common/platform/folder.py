@@ -1,7 +1,6 @@
 """A folder that is held open, so that no link and no renaming can lead a job out of it."""
 
 import errno
-import fcntl
 import os
 import re
 import stat
@@ -10,11 +9,10 @@ from contextlib import contextmanager, suppress
 from typing import NamedTuple, Self
 
 from ..errors import CounterchainError
+from . import filesystem, locks
 from .hidden_file import TREE_PREFIX, hidden_name
 from .syncing import if_supported, release
 
-_FOLDER = os.O_RDONLY | os.O_DIRECTORY
-_FILE = os.O_RDONLY | os.O_NONBLOCK | os.O_NOCTTY
 _LONGEST_PATH = 4096
 _LEFTOVER = re.compile(re.escape(TREE_PREFIX) + "[0-9a-f]{24}")
 
@@ -43,7 +41,7 @@ class Folder:
     @classmethod
     def at(cls, path: str) -> Self:
         """The top of a tree, which alone may be named through a link."""
-        fd = os.open(path, _FOLDER)
+        fd = filesystem.open_folder(path)
         return cls(fd, _Place(path, False, os.fstat(fd), None))
 
     @property
@@ -57,63 +55,55 @@ class Folder:
         path = self.path_of(name)
         if is_cut := self.is_cut or len(path) > _LONGEST_PATH:
             path = f"{path[:100].partition('/.../')[0]}/.../{name}"
-        fd = os.open(name, _FOLDER | os.O_NOFOLLOW, dir_fd=self.fd)
+        fd = filesystem.open_folder(name, self.fd, follow=False)
         return Folder(fd, _Place(path, is_cut, os.fstat(fd), self._place))
 
     def parent(self) -> "Folder":
         assert self._place.parent
-        parent = Folder(os.open(os.pardir, _FOLDER, dir_fd=self.fd), self._place.parent)
+        parent = Folder(filesystem.open_folder(os.pardir, self.fd), self._place.parent)
         if not os.path.samestat(os.fstat(parent.fd), parent.info):
             raise CounterchainError(
                 f"{self.path} was moved while the job was in it", "run it again once nothing moves"
             )
         return parent
 
-    def entries(self) -> Iterator[os.DirEntry[str]]:
-        with os.scandir(self.fd) as entries:
-            yield from entries
+    def entries(self) -> Iterator[tuple[str, int]]:
+        """Each name with its kind, such as `S_IFREG`."""
+        return filesystem.entries(self.fd)
 
     def tidy(self) -> Iterator[str]:
         """Remove the hidden files that a killed job has left, and yield all other names."""
-        for entry in self.entries():
-            if _LEFTOVER.fullmatch(entry.name) and not entry.is_dir(follow_symlinks=False):
-                self._remove(entry.name)
+        for name, kind in self.entries():
+            if _LEFTOVER.fullmatch(name) and kind != stat.S_IFDIR:
+                self._remove(name)
             else:
-                yield entry.name
+                yield name
 
     @contextmanager
     def claimed(self) -> Iterator[Self]:
-        """Keep other jobs from writing this tree, where its file system has locks."""
-        try:
-            fcntl.flock(self.fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise CounterchainError(
-                f"another command is writing to {self.path}", "wait until it has ended"
-            ) from None
-        except OSError:
-            pass
-        try:
+        """Keep other jobs from writing this tree."""
+        with locks.claiming_folder(self.fd) as is_free:
+            if not is_free:
+                raise CounterchainError(
+                    f"another command is writing to {self.path}", "wait until it has ended"
+                )
             yield self
-        finally:
-            with suppress(OSError):
-                fcntl.flock(self.fd, fcntl.LOCK_UN)
 
     def info_of(self, name: str) -> os.stat_result | None:
         """Of a link itself."""
         try:
-            return os.stat(name, dir_fd=self.fd, follow_symlinks=False)
+            return filesystem.info_of(name, self.fd)
         except FileNotFoundError:
             return None
 
     def may_write(self, name: str) -> bool:
-        return os.access(name, os.W_OK, dir_fd=self.fd)
+        return filesystem.may_write(name, self.fd)
 
     def open_file(self, name: str) -> int:
-        """To read. This does not wait, should a pipe have taken the name."""
-        return os.open(name, _FILE | os.O_NOFOLLOW, dir_fd=self.fd)
+        return filesystem.open_file(name, self.fd, follow=False)
 
     def make_folder(self, name: str) -> None:
-        os.mkdir(name, stat.S_IRWXU, dir_fd=self.fd)
+        filesystem.make_folder(name, self.fd)
 
     def read_link(self, name: str) -> str:
         return os.readlink(name, dir_fd=self.fd)
@@ -134,9 +124,4 @@ class Folder:
 
     def _remove(self, name: str) -> None:
         with suppress(OSError):
-            os.unlink(name, dir_fd=self.fd)
-
-
-def open_file(path: str) -> int:
-    """As `Folder.open_file`, for a file that the user names, perhaps through a link."""
-    return os.open(path, _FILE)
+            filesystem.remove(name, self.fd)

@@ -8,10 +8,10 @@ import re
 import sys
 import threading
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from .syncing import check_written, sync_file
+from .syncing import check_written, if_supported, sync_file
 
 _FEW = 8
 """So many are synced one by one, and need not wait for what other programs have written."""
@@ -27,7 +27,11 @@ def sync_together(descriptors: Iterable[int]) -> dict[int, OSError]:
         by_device[os.fstat(fd).st_dev].append(fd)
     errors: dict[int, OSError] = {}
     for group in by_device.values():
-        if len(group) <= _FEW or not _sync_file_system(group[0]):
+        if sys.platform == "darwin":  # One full sync empties the drive's cache for all.
+            errors |= _sync_each(group[1:], _send_to_drive)
+            if failed := _sync_each(group[:1]):
+                errors |= dict.fromkeys(group, failed[group[0]])
+        elif len(group) <= _FEW or not _sync_file_system(group[0]):
             errors |= _sync_each(group)
         # Without a journal, ext4 has left its last blocks in the drive's cache.
         elif failed := _sync_each(group[:1]):
@@ -35,6 +39,11 @@ def sync_together(descriptors: Iterable[int]) -> dict[int, OSError]:
         else:
             errors |= _earlier_failures(group)
     return errors
+
+
+def _send_to_drive(fd: int) -> None:
+    with if_supported():
+        os.fsync(fd)
 
 
 def _sync_file_system(fd: int) -> bool:
@@ -67,7 +76,9 @@ def _linux() -> ctypes.CDLL | None:
     return ctypes.CDLL(None) if version >= [5, 8] else None
 
 
-def _sync_each(descriptors: list[int]) -> dict[int, OSError]:
+def _sync_each(
+    descriptors: list[int], sync: Callable[[int], None] = sync_file
+) -> dict[int, OSError]:
     """Side by side, since a file system can serve all who wait with one write to its journal."""
     errors: dict[int, OSError] = {}
     left = iter(descriptors)
@@ -75,7 +86,7 @@ def _sync_each(descriptors: list[int]) -> dict[int, OSError]:
     def work() -> None:
         for fd in left:
             try:
-                sync_file(fd)
+                sync(fd)
             except OSError as error:
                 errors[fd] = error
 

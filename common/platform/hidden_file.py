@@ -5,6 +5,7 @@ import functools
 import os
 from contextlib import ExitStack, suppress
 
+from . import filesystem
 from .cleaner import Cleaner
 from .syncing import if_supported, release
 
@@ -17,8 +18,13 @@ TREE_PREFIX = STAGING_PREFIX + "tree-"
 class HiddenFile:
     """Unless it must be `named`, it has no name on Linux, and even a power cut leaves nothing."""
 
-    def __init__(self, folder: str | int, mode: int = 0o600, *, named: bool = False) -> None:
-        """A tree's folder comes as a descriptor, and each path is then a name in that."""
+    def __init__(
+        self, folder: str | int, mode: int = 0o600, *, named: bool = False, secret: bool = False
+    ) -> None:
+        """A tree's folder comes as a descriptor, and each path is then a name in that.
+
+        A `secret` stays private once it has its name.
+        """
         self._folder = folder if isinstance(folder, str) else os.curdir
         self._at = folder if isinstance(folder, int) else None
         self.path = ""
@@ -26,8 +32,7 @@ class HiddenFile:
         with ExitStack() as self._closing:
             if (fd := None if named else _open_nameless(self._folder, mode, self._at)) is None:
                 path = self._new_path()
-                # Were it readable, NFS would write back whole pages, over workers' bytes in them.
-                fd = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode, dir_fd=self._at)
+                fd = filesystem.create(path, mode, self._at, secret)
                 self.path = path
             self.fd = fd
             self._closing = self._closing.pop_all()
@@ -43,15 +48,15 @@ class HiddenFile:
         """Remove its hidden name, which is safe while another thread still writes it."""
         if self.path:
             with suppress(OSError):
-                os.unlink(self.path, dir_fd=self._at)
+                filesystem.remove(self.path, self._at)
 
     def open_to_read(self) -> int:
         """Another descriptor, for one that is named."""
-        return os.open(self.path, os.O_RDONLY | os.O_NOFOLLOW, dir_fd=self._at)
+        return filesystem.open_file(self.path, self._at, follow=False)
 
     def hide_as(self, path: str) -> None:
         if self.path:
-            os.rename(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
+            filesystem.rename(self.fd, self.path, path, self._at)
         else:
             self._link(path)
         self.path = path
@@ -62,11 +67,11 @@ class HiddenFile:
             self._link(path)
             return
         # FAT has no hard links.
-        release(os.open(path, os.O_CREAT | os.O_EXCL, 0o600, dir_fd=self._at))
+        release(filesystem.create(path, 0o600, self._at))
         try:
             self.replace(path)
         except OSError:
-            os.unlink(path, dir_fd=self._at)
+            filesystem.remove(path, self._at)
             raise
 
     def replace(self, path: str) -> None:
@@ -76,14 +81,12 @@ class HiddenFile:
                 self._link(path)
                 return
             self.hide_as(self._new_path())
-        os.replace(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
+        filesystem.rename(self.fd, self.path, path, self._at)
         self.path = ""
 
     def _link(self, path: str) -> None:
         if self.path:
-            os.link(self.path, path, src_dir_fd=self._at, dst_dir_fd=self._at)
-            with suppress(OSError):
-                os.unlink(self.path, dir_fd=self._at)
+            filesystem.rename_if_free(self.fd, self.path, path, self._at)
         else:  # A descriptor argument makes Python call linkat, which alone follows this link.
             os.link(f"/proc/self/fd/{self.fd}", path, src_dir_fd=self.fd, dst_dir_fd=self._at)
 
@@ -105,7 +108,7 @@ def _can_name_descriptors() -> bool:
 
 
 def _open_nameless(folder: str, mode: int, at: int | None) -> int | None:
-    with suppress(OSError, AttributeError):
-        if _can_name_descriptors():
+    with suppress(OSError):
+        if hasattr(os, "O_TMPFILE") and _can_name_descriptors():
             return os.open(folder, os.O_RDWR | os.O_TMPFILE, mode, dir_fd=at)
     return None

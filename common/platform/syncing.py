@@ -3,10 +3,12 @@
 import errno
 import functools
 import os
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 
 from ..arguments import Path
+from . import filesystem
 
 WRITE_BACK_BYTES = 8 << 20
 
@@ -32,7 +34,7 @@ def release(fd: int) -> None:
 
 def sync_file(fd: int) -> None:
     with if_supported():
-        os.fsync(fd)
+        filesystem.sync(fd)
 
 
 def check_written(fd: int) -> None:
@@ -42,9 +44,9 @@ def check_written(fd: int) -> None:
 
 def sync_folder(path: Path) -> None:
     with if_supported(errno.EACCES, errno.EPERM, errno.EBADF):  # A drop box cannot be opened.
-        fd = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
+        fd = filesystem.open_folder(os.fspath(path))
         try:
-            os.fsync(fd)
+            filesystem.sync(fd)
         finally:
             release(fd)
 
@@ -52,14 +54,14 @@ def sync_folder(path: Path) -> None:
 def sync_name(fd: int) -> None:
     """Sync the folder of a file that someone else opened, and may have made."""
     if os.fstat(fd).st_nlink:
-        with suppress(FileNotFoundError):  # Only Linux tells its name.
-            sync_folder(os.path.dirname(os.readlink(f"/proc/self/fd/{fd}")))
+        with suppress(FileNotFoundError):  # /proc may not be mounted.
+            sync_folder(os.path.dirname(filesystem.path_of(fd)))
 
 
 def make_folders(path: Path) -> None:
     """As `mkdir -p`, and sync the name of each folder that it makes."""
     parents, folder = [], os.path.realpath(path)
-    while not os.path.exists(folder):
+    while not os.path.exists(folder) and folder != os.path.dirname(folder):  # A missing drive.
         parents.append(folder := os.path.dirname(folder))
     os.makedirs(path, exist_ok=True)
     for parent in parents:
@@ -93,11 +95,13 @@ class WriteBack:
 @functools.cache
 def _sync_file_range() -> Callable[[int, int], None]:
     """A call that can wait for a file's pages on their way to the disk, and send off the rest."""
+    if sys.platform != "linux":
+        return lambda *_: None
     try:
         import ctypes
 
         call = ctypes.CDLL(None, use_errno=True).sync_file_range
-    except (ImportError, AttributeError):  # Only Linux has it.
+    except (ImportError, AttributeError):
         return lambda *_: None
     call.argtypes = ctypes.c_int, ctypes.c_int64, ctypes.c_int64, ctypes.c_uint
 

@@ -7,7 +7,7 @@ from contextlib import closing, contextmanager
 
 from ..arguments import Path
 from ..errors import CounterchainError, trying_to
-from . import signals
+from . import filesystem, signals
 from .hidden_file import HiddenFile
 from .syncing import WriteBack, sync_file, sync_folder
 
@@ -21,7 +21,7 @@ def read_text(path: Path, what: str) -> str:
 
 def read_bytes(path: Path, what: str) -> bytes:
     name = f"the {what} {os.fspath(path)}"
-    with trying_to(f"read {name}"), open(path, "rb") as file:
+    with trying_to(f"read {name}"), open(path, "rb", opener=filesystem.open_path) as file:
         data = file.read(_LIMIT + 1)
     if len(data) > _LIMIT:
         raise CounterchainError(f"{name} is over 1 MiB", "check that it is the right file")
@@ -59,7 +59,7 @@ def create_private(path: Path, text: str) -> None:
 @contextmanager
 def hidden_text(path: str, text: str, sync: bool = True) -> Iterator[HiddenFile]:
     """A whole, private file that is ready to take the name `path`."""
-    with closing(HiddenFile(folder_of(path))) as file:
+    with closing(HiddenFile(folder_of(path), secret=True)) as file:
         rest = text.encode()
         while rest:
             rest = rest[os.write(file.fd, rest) :]

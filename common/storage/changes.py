@@ -2,6 +2,7 @@
 
 A write moves the modification time, but a program can set that back. Nothing can set back the
 change time, which moves for the other reasons too. So each move of it needs one of those reasons.
+Only Linux shows them all. Elsewhere the size and the modification time must do.
 """
 
 import os
@@ -11,13 +12,14 @@ from time import monotonic
 from typing import NamedTuple
 
 from ..errors import CounterchainError, trying_to
+from ..platform import metadata
 
 _GLANCE_SECONDS = 0.02
 
 
 class _Look(NamedTuple):
     contents: tuple[int, int]
-    changed_at: int
+    mark: object
     links: int
     name: str
     others: object
@@ -45,9 +47,12 @@ class ChangeWatch:
     def changed(self) -> bool:
         with self._lock:
             last, info = self._last, os.fstat(self._fd)
-            if (_contents(info), info.st_ctime_ns) != (last.contents, last.changed_at):
+            if (_contents(info), metadata.change_mark(self._fd, info)) != (
+                last.contents,
+                last.mark,
+            ):
                 self._last = now = _look(self._fd)
-                explained = now._replace(changed_at=last.changed_at) != last
+                explained = now._replace(mark=last.mark) != last
                 self._changed |= now.contents != last.contents or not explained
             if self._last is not self._first:
                 self._changed |= is_replaced(self._first.name, info)
@@ -75,11 +80,9 @@ def _contents(info: os.stat_result) -> tuple[int, int]:
 def _look(fd: int) -> _Look:
     info = os.fstat(fd)
     while True:
-        name, attributes = "", {}
-        with suppress(OSError, AttributeError):
-            name = os.readlink(f"/proc/self/fd/{fd}")
-            attributes = {key: os.getxattr(fd, key) for key in os.listxattr(fd)}
+        name, attributes = metadata.name_of(fd), metadata.attributes_of(fd)
         before, info = info, os.fstat(fd)
         if info.st_ctime_ns == before.st_ctime_ns or _contents(info) != _contents(before):
             others = info.st_mode, info.st_uid, info.st_gid, attributes
-            return _Look(_contents(info), info.st_ctime_ns, info.st_nlink, name, others)
+            mark = metadata.change_mark(fd, info, name)
+            return _Look(_contents(info), mark, info.st_nlink, name, others)

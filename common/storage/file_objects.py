@@ -8,6 +8,7 @@ import threading
 from typing import IO
 
 from ..errors import CounterchainError, trying_to
+from ..platform import filesystem
 from ..ranges import Range, Store
 from .base import Input, Output, RangeInput, Storage, StreamInput, StreamOutput
 from .changes import ChangeWatch, changed
@@ -43,7 +44,7 @@ class FileObject(Storage):
         output = _Output(self._file, self.label)
         if (fd := self._descriptor()) is None:
             return output
-        output.is_terminal = os.isatty(fd)
+        output.is_terminal = filesystem.is_terminal(fd)
         with trying_to(f"write {self.label}"):
             return in_place(output, fd, self.label, self.sync)
 

@@ -9,12 +9,13 @@ from typing import Self
 
 from ..arguments import Path
 from ..errors import CounterchainError, failed_to, trying_to
+from ..platform import filesystem, locks
 from ..platform.syncing import release
 from ..ranges import Range, SharedName, Store
 from ..watcher import Watcher
 from .base import Input, Output, RangeInput, Storage
 from .changes import ChangeWatch, changed
-from .in_place import MountedFile, in_place, is_mount_point, mark_as_being_read
+from .in_place import MountedFile, in_place
 from .pipes import PipeInput, PipeOutput
 from .staging import Draft, Staging
 
@@ -47,7 +48,7 @@ class File(Storage):
     @property
     def is_mounted(self) -> bool:
         """Whether it is a file that is mounted over its name, as by `docker run -v`."""
-        return not self.is_stream and is_mount_point(self.label)
+        return not self.is_stream and filesystem.is_mount_point(self.label)
 
     def shared_as(self, shared_path: str) -> Self:
         """The same file, which workers find under `shared_path`."""
@@ -63,7 +64,7 @@ class File(Storage):
             with (
                 trying_to(f"write {self.label}"),
                 suppress(PermissionError),
-                open(path, "rb") as old,
+                open(path, "rb", opener=filesystem.open_path) as old,
             ):
                 return old.read(size)
         return b""
@@ -76,19 +77,20 @@ class File(Storage):
     def open_input(self) -> Input:
         location, label = self.location, self.label
         with trying_to(f"read {label}"):
-            with open(location, "rb", 0, closefd=isinstance(location, str)) as file:
+            is_path = isinstance(location, str)
+            with open(location, "rb", 0, closefd=is_path, opener=filesystem.open_path) as file:
                 fd = os.dup(file.fileno())
             try:
                 identity, watch, start, end = identity_of(fd), ChangeWatch(fd), 0, 0
-                if self._shared_path or _has_true_size(os.fstat(fd)):
+                if self._shared_path or filesystem.has_true_size(os.fstat(fd)):
                     start, end = os.lseek(fd, 0, os.SEEK_CUR), os.lseek(fd, 0, os.SEEK_END)
             except OSError:
                 release(fd)
                 raise
         if not self._shared_path and end <= start:
             return PipeInput(fd, label)
-        if self.is_device or (isinstance(location, str) and is_mount_point(location)):
-            mark_as_being_read(fd)
+        if self.is_device or (isinstance(location, str) and filesystem.is_mount_point(location)):
+            locks.mark_as_being_read(fd)
         store = OpenFile(fd, label, watch)
         if self._shared_path:
             store.shared = SharedName(self._shared_path, identity)
@@ -134,11 +136,11 @@ class File(Storage):
             return os.dup(self.location)
         kind = self._kind()
         if kind == stat.S_IFREG:  # /dev/stdout may be a file that the shell opened with >>.
-            return os.open(self.location, os.O_WRONLY | os.O_APPEND)
+            return filesystem.open_path(self.location, os.O_WRONLY | os.O_APPEND)
         if kind != stat.S_IFBLK or self.force or self._is_open_already:
-            return os.open(self.location, os.O_WRONLY)
+            return filesystem.open_path(self.location, os.O_WRONLY)
         try:
-            return os.open(self.location, os.O_WRONLY | os.O_EXCL)
+            return filesystem.open_path(self.location, os.O_WRONLY | os.O_EXCL)
         except OSError as error:
             if error.errno != errno.EBUSY:
                 raise
@@ -153,7 +155,7 @@ class File(Storage):
                 f"{self.label} is a mount point, so it cannot be replaced in one step",
                 "mount its folder instead; --force overwrites it, even if the job then fails",
             )
-        fd = os.open(self.label, os.O_WRONLY)
+        fd = filesystem.open_path(self.label, os.O_WRONLY)
         return MountedFile(PipeOutput(fd, self.label), fd, self.label, self.sync)
 
 
@@ -173,7 +175,7 @@ class OpenFile(Store):
     def read_into(self, offset: int, buffer: memoryview) -> None:
         with self.descriptor() as fd:
             while buffer:
-                if not (count := os.preadv(fd, [buffer], offset)):
+                if not (count := filesystem.read_into(fd, buffer, offset)):
                     raise EOFError
                 buffer, offset = buffer[count:], offset + count
 
@@ -192,7 +194,7 @@ class OpenFile(Store):
         done = 0
         while done < len(data):
             try:
-                done += os.pwrite(self.fd, data[done:], offset + done)
+                done += filesystem.write_at(self.fd, data[done:], offset + done)
             except OSError as error:
                 raise failed_to(f"write {self.label}", error) from error
 
@@ -282,10 +284,3 @@ class _Output(DraftOutput):
 
     def close(self) -> None:
         self._staging.close()
-
-
-def _has_true_size(info: os.stat_result) -> bool:
-    """Files in /proc and /sys claim to be empty or one page long, and occupy no blocks."""
-    if stat.S_ISREG(info.st_mode):
-        return info.st_blocks > 0 or info.st_size > 1 << 16
-    return stat.S_ISBLK(info.st_mode)

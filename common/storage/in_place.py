@@ -1,59 +1,32 @@
 """Files and block devices that must be written where they are, in order, as a stream is."""
 
-import errno
-import fcntl
 import os
 import stat
 from contextlib import suppress
 
 from ..errors import CounterchainError, trying_to
-from ..platform.syncing import WriteBack, release, sync_name
+from ..platform import locks
+from ..platform.syncing import WriteBack, sync_name
+from ..platform.system import require_linux
 from .base import Output, Relay, StreamOutput
-
-_LOCKED_BYTE = 1, 1 << 62  # A length and an offset. Other programs lock bytes that exist.
 
 
 def in_place(stream: StreamOutput, fd: int, label: str, sync: bool) -> Output:
     """A stream that writes to `fd`, with the care that a file or a device there needs."""
     kind = os.fstat(fd).st_mode
     if stat.S_ISBLK(kind):
+        require_linux("writing to a device")
         return _Device(stream, fd, label, sync)
     return _OpenedFile(stream, fd, label, sync) if stat.S_ISREG(kind) else stream
 
 
-def is_mount_point(path: str) -> bool:
-    """Whether a file is mounted over its name. `os.path.ismount` misses most of those."""
-
-    def mount_of(path: str) -> list[bytes]:
-        fd = os.open(path, os.O_PATH)
-        try:
-            with open(f"/proc/self/fdinfo/{fd}", "rb") as facts:
-                return [line for line in facts if line.startswith(b"mnt_id:")]
-        finally:
-            release(fd)
-
-    with suppress(OSError, AttributeError):
-        return mount_of(path) != mount_of(os.path.dirname(os.path.realpath(path)))
-    return False
-
-
-def mark_as_being_read(fd: int) -> None:
-    """Keep other commands from writing this in place, for as long as it is open."""
-    with suppress(OSError):
-        fcntl.lockf(fd, fcntl.LOCK_SH | fcntl.LOCK_NB, *_LOCKED_BYTE)
-
-
 def _refuse_if_being_read(fd: int, label: str) -> None:
     """As in `decrypt DEVICE | encrypt -o DEVICE`, which would overtake its own input."""
-    try:
-        fcntl.lockf(fd, fcntl.LOCK_EX | fcntl.LOCK_NB, *_LOCKED_BYTE)
-        fcntl.lockf(fd, fcntl.LOCK_UN, *_LOCKED_BYTE)
-    except OSError as error:
-        if error.errno in (errno.EAGAIN, errno.EACCES):
-            raise CounterchainError(
-                f"{label} is being read by another command, and would be overwritten under it",
-                "nothing was written; write to a new file, and copy that afterwards",
-            ) from None
+    if locks.is_being_read(fd):
+        raise CounterchainError(
+            f"{label} is being read by another command, and would be overwritten under it",
+            "nothing was written; write to a new file, and copy that afterwards",
+        )
 
 
 class _Synced(Relay):

@@ -40,7 +40,7 @@ def file_at(location: Path | File, name: str, sync: bool = True, force: bool = F
 
 
 def is_url(text: str) -> bool:
-    """A path that only looks like one is in a folder that exists, such as `s3:`."""
-    if "://" not in text or not re.match(r"([a-z][\w+.-]*::)*[a-z][\w+.-]*://", text):
+    """A path that only looks like one is on a drive, or in a folder that exists, as `s3:`."""
+    if "://" not in text or not re.match(r"(?i)([a-z][\w+.-]*::)*[a-z][\w+.-]+://", text):
         return False
     return not os.path.isdir(os.path.dirname(text))

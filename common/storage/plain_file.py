@@ -4,6 +4,7 @@ import os
 import stat
 
 from ..errors import CounterchainError
+from ..platform import filesystem
 from ..platform.syncing import release
 from ..ranges import SharedName
 from .base import Input, Output, Storage
@@ -22,7 +23,7 @@ class PlainFile(Storage):
             self.info = os.fstat(fd)
             if not stat.S_ISREG(self.info.st_mode):
                 raise changed(label)
-            if not self.info.st_size and os.pread(fd, 1, 0):
+            if not self.info.st_size and filesystem.read_at(fd, 1, 0):
                 raise CounterchainError(
                     f"{label} is longer than its size says", "name it alone, or work on a copy"
                 )

@@ -11,7 +11,9 @@ from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING
 
 from ..errors import CounterchainError, trying_to
+from ..platform import filesystem
 from ..platform.hidden_file import STAGING_PREFIX
+from ..platform.system import require_posix
 from ..ranges import Range, SharedName, Store, scatter
 from .base import Storage
 from .changes import changed
@@ -26,7 +28,7 @@ _HINT = "its --share must be the same storage as the coordinator's --shared, und
 
 
 def on_s3(name: str) -> bool:
-    return name.startswith("s3://")
+    return name[:5].lower() == "s3://"
 
 
 def shared_place(root: str) -> "SharedFolder | SharedPrefix":
@@ -39,8 +41,10 @@ def check_place(root: str, role: str) -> None:
         _prefix(root)
     elif is_url(root):
         raise CounterchainError(f"the {role} cannot be such a URL", "name a folder, or s3://BUCKET")
-    elif not os.path.isdir(root):
-        raise CounterchainError(f"the {role} {root} is not there", "check that it is mounted")
+    else:
+        require_posix("a shared folder")
+        if not os.path.isdir(root):
+            raise CounterchainError(f"the {role} {root} is not there", "check that it is mounted")
 
 
 def _prefix(root: str | None) -> "SharedPrefix":
@@ -50,7 +54,7 @@ def _prefix(root: str | None) -> "SharedPrefix":
         raise CounterchainError("shares no prefix on S3", "start it with --share s3://BUCKET")
     with needing_extra("sharing S3"):
         from .remote.shared_prefix import SharedPrefix
-    return SharedPrefix(root)
+    return SharedPrefix("s3" + root[2:])
 
 
 class SharedFolder:
@@ -88,11 +92,11 @@ def reading(
     if on_s3(name):
         yield _ranges(_prefix(root).source(name, identity), spans)
         return
-    with _opened(root, name, os.O_RDONLY) as fd:
+    with _opened(root, name) as fd:
         if identity_of(fd) != identity:
             raise CounterchainError(f"sees a different file under the name {name}", _HINT)
         yield _ranges(OpenFile(fd, name), spans)
-    with _opened(root, name, os.O_RDONLY) as fd:
+    with _opened(root, name) as fd:
         if identity_of(fd) != identity:
             raise changed(name)
 
@@ -114,7 +118,7 @@ def writing(
         return
     if not os.path.basename(name).startswith(STAGING_PREFIX):
         raise CounterchainError(f"will not write to {name}, which is not an unfinished output")
-    with _opened(root, name, os.O_WRONLY) as fd:
+    with _opened(root, name, to_write=True) as fd:
         parts, size = _ranges(OpenFile(fd, "the output"), spans), os.fstat(fd).st_size
         if any(len(part) and part.offset + len(part) > size for part in parts):
             raise CounterchainError("will not write past the end of the output", _HINT)
@@ -126,26 +130,26 @@ def _ranges(file: Store, spans: Sequence[int]) -> tuple[Range, ...]:
 
 
 @contextmanager
-def _opened(root: str | None, name: str, flags: int) -> Iterator[int]:
+def _opened(root: str | None, name: str, to_write: bool = False) -> Iterator[int]:
     """Walk down from the root one name at a time, following no link."""
     if root is None:
         raise CounterchainError("has no shared folder", "start it with --share DIR")
     *folders, leaf = parts = name.split("/")
     if "\0" in name or {"", ".", ".."} & set(parts):
         raise CounterchainError(f"will not open {name}, which leads out of its shared folder")
-    steps = [(root, os.O_DIRECTORY)]
-    steps += [(folder, os.O_DIRECTORY | os.O_NOFOLLOW) for folder in folders]
     with ExitStack() as stack:
-        fd = None
         try:
-            for step, how in [*steps, (leaf, flags | os.O_NOFOLLOW | os.O_NONBLOCK)]:
-                fd = os.open(step, how, dir_fd=fd)
-                stack.callback(_close, fd)
+            stack.callback(_close, fd := filesystem.open_folder(root))
+            for folder in folders:
+                stack.callback(_close, fd := filesystem.open_folder(folder, fd, follow=False))
+            if to_write:
+                stack.callback(_close, fd := filesystem.open_to_update(leaf, fd))
+            else:
+                stack.callback(_close, fd := filesystem.open_file(leaf, fd, follow=False))
         except OSError as error:
             raise CounterchainError(
                 f"cannot open {name} in its shared folder: {error.strerror}", _HINT
             ) from None
-        assert fd is not None
         info = os.fstat(fd)
         if not stat.S_ISREG(info.st_mode):
             raise CounterchainError(f"will not open {name}, which is not a plain file")

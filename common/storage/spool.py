@@ -7,6 +7,7 @@ from tempfile import TemporaryFile
 
 from .. import _native
 from ..errors import CounterchainError
+from ..platform import filesystem
 from ..ranges import Store
 
 
@@ -24,23 +25,24 @@ class Spool(Store):
         self.size, self._failed = 0, failed
         self._key = os.urandom(32)
         try:
-            self._file = TemporaryFile()  # noqa: SIM115
+            self._file = TemporaryFile(buffering=0)  # noqa: SIM115
         except OSError as error:
             raise self._failed(error) from error
-        weakref.finalize(self, self._file.raw.close)  # Its buffer may be what could not be written.
+        weakref.finalize(self, self._file.close)
 
     def append(self, data: memoryview) -> None:
+        rest, end = self._crypt(self.size, data), self.size + len(data)
         try:
-            self._file.write(self._crypt(self.size, data))
-            self._file.flush()
+            while rest:
+                rest = rest[filesystem.write_at(self._file.fileno(), rest, end - len(rest)) :]
         except OSError as error:
             raise self._failed(error) from error
-        self.size += len(data)
+        self.size = end
 
     def read_into(self, offset: int, buffer: memoryview) -> None:
         stored = _native.scratch(len(buffer))
         try:
-            os.preadv(self._file.fileno(), [stored], offset)
+            filesystem.read_into(self._file.fileno(), stored, offset)
         except OSError as error:
             raise self._failed(error) from error
         buffer[:] = self._crypt(offset, stored)

@@ -5,10 +5,9 @@ import os
 from contextlib import closing, suppress
 
 from ..errors import CounterchainError
-from ..platform import signals
+from ..platform import filesystem, permissions, signals
 from ..platform.hidden_file import HiddenFile
 from ..platform.syncing import WRITE_BACK_BYTES, WriteBack, release, sync_file, sync_folder
-from . import permissions
 
 
 class Draft:
@@ -44,10 +43,10 @@ class Draft:
         self.write_back = WriteBack(self.fd, self.sync)
 
     def _copy_from(self, fd: int, offset: int) -> None:
-        """One stretch of another file, to the same place in this one."""
+        """One part of another file, to the same place in this one."""
         end = offset + WRITE_BACK_BYTES
-        while data := os.pread(fd, end - offset, offset):
-            offset += os.pwrite(self.fd, data, offset)
+        while data := filesystem.read_at(fd, end - offset, offset):
+            offset += filesystem.write_at(self.fd, data, offset)
         self.write_back.wrote(WRITE_BACK_BYTES)
 
 
@@ -55,6 +54,7 @@ class Staging(Draft):
     def __init__(self, path: str, *, named: bool = False, sync: bool = True) -> None:
         if not os.path.basename(path):
             raise OSError(errno.EISDIR, "that is not a file's name")
+        filesystem.check_name(os.path.basename(path))
         self._label, self._path = path, os.path.realpath(path)
         self._folder = os.path.dirname(self._path)
         self.replaced = self._stat()
@@ -91,7 +91,7 @@ class Staging(Draft):
         """Become visible, or else leave what was there. The `companions` are new in its folder."""
         if self.sync and self.replaced and self._may_hold_old:
             with suppress(OSError):
-                self._old = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+                self._old = filesystem.open_file(self._path)
         self.file.replace(self._path)
         self.in_place = True
         try:
@@ -114,7 +114,7 @@ class Staging(Draft):
     def _give_name_back(self) -> None:
         """A second link to the old file would be quicker, but a crash would leave that behind."""
         if not self.replaced:
-            os.unlink(self._path)
+            filesystem.remove(self._path)
             self.in_place = False
         elif self._old is not None:
             with closing(Staging(self._path)) as copy:
@@ -122,7 +122,7 @@ class Staging(Draft):
                     copy._copy_from(self._old, offset)
                 copy.finish(self.replaced.st_size)
                 with suppress(OSError):
-                    os.utime(copy.fd, ns=(self.replaced.st_atime_ns, self.replaced.st_mtime_ns))
+                    permissions.set_times(copy.fd, self.replaced)
                 copy.file.replace(self._path)
                 self.in_place = False
                 sync_file(copy.fd)

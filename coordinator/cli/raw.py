@@ -147,7 +147,8 @@ def _not_raw(source: Storage) -> CounterchainError | None:
         return None
     start = b""
     with suppress(OSError), open(source.location, "rb", 0, closefd=source.location != 0) as file:
-        start = os.pread(file.fileno(), HEADER_BYTES, file.tell())
+        start = file.read(HEADER_BYTES)
+        file.seek(-len(start), os.SEEK_CUR)
     if start.startswith(MAGIC):
         return CounterchainError(
             f"{source.label} was made by `encrypt`, not by `raw encrypt`",

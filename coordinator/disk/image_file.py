@@ -1,6 +1,5 @@
 """An image's plaintext as a file object, which reads and rewrites single sectors."""
 
-import fcntl
 import io
 import operator
 import os
@@ -13,6 +12,7 @@ from ...common.arguments import readable, writable
 from ...common.errors import CounterchainError, trying_to
 from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
+from ...common.platform import locks
 from ...common.platform.syncing import WriteBack
 from ...common.ranges import Range, gather
 from ...common.storage.changes import is_replaced
@@ -80,7 +80,7 @@ class ImageFile(io.RawIOBase):
         out = writable(buffer)[: self._left]
         for part in self._chunks(out):
             sectors, inside = self._sectors_under(len(part))
-            with self._locked(fcntl.LOCK_SH):
+            with self._locked(shared=True):
                 part[:] = self._decrypted(sectors)[inside]
         return len(out)
 
@@ -94,7 +94,7 @@ class ImageFile(io.RawIOBase):
             self._unsynced = True
         for part in self._chunks(data):
             sectors, inside = self._sectors_under(len(part))
-            with self._locked(fcntl.LOCK_EX):
+            with self._locked(shared=False):
                 plaintext = self._completed(part, sectors, inside)
                 ciphertext = _native.scratch(len(sectors))
                 self._volume.encrypt.run(self._state(sectors), plaintext, ciphertext)
@@ -176,11 +176,11 @@ class ImageFile(io.RawIOBase):
         return state_at(sectors.offset // self._volume.sector_size, self._volume.sector_size)
 
     @contextmanager
-    def _locked(self, kind: int) -> Iterator[None]:
+    def _locked(self, shared: bool) -> Iterator[None]:
         """Or two writers to different bytes of one sector could undo each other's work."""
         with trying_to(f"lock {self.name}"):
             try:
-                fcntl.flock(self._file.fd, kind)
+                locks.lock(self._file.fd, shared)
                 yield
             finally:
-                fcntl.flock(self._file.fd, fcntl.LOCK_UN)
+                locks.unlock(self._file.fd)

@@ -6,7 +6,6 @@ still waits has never protected anything: nothing opens with it. After kill -9 a
 removes both, and after a power cut the next attempt does.
 """
 
-import fcntl
 import os
 import time
 from contextlib import closing, suppress
@@ -14,7 +13,7 @@ from contextlib import closing, suppress
 from ...common.arguments import Path
 from ...common.errors import CounterchainError
 from ...common.formats.side_file import SideFile, path_beside
-from ...common.platform import signals
+from ...common.platform import locks, signals
 from ...common.platform.cleaner import Cleaner
 from ...common.platform.hidden_file import STAGING_PREFIX
 from ...common.platform.syncing import sync_file, sync_folder
@@ -64,7 +63,7 @@ def publish(staging: Staging, side: SideFile, image: Path) -> None:
         signals.committing(),
     ):
         with suppress(OSError):
-            fcntl.flock(side_file.fd, fcntl.LOCK_EX)
+            locks.lock(side_file.fd)
         try:
             staging.file.hide_as(waiting)
             side_file.create(side_path)
@@ -83,10 +82,7 @@ def _wait_for_cleaner(side_path: str) -> None:
     """It holds a lock on a crashed command's side file, and must not meet ours under that name."""
     deadline = time.monotonic() + _CLEANER_SECONDS
     with suppress(OSError), open(side_path, "rb") as file:
-        while time.monotonic() < deadline:
-            with suppress(BlockingIOError):
-                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                break
+        while not locks.try_lock(file.fileno(), shared=True) and time.monotonic() < deadline:
             time.sleep(0.005)
 
 

@@ -11,9 +11,8 @@ from ...common.formats.header_v2 import HeaderV2
 from ...common.formats.headers import read_header
 from ...common.formats.keyring import Keyring
 from ...common.formats.slots import RecipientsSlot
-from ...common.platform import signals
+from ...common.platform import filesystem, permissions, signals
 from ...common.platform.copying import copy_some
-from ...common.platform.folder import open_file
 from ...common.platform.syncing import WRITE_BACK_BYTES
 from ...common.storage.changes import changed
 from ...common.storage.files import OpenFile
@@ -53,7 +52,7 @@ class Rekeyer:
 
     def check_may_replace(self, file: PlainFile, may_write: bool) -> None:
         """Its owner may, even if it is read-only, as it keeps its mode and its plaintext."""
-        if not (may_write or self._force or file.info.st_uid == os.geteuid()):
+        if not (may_write or self._force or permissions.is_own(file.info)):
             raise CounterchainError(
                 f"{file.label} is another user's, and you may not write it",
                 "ask its owner, or add --force to replace it with a file of your own",
@@ -77,6 +76,8 @@ class Rekeyer:
         file.check_unchanged()
         if not (now and os.path.samestat(now, file.info)):
             raise changed(file.label)
+        if not filesystem.REPLACES_OPEN_FILES:
+            file.close()
         if now.st_nlink > 1:
             self.report.warn(
                 f"{file.label} has other hard links, which keep the old header, "
@@ -117,7 +118,7 @@ def rekey_file(path: str, rekeyer: Rekeyer) -> None:
     with (
         signals.watched(),
         trying_to(f"rekey {path}"),
-        closing(PlainFile(open_file(path), path)) as file,
+        closing(PlainFile(filesystem.open_file(path), path)) as file,
     ):
         if not (headers := rekeyer.headers_for(file)):
             rekeyer.report.count(Outcome.DONE_BEFORE, path)

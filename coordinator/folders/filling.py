@@ -4,8 +4,8 @@ import os
 import stat
 from contextlib import suppress
 
+from ...common.platform import permissions
 from ...common.platform.folder import Folder
-from ...common.storage import permissions
 from ..files.report import Outcome
 from .batches import Step
 from .names import NameSet

@@ -5,9 +5,9 @@ import stat
 from contextlib import ExitStack
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform import filesystem, permissions
 from ...common.platform.folder import Folder
 from ...common.platform.syncing import make_folders
-from ...common.storage import permissions
 from ...common.storage.plain_file import PlainFile
 from ..files.report import Outcome
 from .batches import Step
@@ -64,8 +64,11 @@ class Mirror(TreeJob):
             return None
         return _File(self._engine, self._destination, folder, name, place)
 
-    def link(self, folder: Folder, name: str) -> Step:
-        return _Link(folder, name, self._place(name))
+    def link(self, folder: Folder, name: str) -> Step | None:
+        if filesystem.COPIES_LINKS:
+            return _Link(folder, name, self._place(name))
+        self.leave_out(folder.path_of(name), "a link")
+        return None
 
     def _place(self, name: str) -> Place:
         return Place(self._output, name, name in self._old_names[-1])

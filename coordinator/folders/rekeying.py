@@ -7,8 +7,8 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform import permissions
 from ...common.platform.folder import Folder
-from ...common.storage import permissions
 from ...common.storage.plain_file import PlainFile
 from ...common.storage.staging import Draft
 from ..files.rekey import Rekeyer, rekey_file

@@ -1,6 +1,7 @@
 """Goes through a tree of any depth and width, without recursion, and follows no link."""
 
 import os
+import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
@@ -24,6 +25,9 @@ class _Kind(StrEnum):
     SPECIAL = "c"
     FOLDER = "d"
     END = "e"
+
+
+_KINDS = {stat.S_IFREG: _Kind.FILE, stat.S_IFLNK: _Kind.LINK, stat.S_IFDIR: _Kind.FOLDER}
 
 
 class TreeJob(ABC):
@@ -98,7 +102,7 @@ class Walk:
         self._here = folder
         self._waiting.push([_Kind.END])
         # It is listed first, since a listing can miss or repeat names while they are replaced.
-        entries = (_kind_of(entry) + entry.name for entry in folder.entries())
+        entries = (_KINDS.get(kind, _Kind.SPECIAL) + name for name, kind in folder.entries())
         with self._going_on(folder.path):
             while some := sorted(islice(entries, HELD), reverse=True):
                 self._waiting.push(some)
@@ -122,11 +126,3 @@ def open_top(path: str) -> Folder:
         raise CounterchainError(f"{path} is not a folder", "name one, or leave out --recursive")
     with trying_to(f"read {path}"):
         return Folder.at(path)
-
-
-def _kind_of(entry: os.DirEntry[str]) -> _Kind:
-    if entry.is_file(follow_symlinks=False):
-        return _Kind.FILE
-    if entry.is_dir(follow_symlinks=False):
-        return _Kind.FOLDER
-    return _Kind.LINK if entry.is_symlink() else _Kind.SPECIAL

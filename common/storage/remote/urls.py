@@ -1,5 +1,6 @@
 """Which storage a URL names, and how to mention it without its credentials."""
 
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,8 +22,8 @@ def redacted(url: str) -> str:
 
 def storage_of(url: str) -> Storage:
     scheme, _, rest = url.partition("://")
-    if scheme in ("file", "local"):
-        return File(rest)
+    if (scheme := scheme.lower()) in ("file", "local"):
+        return File(rest[1:] if os.path.splitdrive(rest[1:])[0].endswith(":") else rest)
     with needing_extra(redacted(url)):
         if scheme in ("s3", "s3a"):
             from .s3 import S3Object
@@ -30,7 +31,7 @@ def storage_of(url: str) -> Storage:
             return S3Object(S3 + rest)
         from .generic import FsspecFile
 
-        return FsspecFile(url)
+        return FsspecFile(f"{scheme}://{rest}")
 
 
 @contextmanager

@@ -1,13 +1,16 @@
-"""Gives a finished output the permissions that writing to its name would have given it."""
+"""Modes, owners and, on Linux, ACLs."""
 
 import errno
 import os
 import stat
 import struct
+import sys
 from contextlib import closing, suppress
 
-from ..platform.hidden_file import HiddenFile
-from ..platform.syncing import if_supported
+from ..hidden_file import HiddenFile
+from ..syncing import if_supported
+
+assert sys.platform != "win32"
 
 _ACL, _NFS4_ACL = "system.posix_acl_access", "system.nfs4_acl"
 _ACL_HEADER_BYTES, _ACL_ENTRY, _OWNING_GROUP = 4, struct.Struct("<HHI"), 4
@@ -31,7 +34,7 @@ def take_over(fd: int, path: str | int, replaced: os.stat_result) -> None:
     if acl:  # This sets the mode too. If it is refused, the file stays private.
         _set_attribute(fd, _ACL, acl)
     else:
-        if _attribute(fd, _ACL):  # It came from the folder.
+        if sys.platform == "linux" and _attribute(fd, _ACL):  # It came from the folder.
             os.removexattr(fd, _ACL)
         set_mode(fd, mode)
         if nfs4_acl := _attribute(path, _NFS4_ACL):
@@ -48,6 +51,10 @@ def set_mode(fd: int, mode: int) -> None:
 def set_times(fd: int, like: os.stat_result) -> None:
     with if_supported(*_REFUSED):
         os.utime(fd, ns=(like.st_atime_ns, like.st_mtime_ns))
+
+
+def is_own(info: os.stat_result) -> bool:
+    return info.st_uid == os.geteuid()
 
 
 def _set_group(fd: int, group: int) -> bool:
@@ -68,8 +75,9 @@ def _attribute(file: str | int, name: str) -> bytes:
 
 
 def _set_attribute(fd: int, name: str, value: bytes) -> None:
-    with if_supported(*_REFUSED):
-        os.setxattr(fd, name, value)
+    if sys.platform == "linux":
+        with if_supported(*_REFUSED):
+            os.setxattr(fd, name, value)
 
 
 def _without_owning_group(acl: bytes) -> bytes:

@@ -1,0 +1,1 @@
+"""The calls of Linux and macOS. Each module has a twin for Windows."""

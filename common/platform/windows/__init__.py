@@ -1,0 +1,1 @@
+"""The calls of Windows. Each module has a twin for Linux and macOS."""
