@@ -7,7 +7,7 @@ from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
 from ..lab import Case, Missing, Plot, Table
 from ..report import plots
-from ..terminal import to_three_figures
+from ..report.terminal import to_three_figures
 from .runs import SLOWER, Comparison, Ratio, cell
 from .words import differences
 

@@ -25,8 +25,8 @@ from ..lab import (
 from ..lab.findings import HOST_KEPT_UP, above, below
 from ..lab.migration import relabelled
 from ..lab.store import RUN, Store
-from ..lists import listed, size_text
 from ..registry import REPORTED
+from ..words import listed, size_text
 
 FASTER, SLOWER, UNCLEAR = "faster", "slower", "inconclusive"
 

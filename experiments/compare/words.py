@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from ..lab.conditions import Run
 from ..lab.findings import HOST_KEPT_UP
-from ..lists import listed
 from ..report import quality
+from ..words import listed
 from .runs import FASTER, SLOWER, UNCLEAR, Comparison
 
 

@@ -1,6 +1,5 @@
 """The laboratory that every experiment shares. `experiment.py` shows how to write one."""
 
-from ..published import published
 from .exhibits import Exhibits, Plot, Table
 from .experiment import Experiment, Observation, Option, Trial
 from .findings import (
@@ -50,7 +49,6 @@ __all__ = [
     "below",
     "estimate",
     "near",
-    "published",
     "resting_on",
     "speedup",
     "untestable",

@@ -10,11 +10,11 @@ from ...common.errors import CounterchainError
 from ...common.watcher import Watcher
 from ...coordinator.hooks import ExecutorConfig
 from ...coordinator.hooks.clusters import Cluster
-from ..links import measure_links
 from ..profiles import Profile
 from .cautions import cautions
 from .conditions import Conditions, Machine, Network, Run, now
 from .experiment import Experiment
+from .links import measure_links
 from .progress import Progress
 from .results import prepare
 from .runner import Runner

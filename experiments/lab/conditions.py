@@ -11,8 +11,8 @@ import zmq
 from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.platform.machine import core_count, cpu_name
-from ..links import Links
 from ..profiles import Profile, rate_text
+from .links import Links
 
 FORMAT = 2
 LINK_VARIABLE = "COUNTERCHAIN_LINK"

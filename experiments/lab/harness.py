@@ -17,7 +17,7 @@ from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
-from ..modes.subject import trial_options
+from ..modes.throwaway import throwaway_options
 from ..profiles import TUNED, Profile
 from .conditions import Run
 from .pinning import Pinned
@@ -200,7 +200,7 @@ class Lab:
 
     def raw_options(self, case: Case, mode: Mode | None = None) -> dict[str, Any]:
         """The raw API's keywords for a case, whose `mode` must be given unless it is built in."""
-        options = trial_options(
+        options = throwaway_options(
             mode or MODES[case.mode], case.cipher, self.random("keys").randbytes
         )
         return options | {"processes": min(case.processes, MAX_PROCESSES), "backend": self.backend}

@@ -1,4 +1,4 @@
-"""Arithmetic on messages."""
+"""Operations on a message's bits and blocks."""
 
 
 def xor(a: bytes, b: bytes) -> bytes:
@@ -17,5 +17,8 @@ def differing(a: bytes, b: bytes, block: int) -> list[int]:
     return [at // block for at in places if a[at : at + block] != b[at : at + block]]
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
+def flipped(data: bytes, bit: int) -> bytes:
+    """A copy with one bit changed, counting from the lowest of the first byte."""
+    changed = bytearray(data)
+    changed[bit // 8] ^= 1 << bit % 8
+    return bytes(changed)

@@ -1,1 +1,1 @@
-"""An experiment for each paper. papers.toml holds the figures that they published."""
+"""An experiment for each paper."""

@@ -5,10 +5,10 @@ from contextlib import suppress
 from matplotlib.ticker import LogLocator
 
 from ...common.platform.status_line import in_bytes
-from ..crossover import Crossover
 from ..lab import Basis, Data, Estimate, Missing, Plot, Samples, Table, speedup
 from ..profiles import rate_text
 from ..report import plots
+from ..report.crossover import Crossover
 from ..report.quality import doubts
 from .checks import MAX_ERROR, all_slowed
 from .stragglers import SLOWER, Solo, bound, parts, solos

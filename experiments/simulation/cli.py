@@ -5,8 +5,9 @@ import click
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...common.platform.status_line import StatusLine
-from ..lists import MODE_LIST, Counts, ListOption, Sizes, cipher_option, size_text
+from ..options import MODE_LIST, Counts, ListOption, Sizes, cipher_option
 from ..profiles import load_profile, shipped
+from ..words import size_text
 from . import output
 from .prediction import Job, Prediction, predict
 from .question import MAX_SIZE, MAX_WORKERS, Question

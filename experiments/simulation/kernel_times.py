@@ -6,7 +6,7 @@ from time import sleep
 
 from ...common.errors import CounterchainError
 from ...common.formats.frames import BLOCK
-from ...common.formats.header import SEGMENT_SIZES
+from ...common.formats.header import SEGMENT_BYTES
 from ...common.formats.span import Span
 from ...common.formats.whole_segment import state_of
 from ...common.kernels import SEAL_SPAN, SEGMENT_KERNELS
@@ -37,7 +37,7 @@ class MeasuredKernels:
         self._per_byte: dict[object, float] = {}
 
     def __call__(self, run: wire.Run, size: int) -> float:
-        each = min(size, SEGMENT_SIZES[-1]) if run.kernel == SEAL_SPAN else size
+        each = min(size, SEGMENT_BYTES) if run.kernel == SEAL_SPAN else size
         like = each if each <= _SHORT else 1 << each.bit_length()
         shape = run.kernel, run.cipher, run.backend, run.lanes, bool(run.tag_key), like
         if shape not in self._per_byte:

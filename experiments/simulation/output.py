@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 import click
 
 from ...common.platform.status_line import in_bytes
-from ..crossover import Crossover, contender
 from ..lab import Basis, Estimate, Table
 from ..lab.conditions import Machine
-from ..lists import size_text
 from ..profiles import Profile
-from ..terminal import print_table, to_three_figures
+from ..report.crossover import Crossover, contender
+from ..report.terminal import print_table, to_three_figures
+from ..words import size_text
 from .costs import REFERENCE_CPU
 from .prediction import Job, Prediction
 

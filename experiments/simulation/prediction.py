@@ -14,7 +14,7 @@ from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, Executor
 from ..lab.pinning import Pinned
-from ..modes.subject import trial_options
+from ..modes.throwaway import throwaway_options
 from ..profiles import TUNED, Profile
 from .bounds import Bound
 from .costs import REFERENCE, Costs, measure_costs
@@ -127,4 +127,4 @@ def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTra
 def raw_options(job: Job, profile: Profile) -> dict[str, Any]:
     tuned = profile.backend == TUNED or job.cipher_name not in BLOCK_BYTES
     options = {"processes": job.processes, "backend": None if tuned else profile.backend}
-    return trial_options(job.raw_mode, job.cipher_name) | options
+    return throwaway_options(job.raw_mode, job.cipher_name) | options

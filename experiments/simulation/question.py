@@ -83,6 +83,6 @@ class Question:
 
 
 def _most_chains(mode: Mode) -> float:
-    from ..sweep.dry_run import useful_processes  # That package loads matplotlib.
+    from ..modes.dry_run import useful_processes
 
     return useful_processes(mode, next(iter(mode.keys)))

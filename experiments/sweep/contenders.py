@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..crossover import Crossover, contender
 from ..lab import Data, Estimate, Missing, Samples, speedup
+from ..report.crossover import Crossover, contender
 from .timing import THREADS
 
 

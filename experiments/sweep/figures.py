@@ -10,8 +10,8 @@ from matplotlib.colors import to_rgb
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
 
 from ..lab import Data, Missing, Plot
-from ..lists import size_text
 from ..report import plots
+from ..words import size_text
 from .contenders import Contender, Field, fields, places
 
 _MARKERS = "osD^v<>P"

@@ -8,8 +8,8 @@ from hashlib import sha256
 from ...common.errors import CounterchainError
 from ...common.modes.base import BLOCK_BYTES, Mode
 from ..lab import Case
-from ..lists import listed, size_text
-from .dry_run import useful_processes
+from ..modes.dry_run import useful_processes
+from ..words import listed, size_text
 
 MAX_SIZE = 1 << 30
 """The coordinator holds the message, its output and the output that was wanted."""

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ..lab import Data, Missing, Samples, Table
-from ..lists import size_text
 from ..report.quality import doubts
-from ..terminal import to_three_figures
+from ..report.terminal import to_three_figures
+from ..words import size_text
 from .contenders import fields
 from .plan import TRACE
 

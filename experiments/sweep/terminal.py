@@ -6,7 +6,7 @@ import click
 
 from ...common.platform.console import say
 from ..lab import Data
-from ..terminal import print_table
+from ..report.terminal import print_table
 from . import tables
 
 

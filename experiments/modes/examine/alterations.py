@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from ...bits import flipped
+from ..blocks import flipped
 
 
 class Target(NamedTuple):

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from ....common.platform.console import printable
-from ..blocks import counted
+from ...words import counted
 from .calls import Witness
 from .examination import Attack, Examination
 from .properties import BLOCKS

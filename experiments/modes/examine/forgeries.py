@@ -6,9 +6,8 @@ from typing import NamedTuple
 
 from ....common.modes.base import MAX_PROCESSES
 from ....common.modes.padding import pad
-from ...bits import flipped
-from ...lists import listed
-from ..blocks import counted, differing, split
+from ...words import counted, listed
+from ..blocks import differing, flipped, split
 from . import alterations
 from .alterations import Alteration, Family, Target
 from .calls import Call, Excerpt, NotTried, Witness

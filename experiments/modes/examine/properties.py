@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from ....common.modes.base import BLOCK_BYTES
 from ....common.modes.own.trace import Traces
-from ...bits import flipped
-from ..blocks import differing, split
+from ..blocks import differing, flipped, split
 from .calls import Call
 from .counting import Count, count_blocks
 from .specimen import Specimen

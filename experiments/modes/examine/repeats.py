@@ -9,8 +9,8 @@ A mask that doubles the ciphertext before it does depend on the key, so it is ta
 from collections.abc import Callable, Iterator
 
 from ....common.modes.base import MAX_PROCESSES
-from ...bits import flipped
-from ..blocks import counted, split, xor
+from ...words import counted
+from ..blocks import flipped, split, xor
 from .calls import Call, Excerpt, NotTried, Witness
 from .masks import doublings
 from .specimen import Specimen

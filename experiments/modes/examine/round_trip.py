@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from ....common.modes.base import MAX_PROCESSES
 from ....common.modes.padding import pad
-from ..blocks import counted, differing, split
+from ...words import counted
+from ..blocks import differing, split
 from .calls import Call, Setup, Witness
 from .specimen import Specimen
 

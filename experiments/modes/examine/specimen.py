@@ -8,7 +8,7 @@ from ....common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode, Request, cei
 from ....common.modes.registry import prepare
 from ....coordinator import Coordinator
 from ..blocks import differing, split
-from ..subject import trial_options
+from ..throwaway import throwaway_options
 from .calls import Call, Excerpt, Setup
 
 
@@ -42,7 +42,7 @@ class Specimen:
 
     def setup(self, chains: int = 1, no_pad: bool = False) -> Setup:
         """With a fresh key and IV."""
-        options = trial_options(self.mode, self.cipher, self.random.randbytes)
+        options = throwaway_options(self.mode, self.cipher, self.random.randbytes)
         return Setup(self.cipher, options["key"], options["iv"], chains, no_pad)
 
     def rekeyed(self, setup: Setup) -> Setup:

@@ -2,7 +2,8 @@
 
 from typing import NamedTuple
 
-from ..blocks import counted, xor
+from ...words import counted
+from ..blocks import xor
 from .trial import BLOCK, Trial
 
 _BIT = 0x80

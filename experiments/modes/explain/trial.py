@@ -7,7 +7,7 @@ from ....common.errors import AuthenticationError
 from ....common.modes.base import Mode
 from ....common.platform.console import printable
 from ....coordinator import Coordinator
-from ..subject import trial_options
+from ..throwaway import throwaway_options
 from .formulas import idle_states
 from .twins import twin_of
 
@@ -21,7 +21,7 @@ class Trial:
         self.name = printable(mode.name)
         self.traces = self.twin.traces
         self.chains = _CHAINS if self.traces.starts and not self.twin.one_chain else 1
-        self.options = trial_options(mode, next(iter(mode.keys)), random.Random(0).randbytes)
+        self.options = throwaway_options(mode, next(iter(mode.keys)), random.Random(0).randbytes)
         self.options["processes"] = self.chains
         self.stateless = len(idle_states(self.traces.encrypt)) == self.traces.state_blocks
         self.head = BLOCK * self.twin.sends_iv

@@ -6,8 +6,8 @@ from typing import Any
 
 from ....common.errors import AuthenticationError, CounterchainError
 from ....coordinator import Coordinator
-from ...bits import flipped
 from ...lab import Basis, Case, Claim, Data, Finding, Lab, Observation, Table, untestable
+from ...modes.blocks import flipped
 from .timing import HEADLINE_BYTES, WORKERS
 
 _BLOCK = 16

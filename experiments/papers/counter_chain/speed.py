@@ -20,10 +20,10 @@ from ...lab import (
     any_of,
     estimate,
     near,
-    published,
     speedup,
     within,
 )
+from ...published import published
 from .timing import (
     BEYOND,
     CIPHERS,

@@ -16,10 +16,10 @@ from ...lab import (
     below,
     estimate,
     near,
-    published,
     speedup,
     within,
 )
+from ...published import published
 from ..possible import possible
 from .timing import MODEL, STAGE_BLOCKS, Stage
 

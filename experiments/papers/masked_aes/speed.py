@@ -13,11 +13,11 @@ from ...lab import (
     above,
     all_of,
     any_of,
-    published,
     speedup,
     within,
 )
 from ...profiles import TEXTBOOK
+from ...published import published
 from ..possible import possible
 from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
 

@@ -6,8 +6,8 @@ import numpy as np
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ....common.modes.sector_cbc import BLOCK
-from ...bits import flipped
 from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Plot, Table
+from ...modes.blocks import flipped
 from ...report import plots
 
 SECTOR = 512

@@ -9,8 +9,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ....common import _native
 from ....common.modes.sector_cbc import BLOCK, SECTOR_SIZES
-from ...lab import Case, Lab, Timing, Trial, published, wrong_bytes
+from ...lab import Case, Lab, Timing, Trial, wrong_bytes
 from ...profiles import TEXTBOOK, TUNED
+from ...published import published
 
 PAPER = published("sector-cbc")
 TABLE = "table"

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from ....common import _native
 from ....common.kernels import Kernel
-from ...lab import Case, Lab, Option, Timing, Trial, published, wrong_bytes
+from ...lab import Case, Lab, Option, Timing, Trial, wrong_bytes
 from ...profiles import TEXTBOOK, TUNED
+from ...published import published
 
 PAPER = published("tweakable-ofb")
 BUFFERS: list[int] = PAPER["buffer_bytes"]

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 from counterchain.common.errors import CounterchainError
-from counterchain.experiments import running
+from counterchain.experiments.cli import running
 from counterchain.experiments.lab import Table, campaign
 from counterchain.experiments.report.page import write_report
 from support.toy import ALL_REPETITIONS, PICTURE, THREAD, TODAY, repetitions, run, stop_after, toy

@@ -6,7 +6,8 @@ import pytest
 from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
 from counterchain.common.modes.registry import MODES
-from counterchain.experiments import cli, running
+from counterchain.experiments import cli
+from counterchain.experiments.cli import running
 from counterchain.experiments.lab import Basis, Case, Data, Sample, Samples, Timing
 from counterchain.experiments.lab.recorder import OVERRAN
 from counterchain.experiments.lab.store import Store

@@ -1,8 +1,8 @@
 """From which size one curve is below another."""
 
 import pytest
-from counterchain.experiments.crossover import Crossover, contender
 from counterchain.experiments.lab.statistics import Estimate
+from counterchain.experiments.report.crossover import Crossover, contender
 
 SIZES = 1000, 4000, 16000, 64000
 TIMES = {"+": Estimate(0.5, 0.4, 0.6), "-": 2.0, "=": 1.0, "?": Estimate(0.9, 0.8, 1.1)}

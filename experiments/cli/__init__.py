@@ -5,15 +5,20 @@ from pathlib import Path
 import click
 from click.core import ParameterSource
 
-from ..common.errors import CounterchainError
-from ..coordinator.cli.options import executor_options
-from ..coordinator.hooks import ExecutorConfig
-from .compare.command import compare
-from .lab.campaign import run_experiments
-from .profiles import Profile, load_profile, shipped
-from .registry import EXPERIMENTS, named
-from .running import measure_and_report, or_local_workers, out_option, redraw
-from .sweep.command import sweep
+from ...common.errors import CounterchainError
+from ...coordinator.cli.options import executor_options
+from ...coordinator.hooks import ExecutorConfig
+from . import compare, sweep
+from ..lab.campaign import run_experiments
+from ..profiles import Profile
+from ..profiles import load_profile
+from ..profiles import shipped
+from ..registry import EXPERIMENTS
+from ..registry import named
+from .running import measure_and_report
+from .running import or_local_workers
+from .running import out_option
+from .running import redraw
 
 
 @click.group()
@@ -21,8 +26,8 @@ def experiment() -> None:
     """Reproduce the papers, time cases of your own, and compare runs."""
 
 
-experiment.add_command(sweep)
-experiment.add_command(compare)
+experiment.add_command(sweep.sweep)
+experiment.add_command(compare.compare)
 
 
 @experiment.command("list")

@@ -9,15 +9,15 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.platform.console import printable, say
+from ..compare import exhibits, words
+from ..compare.runs import Comparison, compared
 from ..lab import Missing, Plot, Table
 from ..lab.results import locked
 from ..lab.store import RUN, replace_file
 from ..report.export import as_csv
 from ..report.shell import write_page
-from ..running import out_option
-from ..terminal import print_table
-from . import exhibits, words
-from .runs import Comparison, compared
+from ..report.terminal import print_table
+from .running import out_option
 
 MAX_FOLDERS = 16
 _MOST_PRINTED = 40

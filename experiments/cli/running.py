@@ -6,14 +6,14 @@ from typing import Any
 
 import click
 
-from ..common.errors import ClusterError
-from ..common.platform.console import printable, say
-from ..coordinator.hooks import ExecutorConfig
-from . import sweep
-from .lab.results import locked
-from .registry import REPORTED
-from .report.page import write_report
-from .sweep import terminal
+from ...common.errors import ClusterError
+from ...common.platform.console import printable, say
+from ...coordinator.hooks import ExecutorConfig
+from .. import sweep
+from ..lab.results import locked
+from ..registry import REPORTED
+from ..report.page import write_report
+from ..sweep import terminal
 
 _DEFAULT_WORKERS = 8
 

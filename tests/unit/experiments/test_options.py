@@ -7,7 +7,11 @@ import sys
 import click
 import pytest
 from counterchain.common.modes.registry import MODES
-from counterchain.experiments.lists import CIPHER_LIST, MODE_LIST, Counts, Sizes, size_text
+from counterchain.experiments.options import CIPHER_LIST
+from counterchain.experiments.options import MODE_LIST
+from counterchain.experiments.options import Counts
+from counterchain.experiments.options import Sizes
+from counterchain.experiments.words import size_text
 
 SIZES, COUNTS = Sizes(2**40), Counts(4096)
 
@@ -61,6 +65,6 @@ def test_a_size_is_shown_as_typed_and_never_rounded():
         assert SIZES(size_text(size)) == (size,)
 
 
-def test_lists_and_crossovers_load_no_numpy():
-    program = "import sys, counterchain.experiments.crossover; sys.exit('numpy' in sys.modules)"
+def test_the_options_load_no_numpy():
+    program = "import sys, counterchain.experiments.options; sys.exit('numpy' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", program]) == 0

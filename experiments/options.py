@@ -15,27 +15,11 @@ import click
 
 from ..common.modes.base import BLOCK_BYTES, Mode
 from ..common.modes.registry import MODES
-from ..common.platform.status_line import in_bytes
 from ..coordinator.cli.modes import read_mode
 from ..coordinator.cli.sizes import parse_size
+from .words import listed, size_text
 
 MAX_ITEMS = 64
-
-
-def size_text(size: int) -> str:
-    """A size as it was probably typed, and never rounded: 1.5 MB, 1 GiB or 1234 B."""
-    if size >= 1000 and parse_size(in_bytes(size), fractions=True) == size:
-        return in_bytes(size)
-    for power, unit in (40, "TiB"), (30, "GiB"), (20, "MiB"), (10, "KiB"):
-        if size >> power and not 2 * size % (1 << power):
-            return f"{size / (1 << power):.12g} {unit}"
-    return f"{size // 1000} kB" if size and not size % 1000 else f"{size} B"
-
-
-def listed(items: Iterable[object], last_joint: str = "and") -> str:
-    """As in "1, 2 and 4"."""
-    *others, last = map(str, items)
-    return f"{', '.join(others)} {last_joint} {last}" if others else last
 
 
 class ListOption(click.Option):

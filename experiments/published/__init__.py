@@ -10,5 +10,5 @@ from typing import Any
 @cache
 def published(paper: str) -> Mapping[str, Any]:
     """What a paper reports: its table in papers.toml."""
-    papers = tomllib.loads((Path(__file__).parent / "papers/papers.toml").read_text("utf-8"))
+    papers = tomllib.loads(Path(__file__).with_name("papers.toml").read_text("utf-8"))
     return dict(papers[paper])

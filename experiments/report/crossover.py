@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
-from .lists import listed, size_text
+from ..words import listed, size_text
 
 if TYPE_CHECKING:
-    from .lab.statistics import Estimate
+    from ..lab.statistics import Estimate
 
     Curve = Mapping[int, float | Estimate]
 

@@ -6,7 +6,7 @@ from typing import Any
 from ...common.modes.base import Mode
 
 
-def trial_options(
+def throwaway_options(
     mode: Mode, cipher: str, draw: Callable[[int], bytes] = lambda size: bytes(range(size))
 ) -> dict[str, Any]:
     """The raw API's keywords, with the shortest key and IV. `draw` makes so many bytes."""

@@ -12,13 +12,14 @@ from ...common.platform.console import say
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
 from ..lab.campaign import Order, carry_out
-from ..lists import MODE_LIST, Counts, ListOption, Sizes, cipher_option, size_text
+from ..modes.dry_run import decrypts
+from ..options import MODE_LIST, Counts, ListOption, Sizes, cipher_option
 from ..profiles import Profile, load_profile, shipped
-from ..running import measure_and_report, or_local_workers, out_option
-from . import EXPERIMENT
-from .dry_run import decrypts
-from .plan import MAX_SAMPLES, MAX_SIZE, Plan
-from .timing import THREADS, trials
+from ..sweep import EXPERIMENT
+from ..sweep.plan import MAX_SAMPLES, MAX_SIZE, Plan
+from ..sweep.timing import THREADS, trials
+from ..words import size_text
+from .running import measure_and_report, or_local_workers, out_option
 
 _REPEATS = 15
 """The interval of their median then sets aside the three fastest and the three slowest."""

@@ -4,8 +4,8 @@ from math import floor, log10
 
 import click
 
-from ..common.platform.console import printable
-from .lab import Estimate, Table
+from ...common.platform.console import printable
+from ..lab import Estimate, Table
 
 
 def to_three_figures(number: float | Estimate) -> str:

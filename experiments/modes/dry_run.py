@@ -9,7 +9,7 @@ from ...common.modes.base import Chains, Job, Mode
 from ...common.modes.registry import prepare
 from ...common.watcher import Watcher
 from ...coordinator import AuthenticationError, Coordinator
-from ..modes.subject import trial_options
+from .throwaway import throwaway_options
 
 _AMPLE_SIZE = 4096
 """Gives a block to every chain that a mode can have."""
@@ -53,14 +53,14 @@ def useful_processes(mode: Mode, cipher: str, size: int = _AMPLE_SIZE) -> float:
     The mode plans a job that never runs.
     Raises `CounterchainError` if the mode cannot take that size.
     """
-    chosen, request = prepare(**trial_options(mode, cipher))
+    chosen, request = prepare(**throwaway_options(mode, cipher))
     chosen.encrypt(cast(Job, job := _DryJob(size)), request)
     return job.width
 
 
 def decrypts(mode: Mode, cipher: str) -> bool:
     """Whether a message comes back. A sweep itself only encrypts."""
-    message, options = bytes(range(255)) * 4, trial_options(mode, cipher)
+    message, options = bytes(range(255)) * 4, throwaway_options(mode, cipher)
     with Coordinator(threads=1) as one:
         try:
             return one.decrypt_raw(one.encrypt_raw(message, **options), **options) == message

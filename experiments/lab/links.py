@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ..common.errors import ClusterError
-from ..coordinator.hooks.clusters import Cluster, Link, measure_link
+from ...common.errors import ClusterError
+from ...coordinator.hooks.clusters import Cluster, Link, measure_link
 
 
 @dataclass(frozen=True)
