@@ -8,15 +8,17 @@ import click
 
 from ..common.errors import CounterchainError
 from ..common.platform.console import Program, errors_for_people, say
+from ..common.platform.interrupts import STOP_REQUESTS
 from ..common.platform.limits import spare_threads
 from ..common.platform.machine import core_count
+from ..common.platform.memory import keep_one_heap
 from ..common.protocol.allowance import Allowance
 from ..common.protocol.identity import read_worker_key
 from ..common.protocol.wire import MAX_CORES
 from ..common.storage.shared import check_place
 from ..common.version import VERSION
 from .endpoint import endpoint_for
-from .memory import guard_memory, keep_one_heap, memory_limit
+from .memory import guard_memory, memory_limit
 from .server import Server
 
 
@@ -24,14 +26,25 @@ from .server import Server
     "counterchain-worker", cls=Program, context_settings={"help_option_names": ["-h", "--help"]}
 )
 @click.option("--listen", metavar="HOST:PORT", required=True, help="Such as 0.0.0.0:7700.")
-@click.option("--key", metavar="FILE", required=True, help="worker.key, from `cluster init`.")
+@click.option(
+    "--key",
+    metavar="FILE",
+    required=True,
+    shell_complete=click.Path().shell_complete,
+    help="worker.key, from `cluster init`.",
+)
 @click.option(
     "--threads",
     type=click.IntRange(1, MAX_CORES),
     metavar="N",
     help="Run N tasks at once. By default, one for each core.",
 )
-@click.option("--share", metavar="DIR", help="Use DIR, or s3://BUCKET/PREFIX, for `--shared` jobs.")
+@click.option(
+    "--share",
+    metavar="DIR",
+    shell_complete=click.Path(file_okay=False).shell_complete,
+    help="Use DIR, or s3://BUCKET/PREFIX, for `--shared` jobs.",
+)
 @click.version_option(VERSION, prog_name="counterchain-worker")
 def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
     """Run tasks for the coordinators that a worker key allows, until stopped.
@@ -57,8 +70,9 @@ def main(listen: str, key: str, threads: int | None, share: str | None) -> None:
                 "use a free port, and 0.0.0.0 or an address of this host",
             ) from None
         # It has nothing to save, and coordinators run its tasks elsewhere.
-        for number in signal.SIGINT, signal.SIGTERM:
+        for number in STOP_REQUESTS:
             signal.signal(number, lambda *_: os._exit(0))
+        server.wake_on_signals()
         guard_memory(memory_limit(cores))
         click.echo(f"counterchain-worker {VERSION} on {listen}, threads: {allowed.tasks}", err=True)
         if allowed.tasks < cores:

@@ -1,32 +1,20 @@
 """Giving memory back when idle, and the last bound on it when not."""
 
-import ctypes
 import os
-import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
 
 from ..common import _native
+from ..common.platform import memory
 
 _CHECK_EVERY = 0.1
-_STATISTICS = "/proc/self/statm"
-_LIBC = ctypes.CDLL(None)
-_GLIBC = hasattr(_LIBC, "malloc_trim")
-_M_ARENA_MAX = -8
-
-
-def keep_one_heap() -> None:
-    """Call before any thread starts. glibc gives each its own heap, whose top it will not trim."""
-    if _GLIBC:
-        _LIBC.mallopt(_M_ARENA_MAX, 1)
 
 
 def give_back_memory() -> None:
-    """Free spare buffers, and the pages that glibc would keep with old messages still in them."""
     _native.release_scratch()
-    if _GLIBC:
-        _LIBC.malloc_trim(ctypes.c_size_t(0))
+    memory.trim_heap()
 
 
 def memory_limit(cores: int) -> int:
@@ -35,20 +23,25 @@ def memory_limit(cores: int) -> int:
 
 
 def guard_memory(limit: int) -> None:
-    """Restart this program, as the same process, whenever it takes more than `limit` bytes.
+    """Restart this program, or else end it, whenever it takes more than `limit` bytes.
 
     libzmq limits a frame's size and a queue's whole messages, but buffers a message of endless
     frames where nothing can see it or drop it. A worker has nothing to lose by starting afresh.
     """
-    if os.path.exists(_STATISTICS):  # Only Linux has it.
-        statistics = os.open(_STATISTICS, os.O_RDONLY)
-        threading.Thread(target=_watch, args=[statistics, limit], daemon=True).start()
+    threading.Thread(target=_watch, args=[memory.memory_gauge(), limit], daemon=True).start()
 
 
-def _watch(statistics: int, limit: int) -> None:
-    page = os.sysconf("SC_PAGE_SIZE")
-    while int(os.pread(statistics, 256, 0).split()[1]) * page <= limit:
+def _watch(in_use: Callable[[], int], limit: int) -> None:
+    while in_use() <= limit:
         time.sleep(_CHECK_EVERY)
+    cause = f"a client made this worker take {limit >> 20} MiB"
+    if memory.CAN_RESTART:
+        _say(f"warning: {cause}; restarting")
+        memory.restart()
+    _say(f"error: {cause}\nhint: start it again")
+    os._exit(1)
+
+
+def _say(text: str) -> None:
     with suppress(OSError):
-        os.write(2, b"warning: a client made this worker take %d MiB; restarting\n" % (limit >> 20))
-    os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+        os.write(2, f"{text}\n".encode())

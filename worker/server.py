@@ -1,12 +1,13 @@
 """The worker's socket loop. Long tasks run on other threads, so a busy worker answers pings."""
 
-import os
+import signal
 from collections import deque
 from collections.abc import Callable
 from typing import NoReturn
 
 import zmq
 
+from ..common.platform.waker import wake_up_pipe
 from ..common.protocol import wire
 from ..common.protocol.allowance import Allowance
 from ..common.protocol.identity import WorkerKey
@@ -29,7 +30,7 @@ class Server:
         assert key or endpoint.startswith("ipc://"), "TCP always uses CURVE"
         self._service = Service(threads.tasks, share, self._finished)
         self._replies: deque[Reply] = deque()
-        self._wake, self._waker = os.pipe()
+        self._woken, self._waker = wake_up_pipe()
         recycle_frames()
         if threads.zero_copy:
             start_zero_copy()
@@ -49,7 +50,7 @@ class Server:
 
         self._handlers: dict[zmq.Socket[bytes] | int, Callable[[], None]] = {
             socket: self._take_request,
-            self._wake: self._pass_on_replies,
+            self._woken.fileno(): self._pass_on_replies,
         }
         self._clients = None
         if key:
@@ -64,6 +65,11 @@ class Server:
         except zmq.ZMQError as error:
             socket.context.destroy(linger=0)
             raise OSError(error.errno, zmq.strerror(error.errno or 0)) from None
+        self.endpoint = socket.getsockopt_string(zmq.LAST_ENDPOINT)
+
+    def wake_on_signals(self) -> None:
+        """Else a handler may have to wait until the poll times out."""
+        signal.set_wakeup_fd(self._waker.fileno(), warn_on_full_buffer=False)
 
     def serve(self) -> NoReturn:
         poller = zmq.Poller()
@@ -93,6 +99,8 @@ class Server:
         client, request = sender.bytes, receive(self._socket)
         if not self._clients or self._clients.note(client, int(sender.get(zmq.SRCFD))):
             self._answer(client, *request)
+        elif reply := self._service.handle(client, *request, connected=False):
+            self._send(reply)
 
     def _answer(self, client: bytes, header: bytes, payload: memoryview | None) -> None:
         if frames := self._service.answer_directly(header, payload):
@@ -102,10 +110,11 @@ class Server:
 
     def _finished(self, reply: Reply) -> None:
         self._replies.append(reply)
-        os.write(self._waker, b".")
+        self._waker.write(b".")
 
     def _pass_on_replies(self) -> None:
-        for _ in os.read(self._wake, 4096):
+        self._woken.read(4096)
+        for _ in range(len(self._replies)):
             reply = self._replies.popleft()
             self._service.release(reply.client, reply.message[0])
             self._send(reply)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..common import _native
-from ..common.platform.machine import host_id
+from ..common.platform.machine import host_id, load_average
 from ..common.protocol import wire
 from ..common.self_test import self_test
 from ..common.tasks import MAX_TASK_BYTES
@@ -73,13 +73,21 @@ class Service:
             self._processed += len(payload)  # No other thread has a task.
         return frames
 
-    def handle(self, client: bytes, header: bytes, payload: memoryview | None) -> Reply | None:
-        """The reply, unless it will come through `finished`."""
+    def handle(
+        self, client: bytes, header: bytes, payload: memoryview | None, connected: bool = True
+    ) -> Reply | None:
+        """The reply, unless it will come through `finished`.
+
+        A client that is not known to be `connected` has either gone or only just come: its first
+        ping can overtake the news of its connection. So only its tasks are dropped.
+        """
         try:
             message = wire.decode(header)
         except wire.Malformed as error:
             return Reply(client, wire.Refusal(0, f"the client {error}", ""))
         if isinstance(message, wire.Run):
+            if not connected:
+                return None
             self._received += 1
             slowed = message.hold or message.share < 1
             long = slowed or message.source or len(payload or b"") > short_tasks.MAX_BYTES
@@ -139,7 +147,7 @@ class Service:
             host_id=self._host_id,
             cores=self._cores,
             backends=tuple(_native.backends()),
-            load=os.getloadavg()[0],
+            load=load_average(),
             tasks=self.tasks,
             received=self._received,
         )

@@ -12,6 +12,9 @@ if sys.platform != "win32":
     import fcntl
     import resource
 
+HAS_UNIX_SOCKETS = sys.platform != "win32"
+MOST_POLLED_SOCKETS = 512 if sys.platform == "win32" else sys.maxsize
+
 _EXIT_SECONDS = 1.0
 _MOST_ON_WINDOWS = 8192  # The C library's table. Sockets are not in it.
 _MOST_ON_MACOS = 10240  # OPEN_MAX: it may refuse more, although its hard limit is "unlimited".

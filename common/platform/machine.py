@@ -28,6 +28,15 @@ def host_id() -> str:
         return socket.gethostname()
 
 
+def load_average() -> float:
+    """Over a minute. Windows keeps none, so there it is the number of cores that were busy."""
+    if sys.platform == "win32":
+        from .windows.usage import busy_cores
+
+        return busy_cores()
+    return os.getloadavg()[0]
+
+
 def cpu_name() -> str:
     import platform
 

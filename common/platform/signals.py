@@ -189,7 +189,7 @@ class program(command):
 
     def __enter__(self) -> None:
         super().__enter__()
-        interrupts.own_console()
+        interrupts.start_listening()
 
     def _close(self, watch: _Watch) -> None:
         interrupts.stop_listening()

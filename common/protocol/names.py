@@ -12,7 +12,7 @@ import time
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
 
-from ..platform.attention import Attention
+from ..platform.running_clock import RunningClock
 
 PATIENCE = 6.0
 """Seconds for a look-up. A resolver turns to its second name server after five."""
@@ -70,9 +70,9 @@ class Search(Lookup):
 
 def wait_for(lookups: Iterable[Lookup], seconds: float = PATIENCE) -> None:
     """Give each its `seconds` to resolve, from when it gets a thread, and then let it finish."""
-    waiting, clock, deadlines = list(lookups), Attention(), dict[Lookup, float]()
+    waiting, clock, deadlines = list(lookups), RunningClock(), dict[Lookup, float]()
     while True:
-        now = clock.look()
+        now = clock.read()
         before, waiting = len(waiting), [it for it in waiting if not it.poll()]
         deadlines |= {it: now + seconds for it in waiting if it.started and it not in deadlines}
         running = any(it.addresses or now < deadlines[it] for it in waiting if it.started)
@@ -121,7 +121,7 @@ def _resolve(host: str) -> list[str]:
 
 def _first_to_answer(addresses: Sequence[str], port: int) -> str:
     """If none does, it raises a refusal before any other error: that shows a host that is on."""
-    untried, errors, clock = list(addresses), list[OSError](), Attention()
+    untried, errors, clock = list(addresses), list[OSError](), RunningClock()
     next_try = deadline = 0.0
     with selectors.DefaultSelector() as selector, ExitStack() as connections:
         while untried or (selector.get_map() and clock.now < deadline):
@@ -139,6 +139,6 @@ def _first_to_answer(addresses: Sequence[str], port: int) -> str:
                     return str(address)
                 selector.unregister(connection)
                 errors.append(OSError(number, os.strerror(number)))
-            clock.look()
+            clock.read()
     errors.append(TimeoutError("timed out"))
     raise min(errors, key=lambda error: not isinstance(error, ConnectionRefusedError))

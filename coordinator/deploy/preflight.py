@@ -8,8 +8,8 @@ from enum import StrEnum
 from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
 from ...common.kernels import Kernel
-from ...common.platform.attention import Attention
 from ...common.platform.limits import short_of_threads
+from ...common.platform.running_clock import RunningClock
 from ...common.protocol import names
 from ...common.protocol.identity import Address, tcp_endpoint
 from ...common.protocol.wire import Pong
@@ -93,11 +93,11 @@ def _find(listing: ClusterFile, host: Host, search: names.Search) -> Address | H
 
 
 def _settled_members(cluster: Cluster) -> list[Member]:
-    clock = Attention()
+    clock = RunningClock()
     while True:
         members = cluster.members()
         silent = (member for member in members if _judge(member).state == State.SILENT)
-        if clock.look() > _HANDSHAKE_SECONDS or all(m.failure == connection.STUCK for m in silent):
+        if clock.read() > _HANDSHAKE_SECONDS or all(m.failure == connection.STUCK for m in silent):
             return members
         cluster.wait_for(len(members), 0.2)
 

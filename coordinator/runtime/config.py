@@ -74,7 +74,8 @@ class ExecutorConfig(NamedTuple):
 
         watcher = watcher or Watcher()
         if self.workers is not None:
-            from .transports.local import START_UP, LocalWorkers
+            from .transports.local import LocalWorkers
+            from .transports.local_processes import START_UP
 
             workers = LocalWorkers(self.workers, self.shared)
             return Remote(workers, watcher).ready(START_UP, grace=START_UP)

@@ -1,27 +1,24 @@
-"""Between the scheduler and a transport: it carries out the one's instructions on the other."""
+"""Sends what the scheduler asks for over a transport, and turns what comes back into events."""
 
 from collections import deque
 from collections.abc import Callable, Sequence
 from itertools import count
 from math import inf
 
-from ...common.errors import ClusterError
-from ...common.platform.attention import Attention
 from ...common.protocol import exchange, wire
 from ...common.ranges import Range
 from ...common.tasks import Result, Task
 from .executor import Placement
+from .failures import Failures
 from .roster import Roster
 from .scheduling import events
 from .scheduling.events import Failure
-from .scheduling.membership import ABSENT, SILENCE
-from .scheduling.scheduler import PATIENCE, Scheduler
+from .scheduling.scheduler import Scheduler
 from .transports.base import UPGRADE, Envelope, Transport
 
-_MOST_NAMED = 8
 _NO_SPANS = Failure("is too old to share this storage", UPGRADE)
-_REPEATS_LEAD = 1 << 60
-"""Tasks go out in order of their numbers, and a finished result waits for each repeat."""
+_REPEAT_PRIORITY = 1 << 60
+"""Tasks go out in order of their numbers. Repeats go first, since a result is waiting on each."""
 
 
 class Mailbox:
@@ -50,13 +47,13 @@ class Dispatcher:
         self.transport, self.scheduler = transport, Scheduler(transport.workers)
         self.roster = Roster(transport.name)
         self.on_echo: Callable[[int, wire.Echo], None] = lambda *_: None
-        self._clock = Attention(SILENCE)
+        self.failures = Failures(transport.title, self.scheduler.peers)
         self._interrupted = False
         self._mailboxes: set[Mailbox] = set()
         self._tasks: dict[int, tuple[Mailbox, Task, Placement]] = {}
         self._numbers = count(1)
-        self._stranded: deque[tuple[int, int]] = deque()
-        """Workers' attempts at spans whose input is no longer shared, and too long to send."""
+        self._unsendable: deque[tuple[int, int]] = deque()
+        """Attempts to run here: spans whose input is no longer shared, and too long to send."""
 
     def guarded(self, method: Callable[..., object], arguments: Sequence[object]) -> None:
         """Call a method. An exception, such as Ctrl-C's, may leave other jobs' work half done."""
@@ -74,14 +71,14 @@ class Dispatcher:
             return
         if not mailbox.job:
             if not self._mailboxes:  # The time between jobs is no pause.
-                self._clock = Attention(SILENCE)
+                self.failures.forget_pauses()
             self._mailboxes.add(mailbox)
             mailbox.job = next(self._numbers)
-        sizes, lead = {}, 0 if placement.avoid is None else _REPEATS_LEAD
+        sizes, priority = {}, 0 if placement.avoid is None else _REPEAT_PRIORITY
         for task in tasks:
-            self._tasks[number := next(self._numbers) - lead] = mailbox, task, placement
+            self._tasks[number := next(self._numbers) - priority] = mailbox, task, placement
             sizes[number] = task.size
-        self._announce(mailbox, sizes, tasks[0], placement)
+        self._schedule(mailbox, sizes, tasks[0], placement)
 
     def end(self, mailbox: Mailbox) -> None:
         mailbox.unanswered |= self.scheduler.end_job(mailbox.job)
@@ -90,21 +87,21 @@ class Dispatcher:
         self._interrupted &= bool(self._mailboxes)
 
     def receive(self, wait: bool) -> None:
-        self._clock.look()
-        while self._stranded:
-            self._stand_in(*self._stranded.popleft())
+        self.failures.clock.read()
+        while self._unsendable:
+            self._run_here(*self._unsendable.popleft())
             wait = False
         self.transport.alarm = alarm = self.scheduler.alarm
-        rings = alarm <= self.transport.clock()
-        for news in self.transport.receive(wait and not rings):
-            if isinstance(news, Envelope):
-                self._open(*news)
+        overdue = alarm <= self.transport.clock()
+        for received in self.transport.receive(wait and not overdue):
+            if isinstance(received, Envelope):
+                self._take_message(*received)
                 continue
-            if isinstance(news, events.Disconnected) and not self.is_faulty(news.worker):
-                for event in self.roster.disconnected(news.worker):
+            if isinstance(received, events.Disconnected) and not self.is_faulty(received.worker):
+                for event in self.roster.disconnected(received.worker):
                     self.tell(event)
-            self.tell(news)
-        if rings:
+            self.tell(received)
+        if overdue:
             self.tell(events.Tick())
 
     def tell(self, event: events.Event) -> events.Accept | None:
@@ -124,40 +121,15 @@ class Dispatcher:
     def is_faulty(self, worker: int) -> bool:
         return self.scheduler.peers[worker].down is events.WRONG_BYTES
 
-    def warning(self, worker: int, failure: Failure) -> str:
-        reason = self._cause(worker, failure).reason
-        return f"{self.transport.title(worker)} {reason}; going on without it"
-
-    def error(self, failures: dict[int, Failure]) -> ClusterError:
-        lines = [f"{self.transport.title(worker)} {it.reason}" for worker, it in failures.items()]
-        if len(lines) > _MOST_NAMED:
-            lines[_MOST_NAMED:] = [f"and {len(lines) - _MOST_NAMED} more"]
-        if len(lines) > 1:
-            lines.insert(0, "no worker can do the job:")
-        hints = dict.fromkeys(failure.hint for failure in failures.values() if failure.hint)
-        return ClusterError("\n  ".join(lines), "; ".join(hints) or "look at the workers' logs")
-
     def _report(self, order: events.Warn | events.GiveUp) -> None:
         for mailbox in self._mailboxes:
             if mailbox.job != order.job:
                 continue
             if isinstance(order, events.Warn):
-                mailbox.warnings.append(self.warning(order.worker, order.failure))
+                mailbox.warnings.append(self.failures.warning(order.worker, order.failure))
             else:
-                causes = {it: self._cause(it, failure) for it, failure in order.failures.items()}
-                mailbox.error = self.error(causes)
-
-    def _cause(self, worker: int, failure: Failure) -> Failure:
-        """A worker that is lost soon after a laptop's sleep, or Ctrl-Z, is not to blame."""
-        peer, clock = self.scheduler.peers[worker], self._clock
-        lost = failure is peer.down and failure is not ABSENT and not peer.failed
-        recent = clock.look() - clock.paused_at < 2 * (SILENCE + PATIENCE)
-        if not (lost and recent and clock.paused_for):
-            return failure
-        return Failure(
-            f"lost touch while this job was suspended or stalled for {clock.paused_for:,.0f} s",
-            "check this machine's own network, and keep it awake during a job",
-        )
+                causes = {it: self.failures.cause(it, why) for it, why in order.failures.items()}
+                mailbox.error = self.failures.error(causes)
 
     def _recover(self) -> None:
         """Give every job's unfinished tasks to the scheduler anew. This is safe to repeat."""
@@ -172,20 +144,20 @@ class Dispatcher:
         for number, (mailbox, task, placement) in list(self._tasks.items()):
             if not mailbox.error:
                 mailbox.resent.add(task)
-                self._announce(mailbox, {number: task.size}, task, placement)
+                self._schedule(mailbox, {number: task.size}, task, placement)
 
-    def _announce(
+    def _schedule(
         self, mailbox: Mailbox, sizes: dict[int, int], example: Task, placement: Placement
     ) -> None:
-        wishes = placement.pin, placement.affinity, placement.avoid
+        constraints = placement.pin, placement.affinity, placement.avoid
         kind = example.kernel.name, example.keep_output, placement.avoid is None
-        self.tell(events.Submitted(mailbox.job, sizes, *wishes, kind, bool(example.target)))
+        self.tell(events.Submitted(mailbox.job, sizes, *constraints, kind, bool(example.target)))
 
     def _send(self, worker: int, attempt: int, number: int) -> None:
         if (submitted := self._tasks.get(number)) and not submitted[0].ended:
             mailbox, task, placement = submitted
             if task.kernel.spans and not exchange.shared_name(task.data):
-                self._stranded.append((worker, attempt))
+                self._unsendable.append((worker, attempt))
                 return
             digest_key = placement.digest_key
             if digest_key and not self.roster.has_feature(worker, "digest"):
@@ -195,7 +167,7 @@ class Dispatcher:
             except Exception as error:  # Its input failed, which concerns no other job.
                 mailbox.error = error
             else:
-                if run.source and exchange.needs_spans(run) and self._passes_over(worker, attempt):
+                if run.source and exchange.needs_spans(run) and self._take_back(worker, attempt):
                     return
                 if placement.keep_input and payload is not None and not run.source:
                     task.data = (payload,)
@@ -205,7 +177,7 @@ class Dispatcher:
             self.end(submitted[0])
         self.tell(events.Unsent(worker, attempt))
 
-    def _stand_in(self, worker: int, attempt: int) -> None:
+    def _run_here(self, worker: int, attempt: int) -> None:
         if (submitted := self._submitted(worker, attempt)) and not submitted[0].ended:
             mailbox, task, placement = submitted
             try:
@@ -218,7 +190,7 @@ class Dispatcher:
                 return
         self.tell(events.Unsent(worker, attempt))
 
-    def _passes_over(self, worker: int, attempt: int) -> bool:
+    def _take_back(self, worker: int, attempt: int) -> bool:
         """Take a task back from a worker that lacks the feature `spans`, or has yet to say."""
         if self.roster.has_feature(worker, "spans"):
             return False
@@ -228,7 +200,7 @@ class Dispatcher:
             self.tell(events.Deferred(worker, attempt))
         return True
 
-    def _open(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
+    def _take_message(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         if isinstance(message, wire.Result):
             self._take_result(worker, message, payload)
         elif isinstance(message, wire.Pong):
@@ -283,6 +255,6 @@ class Dispatcher:
             attempts += task in mailbox.resent
             result = exchange.decode_result(reply, output, name, sent, now, attempts)
             result.worker_index = worker
-            if number in self._tasks:  # Ctrl-C cannot part these two lines: neither has a call.
+            if number in self._tasks:  # No Ctrl-C can come between these lines: neither has a call.
                 mailbox.results[task] = result
                 del self._tasks[number]

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Self
 
-from ...common.platform.attention import Attention
+from ...common.platform.running_clock import RunningClock
 from ...common.protocol.exchange import shared_name
 from ...common.tasks import Task
 from ...common.watcher import Watcher
@@ -22,9 +22,9 @@ GRACE = 1.0
 """Seconds for the other workers to follow the first, before a warning names them."""
 
 _HEAD_START = 0.015
-"""The part of that for which jobs wait, lest one distant worker delay them all."""
+"""The part of that for which jobs wait, so that one distant worker cannot delay them all."""
 
-_STRAY_SECONDS, _STRAY_SHARE = 0.02, 0.05
+_STRAGGLER_SECONDS, _STRAGGLER_SHARE = 0.02, 0.05
 """How long a job waits for a straggler that may yet write: these seconds, or this part of its own
 time. Then it copies its output out of that worker's reach."""
 
@@ -79,7 +79,7 @@ class Remote(Executor):
         """Give a worker no more work, in any job, and say so once."""
         if not self.is_faulty(worker):
             self.call(self.dispatcher.tell, Barred(worker, WRONG_BYTES))
-            self.watcher.warn(self.dispatcher.warning(worker, WRONG_BYTES))
+            self.watcher.warn(self.dispatcher.failures.warning(worker, WRONG_BYTES))
 
     def is_settled(self, peer: Peer) -> bool:
         """Whether it has failed, or is up and has said what it is."""
@@ -101,15 +101,19 @@ class Remote(Executor):
                 self.wait_until(settled, max(grace, min((clock() - began) / 2, GRACE)))
             if not self.up:
                 absent = {peer.index: peer.down for peer in self.peers if peer.down}
-                raise self.dispatcher.error(absent) if absent else self.transport.timed_out(seconds)
+                raise (
+                    self.dispatcher.failures.error(absent)
+                    if absent
+                    else self.transport.timed_out(seconds)
+                )
             self._expected = dict(enumerate(self.peers))
-            self.name_the_absent(lambda peer: peer.down is not ABSENT)
+            self.warn_of_absent(lambda peer: peer.down is not ABSENT)
         except BaseException:
             self.close()
             raise
         return self
 
-    def name_the_absent(self, early: Callable[[Peer], bool] | None = None) -> None:
+    def warn_of_absent(self, early: Callable[[Peer], bool] | None = None) -> None:
         """Warn once of each worker that has not come in time. Some may be named `early`."""
         overdue = bool(self._expected) and self.transport.clock() >= self._expected_by
         if not (overdue or early):
@@ -119,17 +123,17 @@ class Remote(Executor):
                 if overdue or self.is_settled(peer):
                     self._expected.pop(index, None)
             elif (overdue or (early and early(peer))) and self._expected.pop(index, None):
-                self.watcher.warn(self.dispatcher.warning(index, failure))
+                self.watcher.warn(self.dispatcher.failures.warning(index, failure))
 
     def wait_until(self, condition: Callable[[], bool], seconds: float) -> bool:
         """Time for which this process was suspended does not count."""
-        clock = Attention()
-        while not condition() and clock.look() < seconds:
+        clock = RunningClock()
+        while not condition() and clock.read() < seconds:
             self.receive(condition)
         return condition()
 
     def receive(self, wait_unless: Callable[[], bool] | None) -> None:
-        """Take in what has come, or leave that to the thread that is at it. None does not wait."""
+        """Take in what has come, or wait while another thread does. Given None, it never blocks."""
         if self._turns.free:
             self.call(self._receive, wait_unless)
         elif wait_unless:
@@ -163,9 +167,9 @@ class _Session(Session):
     def collect(self, wait: bool) -> Finished:
         mailbox, finished = self._mailbox, []
         while True:
-            if not self._has_news():
-                self._remote.receive(self._has_news if wait else None)
-            self._remote.name_the_absent()
+            if not self._has_mail():
+                self._remote.receive(self._has_mail if wait else None)
+            self._remote.warn_of_absent()
             while mailbox.warnings:
                 self._remote.watcher.warn(mailbox.warnings.pop(0))
             if mailbox.error:
@@ -181,7 +185,7 @@ class _Session(Session):
         try:
             if not self._unfinished:
                 self._wait_for_writers()
-                remote.name_the_absent(self._is_missing)
+                remote.warn_of_absent(self._is_missing)
         finally:
             mailbox.ended = True
             remote.call(remote.dispatcher.end, mailbox)
@@ -192,13 +196,13 @@ class _Session(Session):
     def _wait_for_writers(self) -> None:
         if self._workers_write:
             remote, job = self._remote, self._mailbox.job
-            share = _STRAY_SHARE * (remote.transport.clock() - self._began)
-            seconds = min(max(_STRAY_SECONDS, share), SILENCE)
+            share = _STRAGGLER_SHARE * (remote.transport.clock() - self._began)
+            seconds = min(max(_STRAGGLER_SECONDS, share), SILENCE)
             remote.wait_until(lambda: not remote.dispatcher.scheduler.outstanding(job), seconds)
 
     def _is_missing(self, peer: Peer) -> bool:
         return peer.down is not ABSENT or not self._remote.transport.is_greeting(peer.index)
 
-    def _has_news(self) -> bool:
+    def _has_mail(self) -> bool:
         mailbox = self._mailbox
         return bool(mailbox.results or mailbox.error or mailbox.warnings)

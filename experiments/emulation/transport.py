@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from time import perf_counter, sleep
 
+from ...common.platform.clocks import SHORTEST_POLL
 from ...common.protocol import wire
 from ...common.protocol.identity import Address
 from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
@@ -11,7 +12,7 @@ from .stand_in import StandIn
 from .star import Direction, size_of
 
 _NAP = 1e-4
-"""ZeroMQ waits in whole milliseconds, so the last one before an arrival passes in naps."""
+"""Sockets are polled in whole milliseconds at best, so the last of a wait passes in naps."""
 
 
 class EmulatedTransport(ZeroMQ):
@@ -40,8 +41,9 @@ class EmulatedTransport(ZeroMQ):
         self._deliver()
         due = min(self._up.next_arrival, self._down.next_arrival, self._stand_in.next_release)
         left = min(due - perf_counter(), longest)
-        if wait and 0 < left < 1e-3:
+        if wait and 0 < left < SHORTEST_POLL:
             sleep(min(left, _NAP))
+            wait = False
         for news in super().receive(wait, max(left, 0.0)):
             if not isinstance(news, Envelope):
                 yield news

@@ -16,6 +16,7 @@ from ...common import _native
 from ...common.errors import ClusterError, CounterchainError
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
+from ...common.platform.clocks import CPU_TICK
 from ...coordinator.hooks import CustomCoordinator, ExecutorConfig
 from ..modes.throwaway import throwaway_options
 from ..profiles import TUNED, Profile
@@ -102,7 +103,8 @@ class Lab:
         used, started = time.process_time(), time.perf_counter()
         job()
         seconds = time.perf_counter() - started
-        serialised = cores > 1 and time.process_time() - used < _MIN_PARALLELISM * seconds
+        most_used = time.process_time() - used + cores * CPU_TICK
+        serialised = cores > 1 and most_used < _MIN_PARALLELISM * seconds
         flag = "their threads got only one core's worth of time" if serialised else ""
         return Timing(seconds=seconds, backend=backend, compute=seconds, flag=flag)
 

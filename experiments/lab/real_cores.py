@@ -6,10 +6,10 @@ from functools import cached_property
 from typing import Any
 from zlib import crc32
 
+from ...common.platform.affinity import on_cores, separate_cores
 from ...common.storage.files import File
 from ...coordinator.hooks import CustomCoordinator, Executor, ExecutorConfig
 from ...coordinator.hooks.clusters import Cluster
-from .cores import on_cores, separate_cores
 from .harness import Lab, wrong_bytes
 from .pinning import Pinned
 from .recorder import Recorder

@@ -1,6 +1,5 @@
 """The folder given to `--out`. Runs never mix in it, and none is ever deleted."""
 
-import fcntl
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -8,6 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform.locks import try_lock
 from ...common.platform.syncing import make_folders, sync_folder
 from .conditions import Run
 from .store import RUN, Store, replace_file
@@ -24,14 +24,12 @@ def locked(results: Path) -> Iterator[None]:
     with trying_to(f"write in {results}"):
         made = [folder for folder in (results, *results.parents) if not folder.exists()]
         make_folders(results)
-        lock = (results / _LOCK).open("a")
+        lock = (results / _LOCK).open("ab")
     with lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
+        if not try_lock(lock.fileno()):
             raise CounterchainError(
                 f"another run is writing to {results}", "wait for it, or give --out another folder"
-            ) from None
+            )
         try:
             yield
             for mark in results.glob(f"*/{_UNDER_WAY}"):
@@ -41,7 +39,11 @@ def locked(results: Path) -> Iterator[None]:
         finally:
             with suppress(OSError):
                 if os.listdir(results) == [_LOCK]:
-                    (results / _LOCK).unlink()
+                    try:
+                        (results / _LOCK).unlink()
+                    except PermissionError:  # Windows removes only a file that nobody has open.
+                        lock.close()
+                        (results / _LOCK).unlink()
                     for folder in made:
                         folder.rmdir()
 

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from ...common.errors import ClusterError
 from ...common.platform.status_line import in_time
+from ...common.platform.suspension import suspensions
 from ...coordinator.hooks import ExecutorConfig
 from .conditions import Run, now
 from .experiment import Observation, Trial
@@ -19,7 +20,6 @@ from .harness import Lab
 from .progress import Progress
 from .samples import Case, Sample
 from .store import RUN, Store
-from .suspension import suspensions
 from .worker_pool import WorkerPool
 
 T = TypeVar("T")

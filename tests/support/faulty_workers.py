@@ -12,7 +12,7 @@ from counterchain.common.errors import ClusterError
 from counterchain.common.formats import segments
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
-from counterchain.common.platform import attention
+from counterchain.common.platform import running_clock
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import gather
 from counterchain.common.storage.comparison import Comparison
@@ -135,7 +135,7 @@ def on_its_clock(lan, seed=0):
     with (
         patch.object(lan, "clock", lambda: lan.now),
         patch.object(checking, "_random", random.Random(seed)),
-        patch.object(attention, "time", SimpleNamespace(time=lambda: lan.now)),
+        patch.object(running_clock, "time", SimpleNamespace(time=lambda: lan.now)),
     ):
         yield
 

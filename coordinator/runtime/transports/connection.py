@@ -6,7 +6,7 @@ from contextlib import suppress
 import zmq
 
 from ....common.errors import CounterchainError
-from ....common.platform.attention import Attention
+from ....common.platform.running_clock import RunningClock
 from ....common.protocol import names, wire
 from ....common.protocol.identity import Address, public_of, split_endpoint, tcp_endpoint
 from ....common.protocol.sockets import Monitor, send
@@ -32,7 +32,7 @@ class Connection:
     def __init__(
         self,
         context: zmq.Context[zmq.Socket[bytes]],
-        clock: Attention,
+        clock: RunningClock,
         index: int,
         address: Address,
     ) -> None:

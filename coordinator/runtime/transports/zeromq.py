@@ -1,15 +1,15 @@
 """Messages to ZeroMQ workers: a socket for each, and a clock."""
 
-import os
 import time
 from collections.abc import Iterator, Sequence
 
 import zmq
 
 from ....common.errors import CounterchainError
-from ....common.platform.attention import Attention
-from ....common.platform.limits import allow_open_files, spare_threads
+from ....common.platform.limits import MOST_POLLED_SOCKETS, allow_open_files, spare_threads
 from ....common.platform.machine import core_count
+from ....common.platform.running_clock import RunningClock
+from ....common.platform.waker import wake_up_pipe
 from ....common.protocol import wire
 from ....common.protocol.allowance import Allowance
 from ....common.protocol.identity import Address
@@ -45,19 +45,17 @@ class ZeroMQ(Transport):
             start_zero_copy()
         self._context = zmq.Context(io_threads=threads.io)
         self._context.set(zmq.MAX_SOCKETS, _SOCKETS_EACH * len(addresses) + 8)
-        self._clock = Attention()
+        self._clock = RunningClock()
         try:
             self.connections = [
                 Connection(self._context, self._clock, *each) for each in enumerate(addresses)
             ]
-            woken, waker = os.pipe()
-            self._sockets = Poller([woken, *(it.socket for it in self.connections)])
+            self._woken, self._waker = wake_up_pipe()
+            self._sockets = Poller([self._woken.fileno(), *(it.socket for it in self.connections)])
             self._monitors = Poller(it.monitor.socket for it in self.connections)
         except BaseException:
             self._context.destroy(linger=0)
             raise
-        os.set_blocking(waker, False)
-        self._woken, self._waker = os.fdopen(woken, "rb", 0), os.fdopen(waker, "wb", 0)
         self._owner: dict[zmq.Socket[bytes], Connection] = {}
         for connection in self.connections:
             self._owner[connection.socket] = self._owner[connection.monitor.socket] = connection
@@ -99,7 +97,7 @@ class ZeroMQ(Transport):
 
     def changes(self) -> Iterator[events.Event]:
         """Who has connected or disconnected."""
-        if self._clock.look() > _FIRST_SECONDS or all(it.established for it in self.connections):
+        if self._clock.read() > _FIRST_SECONDS or all(it.established for it in self.connections):
             self._tick_ms = _TICK_MS
         for monitor in self._monitors.ready():
             yield from self._owner[monitor].news()
@@ -132,6 +130,11 @@ class ZeroMQ(Transport):
 
 
 def raise_file_limit(workers: int) -> None:
+    if workers >= MOST_POLLED_SOCKETS:
+        raise CounterchainError(
+            f"this system can wait for {MOST_POLLED_SOCKETS - 1} workers, and there are {workers}",
+            "list fewer, or coordinate from Linux",
+        )
     needed = _FILES_EACH * workers + _FILES_BESIDES
     if (allowed := allow_open_files(needed)) < needed:
         raise CounterchainError(

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import product
 
+from ....common.platform.affinity import separate_cores
 from ...lab import Basis, Case, Data, Estimate, Lab, Missing, Observation, Span, Trial, speedup
-from ...lab.cores import separate_cores
 from ...lab.real_cores import RealCores
 from ...lab.statistics import MIN_SAMPLES
 

@@ -8,8 +8,8 @@ from typing import Literal
 
 from ....common import _native
 from ....common.modes.ecsc import BLOCK
+from ....common.platform.affinity import CAN_PIN, on_cores
 from ...lab import Case, Lab, Timing, Trial
-from ...lab.cores import CAN_PIN, on_cores
 from ...profiles import TEXTBOOK
 
 MODEL = "model"

@@ -7,12 +7,12 @@ from dataclasses import replace
 from functools import partial
 
 import pytest
+from counterchain.common.platform.affinity import on_cores
 from counterchain.coordinator.runtime.config import ExecutorConfig
 from counterchain.experiments import cli
 from counterchain.experiments.lab import Basis, Case, Experiment, Trial, Verdict
 from counterchain.experiments.lab.cautions import cautions
 from counterchain.experiments.lab.conditions import Network
-from counterchain.experiments.lab.cores import on_cores
 from counterchain.experiments.lab.findings import HOST_KEPT_UP
 from counterchain.experiments.lab.real_cores import RealCores
 from counterchain.experiments.lab.store import Store

@@ -11,10 +11,10 @@ from types import SimpleNamespace
 import pytest
 from counterchain.common.errors import CounterchainError
 from counterchain.common.kernels import Kernel
+from counterchain.common.platform import running_clock
 from counterchain.experiments.lab import (
     Option,
     Trial,
-    suspension,
 )
 from counterchain.experiments.lab.results import locked
 from counterchain.experiments.lab.runner import shuffled
@@ -93,7 +93,7 @@ def test_repeating_a_finished_run_measures_afresh_and_deletes_nothing(tmp_path):
 @pytest.mark.parametrize("kind", ["stopped", "asleep"])
 def test_a_sample_taken_across_a_suspend_is_dropped_and_taken_again(tmp_path, monkeypatch, kind):
     calls, clock = count(), SimpleNamespace(now=0, time=lambda: clock.now)
-    monkeypatch.setattr(suspension, "time", clock)
+    monkeypatch.setattr(running_clock, "time", clock)
 
     def suspend_once():
         if next(calls) != 3:

@@ -41,12 +41,12 @@ def test_members_tell_of_themselves_and_of_other_clients(hosts):
 
 def test_a_probe_times_its_link(hosts):
     with Proxy(hosts.ports[0], 8e6) as proxy, connect(listing(hosts, [proxy.port])) as cluster:
-        assert cluster.link(0, up_bytes=50_000) > 0.05
+        assert cluster.links([0], up_bytes=50_000) > 0.05
         assert cluster.links([0, 0], down_bytes=50_000) > 0.1
         proxy.cut()
         proxy.reset()
         with pytest.raises(ClusterError, match="dropped its connection"):
-            cluster.link(0)
+            cluster.links([0])
 
 
 @pytest.mark.parametrize("trick", ["doubled", "cut short", "another version", "too short"])
@@ -131,7 +131,7 @@ def hear(monkeypatch, hosts, script):
             now += gap
             with monkeypatch.context() as patch:
                 patch.setattr(time, "time", lambda now=now: now)
-                first._clock.look()
+                first._clock.read()
             first.monitor.events = lambda event=event: [(event, errno.EAGAIN)] if event else []
             news += first.news()
     return [event.failure.reason for event in news if isinstance(event, Disconnected)]

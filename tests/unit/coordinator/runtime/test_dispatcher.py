@@ -3,7 +3,7 @@
 from types import SimpleNamespace
 
 import pytest
-from counterchain.common.platform import attention
+from counterchain.common.platform import running_clock
 from counterchain.coordinator.runtime.dispatcher import Dispatcher, Mailbox
 from counterchain.coordinator.runtime.executor import ANYWHERE
 from counterchain.coordinator.runtime.scheduling import events
@@ -26,7 +26,7 @@ EXCUSED = "host-0 lost touch while this job was suspended or stalled for 90 s; g
 )
 def test_only_a_recent_long_pause_in_the_job_excuses_it(monkeypatch, before, during, warning):
     lan, mailbox = Lan([Worker(), Worker()], ""), Mailbox()
-    monkeypatch.setattr(attention, "time", SimpleNamespace(time=lambda: lan.now))
+    monkeypatch.setattr(running_clock, "time", SimpleNamespace(time=lambda: lan.now))
     dispatcher = Dispatcher(lan)
     for worker in 0, 1:
         dispatcher.tell(events.Ponged(worker, 0, (), 1))
@@ -38,4 +38,4 @@ def test_only_a_recent_long_pause_in_the_job_excuses_it(monkeypatch, before, dur
     dispatcher.tell(events.Disconnected(0, events.Failure("has gone")))
     assert mailbox.warnings == [warning]
     # Whoever names a worker that is late to the start asks for these words too.
-    assert dispatcher.warning(0, dispatcher.scheduler.peers[0].down) == warning
+    assert dispatcher.failures.warning(0, dispatcher.scheduler.peers[0].down) == warning

@@ -2,29 +2,28 @@
 
 import signal
 import threading
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-_BEAT, _LONGEST_GAP = 0.2, 1.0
+from .interrupts import RESUMPTIONS
+from .running_clock import RunningClock
+
+_BEAT = 0.2
 
 
 @contextmanager
 def suspensions() -> Iterator[Callable[[], int]]:
     """Yields a count that rises whenever the process has been suspended.
 
-    The end of a stop is a signal. Anything else shows as a gap in a heartbeat, by the wall clock,
-    since the monotonic one may have stood still too.
+    The end of a stop is a signal. Anything else shows as a gap in a heartbeat.
     """
-    gaps, resumes, last = 0, 0, time.time()
+    clock, resumes = RunningClock(), 0
     lock, ended = threading.Lock(), threading.Event()
 
     def count() -> int:
-        nonlocal gaps, last
         with lock:
-            before, last = last, time.time()
-            gaps += last - before > _LONGEST_GAP
-            return gaps + resumes
+            clock.read()
+            return clock.pauses + resumes
 
     def resumed(*_: object) -> None:
         nonlocal resumes
@@ -36,7 +35,8 @@ def suspensions() -> Iterator[Callable[[], int]]:
 
     with ExitStack() as stack:
         if threading.current_thread() is threading.main_thread():
-            stack.callback(signal.signal, signal.SIGCONT, signal.signal(signal.SIGCONT, resumed))
+            for number in RESUMPTIONS:
+                stack.callback(signal.signal, number, signal.signal(number, resumed))
         stack.callback(ended.set)
         threading.Thread(target=beat, daemon=True).start()
         yield count

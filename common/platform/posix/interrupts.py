@@ -1,0 +1,26 @@
+"""A signal ends whatever system call its thread is in."""
+
+import signal
+import sys
+
+assert sys.platform != "win32"
+
+STOP_REQUESTS = signal.SIGINT, signal.SIGTERM
+SIGNALS = *STOP_REQUESTS, signal.SIGHUP
+RESUMPTIONS = (signal.SIGCONT,)
+
+
+def start_listening() -> None:
+    """From here on, a signal ends a wait for standard input or output. Here it always does."""
+
+
+def stop_listening() -> None:
+    leave_to_main_thread()
+
+
+def send(main_thread: int, number: int) -> None:
+    signal.pthread_kill(main_thread, number)
+
+
+def leave_to_main_thread() -> None:
+    signal.pthread_sigmask(signal.SIG_BLOCK, SIGNALS)
