@@ -1,6 +1,7 @@
 """The manual's examples work, and its links lead somewhere."""
 
 import re
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,27 @@ PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 
 def test_the_readme_examples_run(tmp_path):
     examples.check_readme_examples(README.read_text(), tmp_path)
+
+
+def recipe(heading):
+    """The indented blocks of one section of the README."""
+    section = README.read_text().split(f"\n## {heading}")[1].partition("\n## ")[0]
+    return [textwrap.dedent(it) for it in re.findall(r"(?m)(?:^    .*\n+)+", section)]
+
+
+def test_the_readmes_folder_comes_back(tmp_path):
+    (tmp_path / "photos").mkdir()
+    (tmp_path / "photos" / "cat.jpg").write_text("a cat")
+    [commands] = recipe("Encrypt a folder")
+    examples.run_block("sh", commands, tmp_path)
+    assert (tmp_path / "photos.again" / "cat.jpg").read_text() == "a cat"
+
+
+def test_the_readmes_mode_passes_its_test(tmp_path, capfd):
+    mode, commands = recipe("Invent a mode")
+    (tmp_path / "my.py").write_text(mode)
+    examples.run_block("sh", commands.splitlines()[0], tmp_path)
+    assert "mine passes" in capfd.readouterr().out
 
 
 def test_the_api_example_runs(tmp_path):
