@@ -105,6 +105,9 @@ class Folder:
     def make_folder(self, name: str) -> None:
         filesystem.make_folder(name, self.fd)
 
+    def remove_folder(self, name: str) -> None:
+        filesystem.remove_folder(name, self.fd)
+
     def read_link(self, name: str) -> str:
         return os.readlink(name, dir_fd=self.fd)
 

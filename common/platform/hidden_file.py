@@ -3,6 +3,7 @@
 import errno
 import functools
 import os
+import sys
 from contextlib import ExitStack, suppress
 
 from . import filesystem
@@ -109,6 +110,6 @@ def _can_name_descriptors() -> bool:
 
 def _open_nameless(folder: str, mode: int, at: int | None) -> int | None:
     with suppress(OSError):
-        if hasattr(os, "O_TMPFILE") and _can_name_descriptors():
+        if sys.platform == "linux" and _can_name_descriptors():
             return os.open(folder, os.O_RDWR | os.O_TMPFILE, mode, dir_fd=at)
     return None

@@ -1,6 +1,8 @@
-"""What can change about an open file, besides its contents."""
+"""What the system knows of a file, besides its contents."""
 
 import os
+import stat
+import sys
 from contextlib import suppress
 
 from . import filesystem
@@ -13,9 +15,16 @@ def name_of(fd: int) -> str:
     return ""
 
 
+def is_same_data(one: os.stat_result, other: os.stat_result) -> bool:
+    """Whether the two are one plain file, or one block device under whatever names."""
+    if sys.platform != "win32" and stat.S_ISBLK(one.st_mode) and stat.S_ISBLK(other.st_mode):
+        return one.st_rdev == other.st_rdev
+    return stat.S_ISREG(one.st_mode) and os.path.samestat(one, other)
+
+
 def attributes_of(fd: int) -> dict[str, bytes]:
     """Python reads extended attributes only on Linux."""
-    if hasattr(os, "listxattr") and hasattr(os, "getxattr"):
+    if sys.platform == "linux":
         with suppress(OSError):
             return {key: os.getxattr(fd, key) for key in os.listxattr(fd)}
     return {}
@@ -23,6 +32,6 @@ def attributes_of(fd: int) -> dict[str, bytes]:
 
 def change_mark(fd: int, info: os.stat_result, name: str | None = None) -> object:
     """The change time, where each reason for its moves can be read. Elsewhere, the file's names."""
-    if hasattr(os, "listxattr"):
+    if sys.platform == "linux":
         return info.st_ctime_ns
     return info.st_nlink, name_of(fd) if name is None else name

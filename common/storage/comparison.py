@@ -3,8 +3,10 @@
 from .. import _native
 from ..errors import AuthenticationError, CounterchainError
 from ..ranges import gather
-from .base import Input, Output, Storage, StreamOutput
+from .base import Storage
+from .inputs import Input
 from .memory import Nowhere
+from .outputs import Output, StreamOutput
 
 _HINT = "keep the plaintext; check both names, or encrypt it again"
 

@@ -10,9 +10,11 @@ from typing import IO
 from ..errors import CounterchainError, trying_to
 from ..platform import filesystem
 from ..ranges import Range, Store
-from .base import Input, Output, RangeInput, Storage, StreamInput, StreamOutput
+from .base import Storage
 from .changes import ChangeWatch, changed
 from .in_place import in_place
+from .inputs import Input, RangeInput, StreamInput
+from .outputs import Output, StreamOutput
 
 
 class FileObject(Storage):

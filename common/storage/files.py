@@ -3,21 +3,24 @@
 import errno
 import os
 import stat
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from ..arguments import Path
-from ..errors import CounterchainError, failed_to, trying_to
+from ..errors import CounterchainError, trying_to
 from ..platform import filesystem, locks
 from ..platform.syncing import release
-from ..ranges import Range, SharedName, Store
-from ..watcher import Watcher
-from .base import Input, Output, RangeInput, Storage
-from .changes import ChangeWatch, changed
+from ..ranges import SharedName
+from .base import Storage
+from .changes import ChangeWatch
+from .draft_output import DraftOutput
 from .in_place import MountedFile, in_place
+from .inputs import Input
+from .open_files import FileInput, OpenFile, identity_of
+from .outputs import Output
 from .pipes import PipeInput, PipeOutput
-from .staging import Draft, Staging
+from .staging import Staging
 
 Commit = Callable[[Staging, int], None]
 """What makes a whole output of some size visible: `Staging.commit`, or more."""
@@ -159,118 +162,9 @@ class File(Storage):
         return MountedFile(PipeOutput(fd, self.label), fd, self.label, self.sync)
 
 
-def identity_of(fd: int) -> str:
-    """Identify a file and its last change. A copy has another identity, however it was made."""
-    info = os.fstat(fd)
-    return f"{info.st_ino}:{info.st_size}:{info.st_mtime_ns}:{info.st_ctime_ns}"
-
-
-class OpenFile(Store):
-    _unshared = False
-
-    def __init__(self, fd: int, label: str, watch: ChangeWatch | None = None) -> None:
-        """An input has a `watch`."""
-        self.fd, self.label, self._watch = fd, label, watch
-
-    def read_into(self, offset: int, buffer: memoryview) -> None:
-        with self.descriptor() as fd:
-            while buffer:
-                if not (count := filesystem.read_into(fd, buffer, offset)):
-                    raise EOFError
-                buffer, offset = buffer[count:], offset + count
-
-    @contextmanager
-    def descriptor(self) -> Iterator[int]:
-        try:
-            if self._watch and self._watch.glance():
-                raise changed(self.label)
-            yield self.fd
-        except EOFError:
-            raise changed(self.label) from None
-        except OSError as error:
-            raise failed_to(f"read {self.label}", error) from error
-
-    def write(self, offset: int, data: bytes | memoryview) -> None:
-        done = 0
-        while done < len(data):
-            try:
-                done += filesystem.write_at(self.fd, data[done:], offset + done)
-            except OSError as error:
-                raise failed_to(f"write {self.label}", error) from error
-
-    def check_unchanged(self) -> None:
-        if self._watch:
-            self._watch.check(self.label)
-
-    def unshare_if_touched(self) -> bool:
-        if (shared := self.shared) and self._watch:
-            with suppress(OSError):
-                if identity_of(self.fd) != shared.identity and not self._watch.changed():
-                    self.shared, self._unshared = None, True
-        return self._unshared
-
-
-class FileInput(RangeInput):
-    """Part of a file that is its owner's to close."""
-
-    def __init__(self, file: OpenFile, start: int, end: int) -> None:
-        super().__init__(Range(file, start, end - start))
-        self._file, self.label, self.shared = file, file.label, bool(file.shared)
-
-    def check_unchanged(self) -> None:
-        self._file.check_unchanged()
-
-
 class _Input(FileInput):
     def close(self) -> None:
         release(self._file.fd)
-
-
-class DraftOutput(Output):
-    """It fills a draft, which is its owner's to name and to close."""
-
-    def __init__(self, draft: Draft, label: str) -> None:
-        self._draft = draft
-        self._file = OpenFile(draft.fd, label)
-        self._end = 0
-
-    def reserve(self, size: int) -> None:
-        # An NFS client pads a write past the end of a file, and would zero its neighbour's bytes.
-        if self.shared:
-            with trying_to(f"write {self._file.label}"):
-                os.ftruncate(self._file.fd, size)
-
-    def at(self, offset: int, size: int) -> Range:
-        if size:
-            self._end = max(self._end, offset + size)
-        if self.shared:  # A worker will write it, perhaps through this host's cache.
-            self._write_back(size)
-        return Range(self, offset, size)
-
-    def write(self, offset: int, data: bytes | memoryview) -> None:
-        if data:
-            self._end = max(self._end, offset + len(data))
-        self._file.write(offset, data)
-        self._write_back(len(data))
-
-    def fence_writers(self, watcher: Watcher) -> None:
-        label = self._file.label
-        watcher.warn(
-            f"a worker that never answered may still write to {label}, so it is being copied "
-            "out of that worker's reach; on some storage that takes its space twice"
-        )
-        with trying_to(f"copy {label} out of the reach of a worker that never answered"):
-            self._draft.move_to_new_inode()
-        self._file = OpenFile(self._draft.fd, label)
-
-    def commit(self) -> None:
-        self.reserve(self._end)
-
-    def _write_back(self, size: int) -> None:
-        try:
-            self._draft.write_back.wrote(size)
-        except OSError as error:
-            raise failed_to(f"write {self._file.label}", error) from error
 
 
 class _Output(DraftOutput):

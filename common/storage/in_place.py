@@ -8,7 +8,7 @@ from ..errors import CounterchainError, trying_to
 from ..platform import locks
 from ..platform.syncing import WriteBack, sync_name
 from ..platform.system import require_linux
-from .base import Output, Relay, StreamOutput
+from .outputs import Output, Relay, StreamOutput
 
 
 def in_place(stream: StreamOutput, fd: int, label: str, sync: bool) -> Output:

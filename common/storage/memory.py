@@ -3,7 +3,9 @@
 import io
 
 from ..errors import CounterchainError
-from .base import Input, Output, RangeInput, Storage
+from .base import Storage
+from .inputs import Input, RangeInput
+from .outputs import Output
 
 _WIPE_BYTES = 1 << 20
 

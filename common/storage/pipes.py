@@ -3,7 +3,8 @@
 from ..errors import failed_to
 from ..platform import filesystem
 from ..platform.syncing import release
-from .base import StreamInput, StreamOutput
+from .inputs import StreamInput
+from .outputs import StreamOutput
 
 
 class PipeInput(StreamInput):

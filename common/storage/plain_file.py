@@ -7,9 +7,11 @@ from ..errors import CounterchainError
 from ..platform import filesystem
 from ..platform.syncing import release
 from ..ranges import SharedName
-from .base import Input, Output, Storage
+from .base import Storage
 from .changes import ChangeWatch, changed
-from .files import FileInput, OpenFile, identity_of
+from .inputs import Input
+from .open_files import FileInput, OpenFile, identity_of
+from .outputs import Output
 
 
 class PlainFile(Storage):

@@ -17,9 +17,10 @@ from ..platform.system import require_posix
 from ..ranges import Range, SharedName, Store, scatter
 from .base import Storage
 from .changes import changed
-from .files import File, OpenFile, identity_of
+from .files import File
 from .locations import is_url
 from .memory import Memory, Nowhere
+from .open_files import OpenFile, identity_of
 
 if TYPE_CHECKING:
     from .remote.shared_prefix import SharedPrefix

@@ -4,7 +4,7 @@ import codecs
 import re
 
 from ..errors import CounterchainError
-from .base import Output, Relay
+from .outputs import Output, Relay
 
 _COLOUR = r"\x1b(\[[0-9;:]*[mK]|\(B)"
 _CUT_COLOUR = r"\x1b(\[[0-9;:]{0,64}|\()?\Z"

@@ -16,7 +16,7 @@ from ...common.platform import locks
 from ...common.platform.syncing import WriteBack
 from ...common.ranges import Range, gather
 from ...common.storage.changes import is_replaced
-from ...common.storage.files import OpenFile
+from ...common.storage.open_files import OpenFile
 from .volume import Volume
 
 if TYPE_CHECKING:

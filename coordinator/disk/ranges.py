@@ -10,7 +10,8 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from ...common.errors import CounterchainError, trying_to
 from ...common.platform import signals
 from ...common.ranges import gather
-from ...common.storage.base import Input, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import Input
 from ..runtime.refusals import open_output
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume

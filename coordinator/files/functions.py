@@ -7,10 +7,10 @@ from typing import IO, TYPE_CHECKING, Any
 from ...common.arguments import readable
 from ...common.errors import CounterchainError
 from ...common.formats import segments
-from ...common.formats.header import SEGMENT_SIZES
+from ...common.formats.header import SEGMENT_BYTES
 from ...common.formats.keyring import Keyring
 from ...common.modes.base import Job
-from ...common.storage.base import RangeInput
+from ...common.storage.inputs import RangeInput
 from ...common.storage.locations import Location, storage_at
 from ...common.storage.memory import Memory
 from ...common.watcher import Watcher
@@ -23,9 +23,6 @@ from .writer import TextWriter, Writer
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
-
-_SHORT = SEGMENT_SIZES[-1]
-"""Less than this is one segment, for which a job and its threads would only be in the way."""
 
 
 def encrypt(
@@ -41,7 +38,7 @@ def encrypt(
     or SSH: their text, or the `pathlib.Path` of a file of them. Any one of these opens the result.
     """
     plaintext, keyring = readable(data), keyring_for(key, passphrase, recipients=recipients)
-    if len(plaintext) < _SHORT:
+    if len(plaintext) < SEGMENT_BYTES:  # One segment gains nothing from threads.
         return segments.encrypt_directly(plaintext, keyring)
     return _on_threads(lambda job: segments.encrypt(job, keyring), plaintext)
 
@@ -59,7 +56,7 @@ def decrypt(
     also unlocks a protected one.
     """
     sealed, keyring = readable(data), keyring_for(key, passphrase, identities=identities)
-    if len(sealed) < _SHORT:
+    if len(sealed) < SEGMENT_BYTES:
         return decrypt_directly(RangeInput(sealed), keyring)
     return _on_threads(lambda job: segments.decrypt(job, keyring, measure=True), sealed)
 

@@ -10,7 +10,7 @@ from ...common.formats.segments import not_authentic
 from ...common.formats.whole_segment import WholeSegment
 from ...common.modes.base import Job
 from ...common.ranges import Data
-from ...common.storage.base import Input
+from ...common.storage.inputs import Input
 
 
 class Plaintext:

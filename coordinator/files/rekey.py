@@ -15,7 +15,7 @@ from ...common.platform import filesystem, permissions, signals
 from ...common.platform.copying import copy_some
 from ...common.platform.syncing import WRITE_BACK_BYTES
 from ...common.storage.changes import changed
-from ...common.storage.files import OpenFile
+from ...common.storage.open_files import OpenFile
 from ...common.storage.plain_file import PlainFile
 from ...common.storage.staging import Draft, Staging
 from .report import Outcome, Report

@@ -10,13 +10,14 @@ from ...common import _native
 from ...common.arguments import readable
 from ...common.errors import CounterchainError
 from ...common.formats.frames import Frame
-from ...common.formats.header import SEGMENT_SIZES
+from ...common.formats.header import SEGMENT_BYTES
 from ...common.formats.headers import create_header
 from ...common.formats.keyring import Keyring
 from ...common.formats.segments import seal_here
 from ...common.modes.base import MAX_PROCESSES
 from ...common.platform import signals
-from ...common.storage.base import Output, Storage
+from ...common.storage.base import Storage
+from ...common.storage.outputs import Output
 from ..runtime.refusals import open_output
 
 if TYPE_CHECKING:
@@ -26,11 +27,11 @@ if TYPE_CHECKING:
 class Writer(io.BufferedIOBase):
     mode = "wb"
     _output: Output | None = None
-    """Until it is committed or withdrawn."""
+    """None once it is committed or withdrawn."""
     _in_block = False
 
     def __init__(self, storage: Storage, keyring: Keyring) -> None:
-        self._header, self._keys = create_header(keyring, MAX_PROCESSES, SEGMENT_SIZES[-1])
+        self._header, self._keys = create_header(keyring, MAX_PROCESSES, SEGMENT_BYTES)
         self._buffer, self._buffered = _native.scratch(self._header.segment_bytes), 0
         self._segments, self._failed = 0, False
         self._label, self._lock, self._owner = storage.label, threading.RLock(), os.getpid()
@@ -127,7 +128,7 @@ class Writer(io.BufferedIOBase):
 
 
 class TextWriter(io.TextIOWrapper):
-    """Python's own would close its buffer, and so commit, however it ended."""
+    """A plain `TextIOWrapper` would close its buffer, and so commit, even after an error."""
 
     def __init__(self, writer: Writer, *text: Any) -> None:
         super().__init__(cast(IO[bytes], writer), *text)

@@ -30,7 +30,7 @@ _STOP_SECONDS = 0.6
 class Step:
     """The work on one entry of a tree."""
 
-    outcome = Outcome.FILE
+    outcome: Outcome | None = Outcome.FILE
     size = 0
     before: tuple[int, ...] = ()
     """The descriptors that must be synced before it is shown."""
@@ -140,7 +140,7 @@ class Batches:
                 for _ in batch:
                     self._steps.popleft().close()
             for step in batch:
-                if not step.error:
+                if step.outcome and not step.error:
                     self._report.count(step.outcome, step.label, step.size)
             for step in batch:
                 if step.error:

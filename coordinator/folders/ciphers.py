@@ -9,7 +9,8 @@ from ...common.formats.frames import file_size, plaintext_size
 from ...common.formats.headers import read_header
 from ...common.formats.keyring import Keyring
 from ...common.modes.base import Job
-from ...common.storage.base import RangeInput, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import RangeInput
 from ..files.functions import decrypt_directly
 from .walk import SUFFIX
 

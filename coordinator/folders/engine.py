@@ -6,18 +6,18 @@ from contextlib import closing
 from ...common.platform.folder import Folder
 from ...common.platform.machine import core_count
 from ...common.ranges import gather
-from ...common.storage.base import RangeInput, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import RangeInput
 from ...common.storage.plain_file import PlainFile
 from ..files.report import Report
 from ..runtime.config import ExecutorConfig
 from ..runtime.refusals import open_output
 from ..runtime.runner import Runner
+from ..runtime.threads import Threads
 from .batches import Batches
 from .ciphers import Cipher
 from .walk import TreeJob, Walk
 
-_SHORT = 512 << 10
-"""Less than this would be one task for the executor's threads, so a direct call will do."""
 _MOST_IN_FLIGHT = 8
 
 
@@ -53,7 +53,7 @@ class Engine:
 
     def transfer(self, source: PlainFile, output: Storage) -> None:
         cipher = self.cipher
-        if not self._is_local or source.info.st_size >= _SHORT:
+        if not self._is_local or source.info.st_size >= Threads.one_task_bytes:
             self._runner.run(cipher.plan, source, output, cipher.gives_ciphertext)
             return
         contents = RangeInput(gather([source.open_input().whole()]))

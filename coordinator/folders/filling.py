@@ -2,6 +2,7 @@
 
 import os
 import stat
+from collections.abc import Callable
 from contextlib import suppress
 
 from ...common.platform import permissions
@@ -21,16 +22,27 @@ def open_up(folder: Folder) -> NameSet:
 class Closing(Step):
     """It comes after all that is in the folder, and is also done if the job stops."""
 
-    outcome = Outcome.FOLDER
+    outcome: Outcome | None = Outcome.FOLDER
 
-    def __init__(self, folder: Folder, mode: int, times: os.stat_result) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        mode: int,
+        times: os.stat_result,
+        remove_if_empty: Callable[[], None] | None = None,
+    ) -> None:
         super().__init__("finish", folder.path)
-        self._folder = folder
+        self._folder, self._remove_if_empty = folder, remove_if_empty
         self._mode, self._times, self._is_shown = mode, times, False
         self.after = (folder.fd,)
 
     def show(self) -> None:
         self._is_shown = True
+        if self._remove_if_empty:
+            with suppress(OSError):
+                self._remove_if_empty()
+                self.outcome, self.after = None, ()
+                return
         if stat.S_IMODE(os.fstat(self._folder.fd).st_mode) != self._mode:
             permissions.set_mode(self._folder.fd, self._mode)
         permissions.set_times(self._folder.fd, self._times)

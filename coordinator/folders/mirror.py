@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import ExitStack
+from functools import partial
 
 from ...common.errors import CounterchainError, trying_to
 from ...common.platform import filesystem, permissions
@@ -13,7 +14,6 @@ from ..files.report import Outcome
 from .batches import Step
 from .engine import Engine
 from .filling import Closing, open_up
-from .names import NameSet
 from .outputs import Destination, Place, Target
 from .walk import TreeJob
 
@@ -21,12 +21,21 @@ _FILE_MODES, _FOLDER_MODES = 0o777, 0o777 | stat.S_ISVTX
 """Nothing authenticates a mode, so setuid and setgid are never copied."""
 
 
+class _Level:
+    """A folder of the output that the job is in."""
+
+    has_files = False
+    """Whether its source has any, at any depth."""
+
+    def __init__(self, folder: Folder, name: str, is_new: bool) -> None:
+        self.old_names, self.name, self.is_new = open_up(folder), name, is_new
+
+
 class Mirror(TreeJob):
     def __init__(self, engine: Engine, source: Folder, destination: Destination) -> None:
         super().__init__(engine.report)
         self._engine, self._destination, self._source = engine, destination, source
-        self._old_names: list[NameSet] = []
-        """For each folder of the output, from its top down to the present one."""
+        self._levels: list[_Level] = []
         self._claim = ExitStack()
 
     def close(self) -> None:
@@ -35,8 +44,9 @@ class Mirror(TreeJob):
     def enter(self, folder: Folder, name: str) -> None:
         if folder.is_top:
             with trying_to(f"write {self._destination.path}"):
-                self._top = output = self._open_top()
-                old_names = open_up(output)
+                is_new = not os.path.exists(self._destination.path)
+                self._top = output = self._open_top(is_new)
+                level = _Level(output, name, is_new)
         else:
             with self._place(name) as place:
                 self._refuse_to_meet(folder.info, self._top, folder.path)
@@ -44,19 +54,26 @@ class Mirror(TreeJob):
                     self._refuse_to_meet(old, self._source, place.path)
                 else:
                     place.folder.make_folder(name)
-                old_names = open_up(output := place.folder.child(name))
+                level = _Level(output := place.folder.child(name), name, is_new=not old)
         self._output = output
-        self._old_names.append(old_names)
+        self._levels.append(level)
 
     def leave(self, folder: Folder) -> Step:
-        output = self._output
-        self._old_names.pop()
+        """A new folder is removed again if all its files have failed, as under a wrong key."""
+        output, level = self._output, self._levels.pop()
         if output.is_top:
-            return Closing(output, self._top_mode, folder.info)
-        self._output = output.parent()
-        return Closing(output, _mode_for(output, folder), folder.info)
+            mode, remove = self._top_mode, partial(os.rmdir, output.path)
+        else:
+            self._output = output.parent()
+            self._levels[-1].has_files |= level.has_files
+            mode = _mode_for(output, folder)
+            remove = partial(self._output.remove_folder, level.name)
+        return Closing(
+            output, mode, folder.info, remove if level.is_new and level.has_files else None
+        )
 
     def file(self, folder: Folder, name: str) -> Step | None:
+        self._levels[-1].has_files = True
         try:
             place = self._place(self._engine.cipher.name_for(name, folder.path_of(name)))
         except CounterchainError as error:
@@ -71,12 +88,12 @@ class Mirror(TreeJob):
         return None
 
     def _place(self, name: str) -> Place:
-        return Place(self._output, name, name in self._old_names[-1])
+        return Place(self._output, name, name in self._levels[-1].old_names)
 
-    def _open_top(self) -> Folder:
+    def _open_top(self, is_new: bool) -> Folder:
         """One that was there before keeps its mode, unless that is an interrupted run's."""
         path = self._destination.path
-        if is_new := not os.path.exists(path):
+        if is_new:
             make_folders(path)
         top = self._claim.enter_context(Folder.at(path).claimed())
         old, new = stat.S_IMODE(top.info.st_mode), _mode_for(top, self._source)

@@ -11,8 +11,11 @@ from ...common.errors import CounterchainError, failed_to
 from ...common.platform.folder import Folder
 from ...common.platform.syncing import release
 from ...common.ranges import SharedName
-from ...common.storage.base import Input, Output, Storage
-from ...common.storage.files import DraftOutput, File
+from ...common.storage.base import Storage
+from ...common.storage.draft_output import DraftOutput
+from ...common.storage.files import File
+from ...common.storage.inputs import Input
+from ...common.storage.outputs import Output
 from ...common.storage.staging import Draft
 
 _KINDS = {stat.S_IFREG: "a file", stat.S_IFDIR: "a folder", stat.S_IFLNK: "a link"}

@@ -6,7 +6,8 @@ from math import inf
 from ...common.kernels import MAX_SPAN_SEGMENTS
 from ...common.modes.base import Chains, ceil_div
 from ...common.ranges import Data
-from ...common.storage.base import Input, Output
+from ...common.storage.inputs import Input
+from ...common.storage.outputs import Output
 from ...common.tasks import MAX_TASK_BYTES, Result, Task
 from .executor import Executor, Placement
 
@@ -14,11 +15,11 @@ _SMALLEST_TASK = 64 << 10
 _ROUNDS = 64
 """Tasks for each slot. A link idles one way during the first round, and the other in the last."""
 _LONG_SPAN = 16
-"""Messages. More would save little, and lose more with a worker."""
+"""Messages in a span. A longer one would save little, and cost more when its worker is lost."""
 _SERVED_IN_A_MESSAGE = 4
 """Tasks that the coordinator handles while a worker does one message, with room to spare."""
 _FEWEST_SPANS = 4
-"""For each slot, or some would idle for much of a job."""
+"""Spans for each slot. With fewer, some slots would idle for much of a job."""
 _ROUNDING = 16  # A chain's length is rounded up to whole blocks.
 _FAST_LINK, _PROOF_BYTES, _GROWTH = 150e6, 16 << 20, 4
 """Once so many bytes have come back faster than a gigabit carries them, tasks may grow by this
@@ -59,6 +60,7 @@ class Cutter:
             self._grown_bytes = min(_GROWTH * executor.task_bytes, Executor.task_bytes, fitting)
 
     def time_link(self, task: Task, result: Result) -> None:
+        """Note a result, and let tasks grow once the link has proved fast."""
         if self.task_bytes < self._grown_bytes:
             self._returned += task.size
             self._first_sent = min(self._first_sent, result.sent)
@@ -152,15 +154,15 @@ class _TaskMaker:
         for lanes in self._groups(1):
             length = min(self._stride, len(self._data) - lanes.start * self._stride)
             for at in range(0, length, width):
-                yield [self._span(lanes, at, width)]
+                yield [self._slice(lanes, at, width)]
 
     def side_by_side(self, each: int, width: int) -> Iterator[Batch]:
-        """The same span of `each` chains in a task, for a core to interleave."""
+        """The same slice of `each` chains in a task, for a core to interleave."""
         unit = self._chains.kernel.unit
         width = max(1, width // unit) * unit
         for at in range(0, self._stride, width):
             for lanes in self._groups(each):
-                yield [self._span(lanes, at, width)]
+                yield [self._slice(lanes, at, width)]
 
     def _groups(self, each: int) -> list[range]:
         numbers = range(self._chains.count)
@@ -174,7 +176,7 @@ class _TaskMaker:
         target = () if self._offset is None else (at(self._offset + start, size),)
         return self._task(lanes, (part,), self._chains.stride, target)
 
-    def _span(self, lanes: range, at: int, width: int) -> CutTask:
+    def _slice(self, lanes: range, at: int, width: int) -> CutTask:
         width = min(width, self._stride - at)
         starts = [j * self._stride + at for j in lanes]
         parts = tuple(self._data[start : start + width] for start in starts)

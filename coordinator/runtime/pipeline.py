@@ -9,7 +9,8 @@ from typing import cast
 from ...common.errors import ClusterError
 from ...common.modes.base import Chains, SomeChains
 from ...common.ranges import Data, Range, scatter
-from ...common.storage.base import Input, Output
+from ...common.storage.inputs import Input
+from ...common.storage.outputs import Output
 from ...common.tasks import MAX_TASK_BYTES, Task
 from ...common.watcher import Watcher
 from .budget import Window
@@ -21,7 +22,7 @@ _LEAST_COST = 4096
 
 
 class Pipeline:
-    """What a mode knows as its `Job`, which describes the public methods."""
+    """Implements `Job`, of common/modes/base.py, where its public methods are described."""
 
     def __init__(
         self,
@@ -37,7 +38,8 @@ class Pipeline:
         self._session, self._window, self._source, self._output = session, window, source, output
         self._cutter = cutter = Cutter(executor, source, output, window.budget_bytes)
         self._fuses = executor.local or cutter.slots == 1
-        # That frees a reply's frame. A thread's output waits its turn: files grow fastest in order.
+        # Writing a reply at once frees its buffer. Threads' output waits, as files grow fastest
+        # in order.
         self._writes_on_arrival = output.staged and not executor.local
         self._withheld: dict[Chains, Batch] = {}
         # Data that stays where it is takes no memory, but the number of its tasks needs a bound.
@@ -95,7 +97,7 @@ class Pipeline:
         least = self._output.least_span if keep else 0
         if least is None or not self._source.shared:
             return 0
-        # A folder's workers have other ways, which suit old ones and short files.
+        # Object stores need spans. On a shared folder, old workers and short files do without.
         if self._source.remote or (self.takes_whole(size) and self._executor.runs_spans):
             return self._cutter.span_length(size, least)
         return 0
@@ -175,11 +177,11 @@ class Pipeline:
         if not returns_output and (stays or self._cutter.copies_nothing(task.data[0])):
             size = min(size, self._nominal_cost * len(batch))
         elif self._source.remote or self._output.remote:
-            size *= 3  # Their own buffers need the rest.
+            size *= 3  # An object store's reads and uploads buffer the data too.
         return max(size, _LEAST_COST * len(batch))
 
     def _start(self, tasks: Batch) -> None:
-        """Submit those that have their first states. The task before starts any other."""
+        """Submit those that have their first states. The others follow the task before them."""
         ready = []
         for task in tasks:
             before, task.after = task.after, None

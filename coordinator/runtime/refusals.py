@@ -4,7 +4,9 @@ import os
 
 from ...common.errors import CounterchainError
 from ...common.formats import frames, key_files
-from ...common.storage.base import Input, Output, Relay, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import Input
+from ...common.storage.outputs import Output, Relay
 
 
 def open_output(storage: Storage, ciphertext: bool) -> Output:
@@ -53,7 +55,7 @@ def _is_archive(start: bytes, path: str) -> bool:
 
 
 class _OnlyTheSame(Relay):
-    """A script may well restore a key from its backup again and again."""
+    """Lets a key file be replaced by the same bytes, as when a script restores it again."""
 
     def __init__(self, output: Output, old: bytes, refusal: CounterchainError) -> None:
         super().__init__(output)

@@ -12,15 +12,17 @@ from ...common.kernels import cost_of
 from ...common.modes.base import Job, Request
 from ...common.platform import signals
 from ...common.platform.forks import after_fork
-from ...common.storage.base import Input, Output, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import Input
 from ...common.storage.memory import Memory
+from ...common.storage.outputs import Output
 from ...common.watcher import Watcher
 from .budget import Budget, Window
 from .executor import Executor
 from .pipeline import Pipeline
 from .refusals import check_upstream, open_output
 
-# The system call would be a twentieth of a short message's time.
+# Cached, since the system call would take a twentieth of a short message's time.
 _process_id = functools.cache(os.getpid)
 after_fork(_process_id.cache_clear)
 

@@ -12,7 +12,7 @@ from .notifier import Notifier
 from .steps import stoppable
 
 _LONGEST_DIRECT_CALL = 16 << 20
-"""Nothing can stop one. `cost_of` scales this down for slow kernels."""
+"""Bytes. Ctrl-C cannot stop a direct call, so `cost_of` scales this down for slow kernels."""
 
 
 class Threads(Executor):
@@ -24,9 +24,11 @@ class Threads(Executor):
 
     local = True
     grain = 256 << 10
+    one_task_bytes = 2 * grain
+    """Less than this is never split, so a direct call will do."""
 
     def __init__(self, count: int) -> None:
-        self.direct_bytes = 2 * self.grain if count > 1 else _LONGEST_DIRECT_CALL
+        self.direct_bytes = self.one_task_bytes if count > 1 else _LONGEST_DIRECT_CALL
         self.sessions: set[_Session] = set()
         self._count = count
         self._most = 0
@@ -34,7 +36,7 @@ class Threads(Executor):
         self._threads: list[threading.Thread] = []
         self._starting = threading.Lock()
         self._todo: SimpleQueue[_Session | None] = SimpleQueue()
-        """A session stands here once for each task that it has queued. None stops the threads."""
+        """A session is here once for each task that it has queued. None stops the threads."""
 
     @property
     def slots(self) -> int:
@@ -42,7 +44,7 @@ class Threads(Executor):
 
     @property
     def runs_segments(self) -> bool:
-        """A job has room for eight. Without hardware AES, more threads than that still pay."""
+        """Only eight fit in the budget, too few for the threads that software AES can use."""
         return self._count == 1 or _native.resolve("aes", None) != "portable"
 
     @property

@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from ...common.ranges import Range, SharedName
-from ...common.storage.base import Input, Output, RangeInput, Storage
+from ...common.storage.base import Storage
+from ...common.storage.inputs import Input, RangeInput
+from ...common.storage.outputs import Output
 
 
 class Imaginary(Storage, Output):

@@ -12,7 +12,7 @@ from counterchain.common.kernels import Kernel, Tagging
 from counterchain.common.platform.hidden_file import STAGING_PREFIX
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import scatter
-from counterchain.common.storage.files import identity_of
+from counterchain.common.storage.open_files import identity_of
 from counterchain.common.tasks import Task
 from counterchain.worker.service import Service
 

@@ -98,7 +98,7 @@ def entries(fd: int) -> Iterator[tuple[str, int]]:
 
 def path_of(fd: int) -> str:
     """The name that an open file has now."""
-    if hasattr(fcntl, "F_GETPATH"):
+    if sys.platform == "darwin":
         return os.fsdecode(fcntl.fcntl(fd, fcntl.F_GETPATH, bytes(1024)).partition(b"\0")[0])
     return os.readlink(f"/proc/self/fd/{fd}")
 
@@ -134,7 +134,7 @@ def write_some(fd: int, data: memoryview) -> int:
 
 def widen_pipe(fd: int) -> None:
     """Cut context switches to a sixteenth, if this is a pipe and the system allows it."""
-    if hasattr(fcntl, "F_SETPIPE_SZ"):
+    if sys.platform == "linux":
         with suppress(OSError):
             fcntl.fcntl(fd, fcntl.F_SETPIPE_SZ, 1 << 20)
 
@@ -145,7 +145,7 @@ def is_terminal(fd: int) -> bool:
 
 def sync(fd: int) -> None:
     """On macOS, `fsync` leaves the data in the drive's cache."""
-    if hasattr(fcntl, "F_FULLFSYNC"):
+    if sys.platform == "darwin":
         try:
             fcntl.fcntl(fd, fcntl.F_FULLFSYNC)
             return
@@ -170,7 +170,7 @@ def is_mount_point(path: str) -> bool:
 
 
 def _mount_of(path: str) -> list[bytes]:
-    if not hasattr(os, "O_PATH"):
+    if sys.platform != "linux":
         return []
     fd = os.open(path, os.O_PATH)
     try:

@@ -68,7 +68,7 @@ def _set_group(fd: int, group: int) -> bool:
 
 
 def _attribute(file: str | int, name: str) -> bytes:
-    if hasattr(os, "getxattr"):
+    if sys.platform == "linux":
         with if_supported(errno.ENODATA, *_REFUSED):
             return os.getxattr(file, name)
     return b""

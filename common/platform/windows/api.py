@@ -8,7 +8,7 @@ from typing import Any
 
 assert sys.platform == "win32"
 
-from msvcrt import get_osfhandle as handle_of  # noqa: E402
+from msvcrt import get_osfhandle as handle_of
 
 __all__ = ["Overlapped", "bind", "close_handle", "handle_of"]
 

@@ -16,12 +16,12 @@ from collections.abc import Iterator
 from contextlib import suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPDWORD, LPVOID, LPWSTR
 
+assert sys.platform == "win32"
+
 from ..system import require_linux
 from . import security
 from .api import Overlapped, bind, close_handle, handle_of
 from .terminals import is_terminal as is_terminal
-
-assert sys.platform == "win32"
 
 COPIES_LINKS = False
 """Making one takes a right that few users have."""

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TextIO
 
+assert sys.platform == "win32"
+
 from .locks import claiming_name
 from .terminals import mode_of, set_mode
-
-assert sys.platform == "win32"
 
 _CTRL_C, _LINES, _ECHO = 1, 2, 4
 

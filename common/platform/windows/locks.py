@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPVOID
 
-from .api import Overlapped, bind, close_handle, handle_of
-
 assert sys.platform == "win32"
+
+from .api import Overlapped, bind, close_handle, handle_of
 
 _AT_ONCE, _EXCLUSIVE = 1, 2
 _LOCK_VIOLATION, _ALREADY_EXISTS = 33, 183

@@ -5,11 +5,11 @@ import stat
 import struct
 import sys
 
+assert sys.platform == "win32"
+
 from ..syncing import if_supported
 from . import security
 from .filesystem import path_of, set_info
-
-assert sys.platform == "win32"
 
 _BASIC_INFO = 0
 _TICKS_BEFORE_1970 = 116_444_736_000_000_000

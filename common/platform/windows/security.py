@@ -6,9 +6,9 @@ import sys
 from ctypes import POINTER, byref
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPCWSTR, LPDWORD, LPVOID, LPWSTR
 
-from .api import bind, close_handle, handle_of
-
 assert sys.platform == "win32"
+
+from .api import bind, close_handle, handle_of
 
 _THIS_PROCESS, _TOKEN_QUERY, _TOKEN_USER = HANDLE(-1), 8, 1
 _ACL = 4  # DACL_SECURITY_INFORMATION

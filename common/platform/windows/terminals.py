@@ -4,9 +4,9 @@ import sys
 from contextlib import suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPDWORD
 
-from .api import bind, handle_of
-
 assert sys.platform == "win32"
+
+from .api import bind, handle_of
 
 _ESCAPE_CODES = 4  # ENABLE_VIRTUAL_TERMINAL_PROCESSING
 

@@ -14,8 +14,10 @@ from ...errors import CounterchainError
 from ...platform import signals
 from ...platform.hidden_file import STAGING_PREFIX, hidden_name
 from ...ranges import Store
-from ..base import Input, Output, Storage, StreamInput, StreamOutput
+from ..base import Storage
 from ..changes import changed
+from ..inputs import Input, StreamInput
+from ..outputs import Output, StreamOutput
 from .read_ahead import RemoteInput
 from .retries import BUSY, FIRST_CONTACT, PAUSES, retrying
 from .urls import redacted

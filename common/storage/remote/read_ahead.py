@@ -6,7 +6,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from ... import _native
 from ...errors import no_thread
 from ...ranges import Data, Range, Store, gather
-from ..base import RangeInput
+from ..inputs import RangeInput
 
 _LEAST_BYTES, _MOST_BYTES = 4096, 4 << 20
 _AT_ONCE = 4

@@ -4,7 +4,9 @@ from contextlib import suppress
 
 from ...errors import CounterchainError
 from ...ranges import SharedName
-from ..base import Input, Output, Storage
+from ..base import Storage
+from ..inputs import Input
+from ..outputs import Output
 from .download import Version
 from .read_ahead import RemoteInput
 from .s3_client import Requests, S3Error

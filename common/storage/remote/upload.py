@@ -9,7 +9,7 @@ from ... import _native
 from ...errors import CounterchainError
 from ...platform import signals
 from ...ranges import Data, Range, SharedName
-from ..base import StreamOutput
+from ..outputs import StreamOutput
 from ..spool import Spool
 from .multipart import AT_ONCE, Multipart
 from .part import LEAST_BYTES, MOST_PARTS, Part, put

@@ -18,7 +18,8 @@ from counterchain.common.platform.hidden_file import STAGING_PREFIX
 from counterchain.common.protocol import exchange, wire
 from counterchain.common.ranges import Range, SharedName
 from counterchain.common.storage import shared as shared_folder
-from counterchain.common.storage.files import File, OpenFile, identity_of
+from counterchain.common.storage.files import File
+from counterchain.common.storage.open_files import OpenFile, identity_of
 from counterchain.common.storage.staging import Staging
 from counterchain.common.tasks import Task
 from counterchain.common.watcher import Watcher
@@ -36,7 +37,7 @@ ALL_MODES = MODES | {it.name: find(it) for it in (OFFSET, *map(example, ["cfb", 
 
 FREEZES_THEN_SCRIBBLES = """
 import os, signal
-from counterchain.common.storage.files import OpenFile
+from counterchain.common.storage.open_files import OpenFile
 
 def write_late(self, offset, data, write=OpenFile.write):
     OpenFile.write = write

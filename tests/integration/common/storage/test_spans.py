@@ -8,7 +8,8 @@ from counterchain.common.formats import segments
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.formats.span import Span
-from counterchain.common.storage.files import File, OpenFile
+from counterchain.common.storage.files import File
+from counterchain.common.storage.open_files import OpenFile
 from counterchain.coordinator.runtime.cutting import Cutter
 from counterchain.coordinator.runtime.remote import Remote
 from counterchain.coordinator.runtime.runner import Runner

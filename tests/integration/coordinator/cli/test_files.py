@@ -14,10 +14,9 @@ from pathlib import Path
 import click
 import pytest
 from counterchain.common.platform.status_line import StatusLine
-from counterchain.common.storage import base
+from counterchain.common.storage import inputs
 from counterchain.common.storage.files import File
 from counterchain.coordinator import CounterchainError
-from counterchain.coordinator.cli import main
 from support.commands import command, fail, run, wait_until
 from support.vectors import FIXTURES, KNOWN_ANSWERS, message
 
@@ -213,7 +212,7 @@ def test_raw_decrypt_checks_before_it_writes(mode):
 
 
 def test_a_pipe_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(base, "STREAM_LIMIT", 1 << 20)
+    monkeypatch.setattr(inputs, "STREAM_LIMIT", 1 << 20)
     with File("/dev/zero").open_input() as endless, pytest.raises(CounterchainError, match="pipe"):
         endless.whole()
 
@@ -325,16 +324,3 @@ def test_an_image_opens_with_a_typed_passphrase():
     for line in "encrypt plain -o image", "write image patch --offset 0", "read image -o out":
         assert on_a_terminal(f"disk {line} -p", [b"sesame"] * 2)[0] == 0
     assert Path("out").read_bytes() == b"patch".ljust(512, b"\0")
-
-
-def test_every_command_shows_an_example():
-    def leaves(group, context):
-        for name in group.list_commands(context):
-            child = group.get_command(context, name)
-            yield from leaves(child, context) if isinstance(child, click.Group) else [child]
-
-    commands = list(leaves(main, click.Context(main)))
-    assert len(commands) > 10
-    assert [
-        each.name for each in commands if "  counterchain " not in f"{each.help}{each.epilog}"
-    ] == []

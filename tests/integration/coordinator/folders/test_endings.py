@@ -115,7 +115,7 @@ def test_a_lost_cluster_stops_the_job(monkeypatch):
 
     monkeypatch.setattr(Encryption, "plan", plan)
     assert said(ENCRYPT, "--workers=1", status=1) == "error: no worker is left\n"
-    assert not os.listdir("vault")
+    assert not os.path.exists("vault")
 
 
 def test_a_file_that_changes_fails_alone(monkeypatch):

@@ -13,7 +13,8 @@ import pytest
 from counterchain import Coordinator, CounterchainError
 from counterchain.common.protocol import exchange
 from counterchain.common.ranges import Range, Store
-from counterchain.common.storage.base import RangeInput, Storage
+from counterchain.common.storage.base import Storage
+from counterchain.common.storage.inputs import RangeInput
 from counterchain.common.storage.memory import Nowhere
 from counterchain.common.tasks import execute
 from counterchain.common.watcher import Watcher

@@ -5,7 +5,7 @@ import random
 
 import pytest
 from counterchain import AuthenticationError, BlockMode, CounterchainError
-from counterchain.common.storage import base
+from counterchain.common.storage import inputs
 from counterchain.coordinator.hooks import CustomCoordinator
 from cryptography.hazmat.decrepit.ciphers.modes import CFB, OFB
 from cryptography.hazmat.primitives.ciphers import modes
@@ -96,7 +96,7 @@ def test_random_modes_on_every_back_end(one_thread, backend):
 
 
 def test_random_modes_in_many_tasks_and_through_pipes(monkeypatch):
-    monkeypatch.setattr(base, "_SPOOL_FROM", 1001)
+    monkeypatch.setattr(inputs, "_SPOOL_FROM", 1001)
     coordinator = CustomCoordinator(Shuffling(task_bytes=256))
     for seed in range(200, 350):
         plaintext, ciphertext, options = check_random(
