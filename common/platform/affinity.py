@@ -33,4 +33,6 @@ def on_cores(count: int, first: int = 0) -> Iterator[None]:
 
 
 def _allowed() -> list[int]:
-    return sorted(os.sched_getaffinity(0)) if sys.platform == "linux" and CAN_PIN else []
+    if sys.platform == "linux" and CAN_PIN:
+        return sorted(os.sched_getaffinity(0))
+    return []

@@ -13,19 +13,19 @@ from .workspace import Command, Workspace, run, sync_to_disk
 MISSING = "age is not installed"
 
 
-class Job(NamedTuple):
-    filter: Command
+class Filter(NamedTuple):
+    command: Command
     """From standard input to standard output."""
     source: Path
 
     @property
     def from_file(self) -> Command:
-        return [*self.filter, self.source]
+        return [*self.command, self.source]
 
     @property
     def then_sync(self) -> Command:
         """It takes the output as one more argument."""
-        age, source = shlex.join(map(str, self.filter)), shlex.quote(str(self.source))
+        age, source = shlex.join(map(str, self.command)), shlex.quote(str(self.source))
         return ["sh", "-c", f'{age} -o "$0" {source} && sync "$0"']
 
 
@@ -34,7 +34,7 @@ def version() -> str | None:
 
 
 @contextmanager
-def jobs(workspace: Workspace) -> Iterator[dict[str, Job]]:
+def filters(workspace: Workspace) -> Iterator[dict[str, Filter]]:
     """Its `encrypt` and `decrypt` of the large file, or neither if it is missing."""
     if not _installed():
         yield {}
@@ -42,11 +42,11 @@ def jobs(workspace: Workspace) -> Iterator[dict[str, Job]]:
     identity, sealed = workspace.folder / "age.key", workspace.folder / "sealed.age"
     run(["age-keygen", "-o", identity])
     recipient = run(["age-keygen", "-y", identity], subprocess.PIPE).decode().strip()
-    encrypt = Job(["age", "-r", recipient], workspace.plaintext)
-    run([*encrypt.filter, "-o", sealed, encrypt.source])
+    encrypt = Filter(["age", "-r", recipient], workspace.plaintext)
+    run([*encrypt.command, "-o", sealed, encrypt.source])
     sync_to_disk(sealed)
     try:
-        yield {"encrypt": encrypt, "decrypt": Job(["age", "-d", "-i", identity], sealed)}
+        yield {"encrypt": encrypt, "decrypt": Filter(["age", "-d", "-i", identity], sealed)}
     finally:
         identity.unlink(missing_ok=True)
         sealed.unlink(missing_ok=True)

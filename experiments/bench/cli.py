@@ -1,5 +1,6 @@
-"""The `bench` command. `counterchain --help` loads this module, so the rest waits for a run."""
+"""The `bench` command. Its help and completion load this module, so the rest waits for a run."""
 
+import re
 import sys
 import tempfile
 from collections.abc import Iterable, Iterator
@@ -9,13 +10,19 @@ from typing import TYPE_CHECKING
 import click
 
 from ...common.errors import CounterchainError, trying_to
+from ...common.platform.system import require_linux
 
 if TYPE_CHECKING:
     from .rows import Row
 
 
+def _complete_group(_: click.Context, _parameter: click.Parameter, typed: str) -> list[str]:
+    """From the help, since the groups take long to load."""
+    return re.findall(rf"^ +((?={re.escape(typed)})\w+)  ", bench.help or "", re.MULTILINE)
+
+
 @click.command()
-@click.argument("names", metavar="[GROUP]...", nargs=-1)
+@click.argument("names", metavar="[GROUP]...", nargs=-1, shell_complete=_complete_group)
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with every sample.")
 @click.option("--huge", is_flag=True, help="Run `growth`, and add 10 GiB files to `memory`.")
 @click.option(
@@ -79,6 +86,7 @@ def bench(
       counterchain bench aes modes --json > speed.json
       counterchain bench memory growth --huge --dir /data
     """
+    require_linux("`bench`")
     from . import export, table
     from .groups import GROUPS, machine_with_peers
     from .workspace import Workspace

@@ -68,16 +68,19 @@ def stdout(workspace: Workspace) -> Iterator[Row]:
         verb: workspace.counterchain(verb, source) for verb, source in inputs(workspace).items()
     }
     cores = core_count()
-    with age.jobs(workspace) as jobs:
+    with age.filters(workspace) as filters:
         for work, verb, options, goal in [
             ("encrypt", "encrypt", [], by_width(4, 2.5)),
             ("encrypt alone", "encrypt", ["--threads=1"], by_width(2.5, 1.7)),
             ("decrypt", "decrypt", [], by_width(5, 3.5)),
         ]:
-            if not jobs:
+            if not filters:
                 yield Skipped(work, age.MISSING)
                 continue
-            contender, peer = discarding([*ours[verb], *options]), discarding(jobs[verb].from_file)
+            contender, peer = (
+                discarding([*ours[verb], *options]),
+                discarding(filters[verb].from_file),
+            )
             yield compare(
                 workspace, work, contender, "age", peer, goal, cores=1 if options else cores
             )
@@ -102,10 +105,10 @@ def pipes(workspace: Workspace) -> Iterator[Row]:
     there_and_back = map(workspace.counterchain, sources)
     require_correct(produces(plaintext, ["cat", plaintext], *there_and_back), "pipes")
     ours = {verb: _piped(source, workspace.counterchain(verb)) for verb, source in sources.items()}
-    with age.jobs(workspace) as jobs:
+    with age.filters(workspace) as filters:
         for verb, goals in ("encrypt", [2.2]), ("decrypt", []):
-            if jobs:
-                peer = _piped(jobs[verb].source, jobs[verb].filter)
+            if filters:
+                peer = _piped(filters[verb].source, filters[verb].command)
                 yield compare(workspace, verb, ours[verb], "age", peer, *goals)
             else:
                 yield Skipped(verb, age.MISSING)
@@ -115,7 +118,7 @@ def pipes(workspace: Workspace) -> Iterator[Row]:
 def _against_cp(workspace: Workspace, label: str, goal: float, *options: str) -> Iterator[Row]:
     output = workspace.folder / "output"
     # A file system that can share blocks would let GNU cp copy nothing.
-    cp = ["cp", "--reflink=never"] if sys.platform == "linux" else ["cp"]
+    cp = ["cp", "--reflink=never"]
     for verb, source in inputs(workspace).items():
         ours = writing([*workspace.counterchain(verb, source), *options, "-o"], output)
         peer = writing([*cp, source], output)

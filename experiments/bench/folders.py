@@ -3,7 +3,6 @@
 import os
 import shutil
 import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -28,7 +27,7 @@ def _into_new_folder(command: Command, parent: Path) -> Contender:
 
     def contender() -> float:
         output = Path(tempfile.mkdtemp(dir=parent)) / "output"
-        os.sync()
+        run(["sync"])
         return discarding([*command, output])()
 
     return contender
@@ -69,8 +68,7 @@ def rekey(workspace: Workspace) -> Iterator[Row]:
     run(command := workspace.counterchain("rekey", file, "--to-key", workspace.key))
     require_correct(produces(workspace.plaintext, workspace.counterchain("decrypt", file)), "rekey")
 
-    cp = "cp --reflink=never" if sys.platform == "linux" else "cp"
-    copy = f'{cp} "$0" "$1" && sync "$1"'
+    copy = 'cp --reflink=never "$0" "$1" && sync "$1"'
     against = partial(compare, workspace, "rekey", discarding(command))
     yield against("cp", writing(["sh", "-c", copy, file], output), 0.9)
     yield against("cp, mv", discarding(["sh", "-c", f'{copy} && mv "$1" "$0"', file, output]))

@@ -14,13 +14,13 @@ def sync(workspace: Workspace) -> Iterator[Row]:
     output = workspace.folder / "output"
     copy = 'dd if="$0" of="$1" bs=1048576 conv=fsync'
     sources = inputs(workspace)
-    with age.jobs(workspace) as jobs:
+    with age.filters(workspace) as filters:
         for verb, source in sources.items():
             command = workspace.counterchain(verb, source)
             ours = writing([*command, "-o"], output)
-            if jobs:
+            if filters:
                 yield compare(
-                    workspace, verb, ours, "age", writing(jobs[verb].then_sync, output), 1.3
+                    workspace, verb, ours, "age", writing(filters[verb].then_sync, output), 1.3
                 )
             else:
                 yield Skipped(verb, age.MISSING)

@@ -8,6 +8,7 @@ import click
 
 from ...common import _native
 from ..lab.conditions import Machine
+from ..report.terminal import to_three_figures
 from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Growth, Row, Skipped, size_text
 
 WIDTH = 100
@@ -53,7 +54,7 @@ def line(row: Row) -> str:
             return _FOOTPRINT.format(work, peak, *costs, goal, _verdict(row.met))
         case Growth(work, by_size):
             small, large = by_size.values()
-            medians = (f"{statistics.median(each):#.3g}" for each in (small, large))
+            medians = (to_three_figures(statistics.median(each)) for each in (small, large))
             verdict = click.style(row.verdict, fg="green" if all(row.met) else "red")
             return _GROWTH.format(work, *medians, f"{row.ratio:.2f}", len(small), verdict)
         case Comparison(work, size, peer, pairs, goals, limit):
@@ -108,7 +109,7 @@ def _spread(row: Comparison) -> float:
 def _speed(size: int, seconds: float) -> str:
     if size >= 1 << 20:
         speed = size / seconds / 1e9
-        return f"{speed:#.3g}" if speed >= 0.01 else f"{speed:.5f}"
+        return to_three_figures(speed) if speed >= 0.01 else f"{speed:.5f}"
     for unit, each in ("µs", 1e-6), ("ms", 1e-3):
         if seconds < 999.5 * each:
             return f"{seconds / each:.3g} {unit}"

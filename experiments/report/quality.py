@@ -8,6 +8,7 @@ from ..lab import Basis, Data, Samples, Table, Verdict, statistics
 from ..lab.conditions import Run
 from ..lab.findings import HOST_KEPT_UP
 from ..lab.migration import relabelled
+from ..lab.recorder import OVERRAN
 from ..profiles import rate_text
 
 EVERY_CASE = "every-case"
@@ -43,6 +44,11 @@ def warnings(data: Data) -> list[str]:
         )
     for flag, count in Counter(s.timing.flag for s in samples if s.timing.flag).items():
         found.append(f"{count} of {len(samples)} samples are flagged, and still counted: {flag}.")
+    if any(OVERRAN in sample.timing.flag for sample in samples):
+        found.append(
+            "For fewer overruns, close other programs and run again, or use fewer workers, or a "
+            "profile with a smaller cpu_share."
+        )
     cases = [group.column() for group in samples.by_case().values()]
     outliers = sum(
         statistics.outliers(times) for times in cases if len(times) >= statistics.MIN_SAMPLES
@@ -60,8 +66,8 @@ def warnings(data: Data) -> list[str]:
 
 
 def _on_shared_cores(data: Data) -> bool:
-    hosts = [worker.host for worker in data.run.workers]
-    return len(set(hosts)) < len(hosts) and any(s.timing.workers > 1 for s in data.samples)
+    shared = data.run.machines < len(data.run.workers)
+    return shared and any(sample.timing.workers > 1 for sample in data.samples)
 
 
 def appendix(data: Data) -> list[Table]:

@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
 
-from .api import bind, handle_of
-
 assert sys.platform == "win32"
+
+from .api import bind, handle_of
 
 SIGNALS = STOP_REQUESTS = signal.SIGINT, signal.SIGTERM, signal.SIGBREAK
 RESUMPTIONS: tuple[int, ...] = ()

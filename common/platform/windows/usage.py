@@ -6,9 +6,9 @@ import os
 import sys
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
 
-from .api import bind
-
 assert sys.platform == "win32"
+
+from .api import bind
 
 _THIS_PROCESS = -1
 _MINUTE = 60 * 10**7  # In the units of the system's times.

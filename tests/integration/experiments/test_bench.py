@@ -78,6 +78,11 @@ def test_each_goal_is_judged(goals, verdict):
     assert shown(comparison(*goals)).rstrip().endswith(verdict)
 
 
+def test_a_speed_of_three_digits_ends_in_no_point():
+    fast = Comparison("copy", 141 * GB, "cp", [Pair(1.0, 1.0)] * MIN_PAIRS, (), None)
+    assert shown(fast).split()[1:4] == ["141", "cp", "141"]
+
+
 def test_a_goal_beyond_the_limit_is_marked_and_still_short():
     line = shown(comparison(5, 13, limit=Limit("memory", 2 * GB)))
     assert line.split()[-6:] == ["5×", "13×*", "short", "memory", "2.00", "50%"]

@@ -1,6 +1,7 @@
 """No local worker or socket outlives its command, however that ends."""
 
 import os
+import re
 import resource
 import shutil
 import stat
@@ -16,7 +17,11 @@ from pathlib import Path
 import counterchain
 import pytest
 from counterchain.common.errors import ClusterError
+from counterchain.common.platform import launcher
+from counterchain.common.protocol.identity import new_secret
 from counterchain.coordinator.hooks import ExecutorConfig
+from counterchain.coordinator.hooks.clusters import Cluster
+from counterchain.coordinator.runtime.transports import local
 from support.commands import fail, wait_until
 from support.jobs import check_job, needs_proc, running
 
@@ -163,3 +168,32 @@ def test_a_worker_that_cannot_start_says_why_through_its_coordinator(tmp_path, k
     environment = os.environ | {"PYTHONPATH": str(tmp_path)}
     said = fail("encrypt", "-k", key_file, "--workers=1", env=environment)
     assert said == "error: worker local-1 did not start: it is unwell\nhint: let it rest\n"
+
+
+@pytest.mark.parametrize("length", [48, 50, 51, 90])
+def test_socket_paths_fit_on_macos_whose_tmpdir_has_48_bytes(folder, monkeypatch, length):
+    (deep := folder / ("T" * (length - len(str(folder)) - 1))).mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(deep))
+    with closing(local.LocalWorkers(1)) as workers:
+        path = workers.connections[0].address.endpoint.removeprefix("ipc://")
+    assert len(path) + len("28") <= 103  # Up to worker 128.
+    assert path.startswith(str(deep)) == (length <= 50)
+
+
+def test_without_unix_sockets_workers_are_on_loopback_and_serve_only_their_parent(monkeypatch):
+    monkeypatch.setattr(local, "HAS_UNIX_SOCKETS", False)
+    with closing(ExecutorConfig(workers=1).open()) as workers:
+        assert {result.worker for result in check_job(workers)} == {"local-1"}
+        [address], [process] = Cluster.behind(workers).addresses, workers.transport.processes
+        assert address.endpoint.startswith("tcp://127.0.0.1:")
+        assert not re.search("[0-9a-f]{64}", " ".join(process.args))
+        stranger = address._replace(key=address.key._replace(secret=new_secret()))
+        with pytest.raises(ClusterError, match="refused this coordinator's key"):
+            Cluster.dial([stranger]).executor.ready()
+
+
+def test_a_loopback_worker_that_exits_is_not_waited_for(monkeypatch):
+    monkeypatch.setattr(local, "HAS_UNIX_SOCKETS", False)
+    monkeypatch.setattr(launcher, "command", lambda _: [sys.executable, "-c", "pass"])
+    with pytest.raises(ClusterError, match="local-1 has exited"):
+        local.LocalWorkers(2)
