@@ -76,6 +76,8 @@ _HINTS = {
 def failed_to(action: str, error: OSError) -> CounterchainError:
     """Word a system error, given an `action` such as "read notes.txt"."""
     hint = _HINTS.get(error.errno or 0, "check the path and the device, then try again")
+    if error.errno == errno.EACCES and getattr(error, "winerror", None):
+        hint = f"close any program that has it open, or {hint}"
     return CounterchainError(f"cannot {action}: {error.strerror or error}", hint)
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 from counterchain.coordinator.cli import main
 
-AS_A_USER = ["setpriv", "--bounding-set=-all"] if os.geteuid() == 0 else []
+AS_A_USER = ["setpriv", "--bounding-set=-all"] if os.name == "posix" and os.geteuid() == 0 else []
 """Before a command, so that permissions bind it."""
 
 

@@ -11,6 +11,7 @@ import counterchain
 import fsspec
 import pytest
 from counterchain import AuthenticationError, CounterchainError
+from counterchain.common.storage.locations import storage_at
 from counterchain.common.storage.remote import retries
 from counterchain.common.storage.remote.part import LEAST_BYTES, MOST_PARTS
 from counterchain.common.storage.remote.upload import part_bytes
@@ -31,6 +32,14 @@ def test_any_file_system_serves_both_ways(threads, memory, tmp_path):
     threads.decrypt_file("memory://in/sealed", f"file://{tmp_path}/opened", key=KEY)
     assert (tmp_path / "opened").read_bytes() == DATA
     assert memory.find("/") == ["/in/plain", "/in/sealed"]
+
+
+@pytest.mark.parametrize(
+    ("text", "label"),
+    [("S3://Bucket/Key", "s3://Bucket/Key"), ("FILE:///a", "/a"), ("c://a", "c://a")],
+)
+def test_a_scheme_has_any_case_and_is_no_drive(text, label):
+    assert storage_at(text, "input").label == label
 
 
 def test_an_output_is_whole_or_absent(threads, memory):

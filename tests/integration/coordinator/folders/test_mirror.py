@@ -54,6 +54,17 @@ def test_a_tree_comes_back_with_its_modes_times_and_links(either_hiding):
     assert sorted(modes_and_times("vault").values()) == sorted(modes_and_times("plain").values())
 
 
+def test_a_wrong_key_leaves_only_the_folders_that_were_there():
+    make("vault", {"a/b/c.cc": sealed(b"c"), "old/d.cc": sealed(b"d")})
+    said("keygen -o wrong.key")
+    wrong = DECRYPT.replace("my.key", "wrong.key")
+    assert said(wrong, status=1).endswith("Decrypted 0 files (0 B); 2 failed.\n")
+    assert not os.path.exists("back")
+    make("back", {"old": None})
+    said(wrong, status=1)
+    assert contents("back") == {"old": None}
+
+
 def test_setuid_is_dropped_and_an_existing_top_keeps_its_mode():
     vault = make("vault", {"sub/a.cc": sealed(b"a")})
     for path in vault, vault / "sub", vault / "sub/a.cc":
