@@ -9,7 +9,7 @@ import _signal  # type: ignore[import-not-found]
 import gc
 import sys
 
-_program = "".join(sys.argv[:1]).rpartition("/")[2]
+_program = "".join(sys.argv[:1]).replace("\\", "/").rpartition("/")[2].removesuffix(".exe")
 if _program == "-m":
     _program = sys.orig_argv[-len(sys.argv) :][0]
 if (

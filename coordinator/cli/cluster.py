@@ -1,16 +1,11 @@
 """`counterchain cluster`."""
 
-import json
 import shlex
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
 import click
 
-from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import (
     ClusterFile,
     create_cluster,
@@ -19,20 +14,18 @@ from ...common.formats.cluster_file import (
 )
 from ...common.platform.console import printable, say
 from ...common.protocol.wire import MAX_CORES
-from ..hooks.clusters import Health, HostResult, behind_alias, examine, start_workers, stop_workers
-from .columns import aligned
+from ..hooks.clusters import behind_alias, examine, start_workers, stop_workers
+from .cluster_report import conclude, problems_of, report, show_progress
+from .completion import FOLDERS, completing
+from .options import file_option
 from .top import watch
 
-Problems = dict[str, tuple[str, str]]
-"""A message and a hint, by the worker's name."""
-
 _warn = partial(say, "warning")
-_cluster_option = click.option(
+_cluster_option = file_option(
     "--cluster",
     "listing",
-    metavar="FILE",
     required=True,
-    callback=lambda _context, _parameter, path: read_cluster_file(path, _warn),
+    callback=lambda _context, _parameter, path: completing() or read_cluster_file(path, _warn),
     help="cluster.toml, from `cluster init`.",
 )
 _json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
@@ -51,7 +44,7 @@ def cluster() -> None:
 
 
 @cluster.command()
-@click.argument("folder", metavar="DIR")
+@click.argument("folder", metavar="DIR", shell_complete=FOLDERS)
 @click.option(
     "--host",
     "hosts",
@@ -80,7 +73,12 @@ def init(folder: str, hosts: tuple[str, ...]) -> None:
     metavar="N",
     help="Run N tasks at once on each worker. By default, one for each core.",
 )
-@click.option("--share", metavar="DIR", help="The hosts' path, or s3://…, for `--shared` jobs.")
+@click.option(
+    "--share",
+    metavar="DIR",
+    shell_complete=FOLDERS,
+    help="The hosts' path, or s3://…, for `--shared` jobs.",
+)
 @click.option(
     "--wheels",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
@@ -99,10 +97,10 @@ def start(
     Example:
       counterchain cluster start --cluster lab/cluster.toml
     """
-    problems = _show_progress(listing, start_workers(listing, threads, share, wheels, _warn))
+    problems = show_progress(listing, start_workers(listing, threads, share, wheels, _warn))
     started = listing._replace(hosts=[h for h in listing.hosts if h.name not in problems])
-    problems |= _problems(examine(started, thorough=False))
-    _conclude(listing, problems, "up")
+    problems |= problems_of(examine(started, thorough=False))
+    conclude(listing, problems, "up")
 
 
 @cluster.command()
@@ -114,7 +112,7 @@ def stop(listing: ClusterFile) -> None:
     Example:
       counterchain cluster stop --cluster lab/cluster.toml
     """
-    _conclude(listing, _show_progress(listing, stop_workers(listing)), "stopped")
+    conclude(listing, show_progress(listing, stop_workers(listing)), "stopped")
 
 
 @cluster.command()
@@ -127,100 +125,34 @@ def status(listing: ClusterFile, as_json: bool) -> None:
     Example:
       counterchain cluster status --cluster lab/cluster.toml
     """
-    _report(listing, list(examine(listing, thorough=False)), as_json)
+    report(listing, list(examine(listing, thorough=False)), as_json)
 
 
 @cluster.command()
 @_cluster_option
 @_json_option
 def check(listing: ClusterFile, as_json: bool) -> None:
-    """Test each worker: reachability, key, version, a known answer, round trip and bandwidth.
+    """Test each worker and measure its link.
+
+    It tests reachability, key, version and a known answer, then round trip and bandwidth.
 
     \b
     Example:
       counterchain cluster check --cluster lab/cluster.toml
     """
-    _report(listing, list(examine(listing, thorough=True)), as_json)
+    report(listing, list(examine(listing, thorough=True)), as_json)
 
 
 @cluster.command()
 @_cluster_option
 @click.option("--once", is_flag=True, help="Watch for a second, print one table and end.")
 def top(listing: ClusterFile, once: bool) -> None:
-    """Show each worker's rate, queue and state, every second until Ctrl-C.
+    """Show each worker's rate, queue and state, every second.
 
-    It counts the work of all coordinators, and sends none of its own.
+    It runs until Ctrl-C, counts the work of all coordinators, and sends none of its own.
 
     \b
     Example:
       counterchain cluster top --cluster lab/cluster.toml
     """
     watch(listing, once)
-
-
-def _show_progress(listing: ClusterFile, results: Iterable[HostResult]) -> Problems:
-    width = max(len(host.name) for host in listing.hosts)
-    problems: Problems = {}
-    for host, result in results:
-        if isinstance(result, CounterchainError):
-            problems[host.name], result = (result.message, result.hint), "failed"
-        click.echo(printable(f"{host.name:<{width}}  {result}"), err=True)
-    return problems
-
-
-def _report(listing: ClusterFile, workers: Sequence[Health], as_json: bool) -> None:
-    if as_json:
-        click.echo(json.dumps({"workers": [_record(worker) for worker in workers]}, indent=2))
-    else:
-        click.echo("\n".join(aligned([_cells(worker) for worker in workers])))
-    _conclude(listing, _problems(workers), "up")
-
-
-def _record(worker: Health) -> dict[str, object]:
-    status = worker.status
-    return {
-        "name": worker.name,
-        "state": worker.state,
-        "problem": worker.failure and worker.failure.reason,
-        "version": status and status.release,
-        "cores": status and status.cores,
-        "backends": status and status.backends,
-        "load": status and status.load,
-        "tasks": status and status.tasks,
-        "link": worker.link and asdict(worker.link),
-    }
-
-
-def _cells(worker: Health) -> dict[str, str]:
-    cells = {"worker": worker.name, "state": str(worker.state)}
-    if status := worker.status:
-        cells["version"] = status.release
-        cells["cores"] = str(status.cores)
-        cells["back end"] = next(iter(status.backends), "-")
-        cells["load"] = f"{status.load:.2f}"
-        cells["tasks"] = str(status.tasks)
-    if link := worker.link:
-        cells["known answer"] = "right"
-        cells["round trip"] = f"{link.round_trip * 1e3:.2f} ms"
-        cells["to it"] = f"{link.up / 1e6:.0f} Mb/s"
-        cells["from it"] = f"{link.down / 1e6:.0f} Mb/s"
-    return cells
-
-
-def _problems(workers: Iterable[Health]) -> Problems:
-    return {worker.name: worker.failure for worker in workers if worker.failure}
-
-
-def _conclude(listing: ClusterFile, problems: Problems, goal: str) -> None:
-    """Say each distinct problem once, with all the workers that have it."""
-    affected = defaultdict(list)
-    for host in listing.hosts:
-        if host.name in problems:
-            affected[problems[host.name]].append(host.name)
-    for (message, hint), names in affected.items():
-        say("error", f"{', '.join(names)}: {message}")
-        say("hint", hint or "see docs/clusters.md")
-    total = len(listing.hosts)
-    click.echo(f"{total - len(problems)} of {total} workers {goal}", err=True)
-    if problems:
-        raise SystemExit(1)

@@ -1,9 +1,11 @@
 """`counterchain disk`: images that keep their size, and can be read or changed in part."""
 
+from typing import Any
+
 import click
 
 from ...common.errors import CounterchainError, trying_to
-from ...common.formats.secret import Secret
+from ...common.formats.keyring import Keyring
 from ...common.formats.side_file import path_beside
 from ...common.modes.sector_cbc import SECTOR_SIZE
 from ...common.platform.console import printable
@@ -13,11 +15,12 @@ from ...common.storage.locations import file_at
 from ..hooks import ExecutorConfig
 from ..hooks.disks import Volume, check_new_image, find_side_file, read_range, write_range
 from .dry_run import try_files
+from .keyrings import ONE_KEY, keyring_options
 from .options import (
     ANY_PATH,
     check_option,
-    coordinator_for,
     executor_options,
+    file_option,
     input_argument,
     output_option,
     stream_or_path,
@@ -25,14 +28,14 @@ from .options import (
     verbose_option,
     writing_options,
 )
-from .secrets import SecretKeywords, secret_options
 from .sizes import Size
+from .terminal import coordinator_for
 
 _image_argument = click.argument(
     "image", type=ANY_PATH, callback=lambda _context, _parameter, path: file_at(path, "image")
 )
-_side_file_option = click.option(
-    "--side-file", metavar="FILE", help="The image's side file, if it is not beside it."
+_side_file_option = file_option(
+    "--side-file", help="The image's side file, if it is not beside it."
 )
 
 
@@ -44,6 +47,14 @@ def _no_pipe(_context: click.Context, _parameter: click.Parameter, output: str) 
 
 def _image_or_stream(context: click.Context, parameter: click.Parameter, path: str) -> object:
     return stream_or_path(0)(context, parameter, path) if path == "-" else file_at(path, "image")
+
+
+def _as_keyword(keyring: Keyring) -> dict[str, Any]:
+    """Its one secret, as the API takes it."""
+    (secret,) = keyring.secrets
+    if secret.is_passphrase:
+        return {"passphrase": secret.material.decode(errors="surrogatepass")}
+    return {"key": secret.material}
 
 
 def _try_side_file(image: File, side_file: str | None) -> None:
@@ -88,11 +99,11 @@ def disk() -> None:
 
 @disk.command()
 @input_argument
-@click.option(
+@file_option(
     "-o", "--output", metavar="OUT", required=True, callback=_no_pipe, help="The new image."
 )
 @writing_options("output")
-@secret_options(confirm=True, dry_run=_try_encrypt)
+@keyring_options(ONE_KEY, _try_encrypt, confirm=True)
 @click.option(
     "--sector-size", type=int, metavar="N", default=SECTOR_SIZE.default, help=SECTOR_SIZE.help
 )
@@ -102,7 +113,7 @@ def disk() -> None:
 def encrypt(
     source: Storage,
     output: File,
-    secret: SecretKeywords,
+    keyring: Keyring,
     sector_size: int,
     verbose: bool,
     config: ExecutorConfig,
@@ -117,7 +128,7 @@ def encrypt(
       counterchain disk encrypt -k my.key plain.img -o secret.img
     """
     with coordinator_for(config, "encrypting", verbose) as coordinator:
-        coordinator.encrypt_disk(source, output, sector_size=sector_size, **secret)
+        coordinator.encrypt_disk(source, output, sector_size=sector_size, **_as_keyword(keyring))
     click.echo(
         printable(
             f"Wrote {output.label} and its side file, {path_beside(output.label)}.\n"
@@ -130,7 +141,7 @@ def encrypt(
 @disk.command()
 @click.argument("source", metavar="[IN]", default="-", type=ANY_PATH, callback=_image_or_stream)
 @output_option
-@secret_options(confirm=False, dry_run=_try_decrypt)
+@keyring_options(ONE_KEY, _try_decrypt)
 @_side_file_option
 @verbose_option
 @executor_options
@@ -138,7 +149,7 @@ def encrypt(
 def decrypt(
     source: File,
     output: Storage,
-    secret: SecretKeywords,
+    keyring: Keyring,
     side_file: str | None,
     verbose: bool,
     config: ExecutorConfig,
@@ -150,17 +161,17 @@ def decrypt(
       counterchain disk decrypt -k my.key secret.img -o plain.img
     """
     with coordinator_for(config, "decrypting", verbose) as coordinator:
-        coordinator.decrypt_disk(source, output, side_file=side_file, **secret)
+        coordinator.decrypt_disk(source, output, side_file=side_file, **_as_keyword(keyring))
 
 
 @disk.command()
 @_image_argument
 @click.option(
-    "--offset", type=Size(), metavar="N", default=0, help="Start N bytes in: 512, 4K, 1M."
+    "--offset", type=Size(), metavar="N", default=0, help="Begin at this byte, such as 512 or 4K."
 )
-@click.option("--length", type=Size(), metavar="N", help="Read N bytes, not all the rest.")
+@click.option("--length", type=Size(), metavar="N", help="Stop after so many bytes.")
 @output_option
-@secret_options(confirm=False, dry_run=_try_read)
+@keyring_options(ONE_KEY, _try_read)
 @_side_file_option
 @unused_check_option
 def read(
@@ -168,7 +179,7 @@ def read(
     offset: int,
     length: int | None,
     output: File,
-    secret: SecretKeywords,
+    keyring: Keyring,
     side_file: str | None,
 ) -> None:
     """Decrypt part of an image.
@@ -177,21 +188,25 @@ def read(
     Example:
       counterchain disk read -k my.key secret.img --offset 1024 --length 64 | xxd
     """
-    read_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, length, output)
+    read_range(Volume.unlock(image, keyring.secrets[0], side_file), offset, length, output)
 
 
 @disk.command()
 @_image_argument
 @input_argument
 @click.option(
-    "--offset", type=Size(), metavar="N", required=True, help="Start N bytes in: 512, 4K, 1M."
+    "--offset",
+    type=Size(),
+    metavar="N",
+    required=True,
+    help="Begin at this byte, such as 512 or 4K.",
 )
 @writing_options("image", forcible=False)
-@secret_options(confirm=False, dry_run=_try_write)
+@keyring_options(ONE_KEY, _try_write)
 @_side_file_option
 @unused_check_option
 def write(
-    image: File, source: Storage, offset: int, secret: SecretKeywords, side_file: str | None
+    image: File, source: Storage, offset: int, keyring: Keyring, side_file: str | None
 ) -> None:
     """Change part of an image, in place.
 
@@ -202,4 +217,4 @@ def write(
       counterchain disk read -k my.key secret.img --offset 512 --length 512 -o sector.bin
       counterchain disk write -k my.key secret.img --offset 512 sector.bin
     """
-    write_range(Volume.unlock(image, Secret.of(**secret), side_file), offset, source)
+    write_range(Volume.unlock(image, keyring.secrets[0], side_file), offset, source)

@@ -1,67 +1,36 @@
-"""The everyday commands, for keys and encrypted files."""
+"""`counterchain encrypt`, `decrypt` and `verify`."""
 
 from functools import partial
 from typing import Any
 
 import click
 
-from ...common.errors import CounterchainError
-from ...common.formats import keys
 from ...common.formats.keyring import Keyring
 from ...common.platform.console import printable
-from ...common.platform.text_files import create_private
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
 from .dry_run import try_files
-from .keyrings import keyring_options
+from .keyrings import LOCKING, OPENING, keyring_options
 from .options import (
     ANY_PATH,
     check_option,
-    coordinator_for,
     executor_options,
     folder_options,
     input_argument,
     output_option,
     processes_option,
     stream_or_path,
-    verbose_option,
     writing_options,
 )
 from .sizes import Size
-
-
-@click.command()
-@click.option("-o", "--output", metavar="KEY", required=True, help="The new key file.")
-@click.option("--identity", is_flag=True, help="Make a private key, and print its public one.")
-def keygen(output: str, identity: bool) -> None:
-    """Make a random key that only you can read.
-
-    An existing file is never replaced.
-
-    \b
-    Examples:
-      counterchain keygen -o my.key
-      counterchain keygen --identity -o my.identity > my.pub
-    """
-    if output == "-":
-        raise CounterchainError("a key is never written to standard output", "name a file with -o")
-    if identity:
-        from ...common.formats.identities import new_identity_file
-
-        text, recipient = new_identity_file()
-        create_private(output, text)
-        click.echo(recipient)
-    else:
-        create_private(output, keys.new_key_file())
-    click.echo(f"Wrote {printable(output)}. Keep a copy: nothing opens without it.", err=True)
+from .terminal import coordinator_for
 
 
 @click.command()
 @input_argument
 @output_option
-@keyring_options(locking=True, dry_run=partial(try_files, ciphertext=True))
+@keyring_options(LOCKING, partial(try_files, ciphertext=True), confirm=True)
 @processes_option
-@verbose_option
 @executor_options
 @check_option
 @folder_options
@@ -73,7 +42,7 @@ def encrypt(
     verbose: bool,
     config: ExecutorConfig,
 ) -> None:
-    """Encrypt and authenticate a file or a pipe.
+    """Encrypt and authenticate a file, a pipe or a folder.
 
     It uses Counter Chain over AES-256, and by default a thread for each core. Any one of its keys
     and recipients opens the result. Anyone can encrypt to a public key, so such a file proves
@@ -94,11 +63,10 @@ def encrypt(
 @click.command()
 @input_argument
 @output_option
-@keyring_options(locking=False, dry_run=try_files)
+@keyring_options(OPENING, try_files)
 @click.option("--offset", type=Size(), metavar="N", help="Begin at this byte of the plaintext.")
 @click.option("--length", type=Size(), metavar="N", help="Stop after so many bytes, such as 4K.")
 @click.option("--salvage", is_flag=True, help="Keep what is authentic of a damaged file.")
-@verbose_option
 @executor_options
 @check_option
 @folder_options
@@ -140,7 +108,7 @@ def _try_verify(source: File, against: File | None, **others: Any) -> None:
 
 @click.command()
 @input_argument
-@keyring_options(locking=False, dry_run=_try_verify)
+@keyring_options(OPENING, _try_verify)
 @click.option(
     "--against",
     metavar="PLAINTEXT",
@@ -148,7 +116,6 @@ def _try_verify(source: File, against: File | None, **others: Any) -> None:
     callback=stream_or_path(0),
     help="Also check that it decrypts to exactly this file.",
 )
-@verbose_option
 @executor_options
 @check_option
 @writing_options(None)

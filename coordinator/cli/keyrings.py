@@ -1,60 +1,69 @@
-"""The options that give a command on files its keys, recipients, identities or passphrase."""
+"""The options that give a command its keys, recipients, identities or passphrase."""
 
 import functools
-from collections.abc import Callable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import click
 
 from ...common.errors import CounterchainError
 from ...common.formats.keyring import Keyring
-from ...common.formats.secret import Secret
-from .options import Command, Decorator, stacked
-from .secrets import check_files, passphrase_options, piped, purpose_of, read_key, read_passphrase
+from .options import Command, Decorator, file_option, single_file_option, stacked
+from .secrets import ask, check_files, identities_in, read_passphrase, recipients_in, secrets_in
 
-if TYPE_CHECKING:
-    from ...common.formats.age import Identity, Recipient
+_KEY_HELP = "Use a key file from `keygen`, or - for a pipe."
+_SEVERAL = " Repeat it for several."
+_keys_option = file_option("-k", "--key", metavar="KEY", multiple=True, help=_KEY_HELP + _SEVERAL)
 
-_key_option = click.option(
-    "-k",
-    "--key",
-    metavar="KEY",
-    multiple=True,
-    help="Use a key file from `keygen`, or - for a pipe. Repeat it for several.",
-)
-_LOCKING = stacked(
-    _key_option,
-    click.option(
-        "-r",
-        "--recipient",
-        metavar="RECIPIENT",
-        multiple=True,
-        help="Encrypt to this public key, of age or SSH. Repeat it for several.",
+
+class Kinds(NamedTuple):
+    """What a command takes in place of a passphrase."""
+
+    options: Decorator
+    usage: str
+    if_mixed: str = "give only one of them"
+
+
+LOCKING = Kinds(
+    stacked(
+        _keys_option,
+        click.option(
+            "-r",
+            "--recipient",
+            metavar="RECIPIENT",
+            multiple=True,
+            help="Encrypt to this public key, of age or SSH." + _SEVERAL,
+        ),
+        file_option(
+            "-R",
+            "--recipients-file",
+            multiple=True,
+            help="Encrypt to each public key in FILE, such as id_ed25519.pub.",
+        ),
     ),
-    click.option(
-        "-R",
-        "--recipients-file",
-        metavar="FILE",
-        multiple=True,
-        help="Encrypt to each public key in FILE, such as id_ed25519.pub.",
-    ),
-    passphrase_options,
+    "-k KEY, -r RECIPIENT, -R FILE",
+    "give only one of them; `counterchain rekey` can let both open a file",
 )
-_OPENING = stacked(
-    _key_option,
-    click.option(
-        "-i",
-        "--identity",
-        metavar="IDENTITY",
-        multiple=True,
-        help="Use a private key file, of age or SSH. Repeat it for several.",
+OPENING = Kinds(
+    stacked(
+        _keys_option,
+        file_option(
+            "-i",
+            "--identity",
+            metavar="IDENTITY",
+            multiple=True,
+            help="Use a private key file, of age or SSH." + _SEVERAL,
+        ),
     ),
-    passphrase_options,
+    "-k KEY, -i IDENTITY",
 )
+ONE_KEY = Kinds(single_file_option("-k", "--key", metavar="KEY", help=_KEY_HELP), "-k KEY")
 
 
-def keyring_options(*, locking: bool, dry_run: Callable[..., object]) -> Decorator:
-    """Pass `keyring: Keyring`, for `locking` new files or else for opening them.
+def keyring_options(
+    kinds: Kinds, dry_run: Callable[..., object], *, confirm: bool = False
+) -> Decorator:
+    """Pass `keyring: Keyring`. With `confirm`, a typed passphrase is asked for twice.
 
     Before anything is asked at the terminal, `dry_run` gets the command's other arguments, to
     refuse bad files.
@@ -63,7 +72,7 @@ def keyring_options(*, locking: bool, dry_run: Callable[..., object]) -> Decorat
     def decorate(command: Command) -> Command:
         @functools.wraps(command)
         def with_keyring(
-            key: Sequence[str],
+            key: Sequence[str] | str | None,
             passphrase: bool,
             passphrase_file: str | None,
             recipient: Sequence[str] = (),
@@ -71,86 +80,43 @@ def keyring_options(*, locking: bool, dry_run: Callable[..., object]) -> Decorat
             identity: Sequence[str] = (),
             **arguments: Any,
         ) -> Any:
-            def ask(question: str = "Passphrase") -> str:
-                from .prompt import ask_passphrase
-
+            def typed(question: str = "Passphrase") -> str:
                 dry_run(**arguments)
-                return ask_passphrase(purpose_of(arguments), locking, question)
+                return ask(arguments, confirm, question)
 
+            keys = [key] if isinstance(key, str) else key or ()
             passphrases = passphrase + (passphrase_file is not None)
-            _check_choice(passphrases, bool(key or recipient or recipients_file), identity, locking)
-            files = {"key": key, "recipients": recipients_file, "identity": identity}
-            check_secret_files(arguments, **files, passphrase=[passphrase_file])
-            text = ask() if passphrase else None
+            _check_choice(kinds, passphrases, bool(keys or recipient or recipients_file), identity)
+            files = {"key": keys, "recipients": recipients_file, "identity": identity}
+            check_files(arguments, **files, passphrase=[passphrase_file])
+            text = typed() if passphrase else None
             if passphrase_file is not None:
                 text = read_passphrase(passphrase_file)
             keyring = Keyring(
-                secrets_in(key, text),
+                secrets_in(keys, text),
                 recipients_in(recipient, recipients_file),
-                _identities_in(identity, lambda name: text or ask(f"Passphrase for {name}")),
+                identities_in(identity, lambda name: text or typed(f"Passphrase for {name}")),
                 many_files=bool(arguments.get("recursive")),
             )
             return command(keyring=keyring, **arguments)
 
-        return (_LOCKING if locking else _OPENING)(with_keyring)
+        return stacked(
+            kinds.options,
+            click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
+            single_file_option("--passphrase-file", help="Read a passphrase from FILE, or -."),
+        )(with_keyring)
 
     return decorate
 
 
-def check_secret_files(arguments: Mapping[str, Any], **roles: Sequence[str | None]) -> None:
-    """As `check_files`, where a role may have several files."""
-    named = {}
-    for role, paths in roles.items():
-        for number, path in enumerate(dict.fromkeys(paths), 1):
-            if path is not None:
-                named[f"{role} no. {number}" if number > 1 else role] = path
-    check_files(arguments, **named)
-
-
-def secrets_in(key_files: Sequence[str], passphrase: str | None) -> list[Secret]:
-    secrets = [Secret.of(read_key(path), None) for path in dict.fromkeys(key_files)]
-    return secrets if passphrase is None else [*secrets, Secret.of(None, passphrase)]
-
-
-def recipients_in(texts: Sequence[str], files: Sequence[str]) -> "list[Recipient]":
-    if not (texts or files):
-        return []
-    from ...common.formats.recipients import parse_recipients, read_recipients
-
-    found = []
-    for number, text in enumerate(texts, 1):
-        found += parse_recipients(text, f"recipient {number}" if texts[1:] else "the recipient")
-    for path in dict.fromkeys(files):
-        if path == "-":
-            found += parse_recipients(piped("public key"), "standard input")
-        else:
-            found += read_recipients(path)
-    return found
-
-
-def _identities_in(files: Sequence[str], ask: Callable[[str], str]) -> "list[Identity]":
-    if not files:
-        return []
-    from ...common.formats.identities import parse_identities, read_identities
-
-    found = []
-    for path in dict.fromkeys(files):
-        if path == "-":
-            found += parse_identities(piped("private key").encode(), "standard input", ask)
-        else:
-            found += read_identities(path, ask)
-    return found
-
-
-def _check_choice(passphrases: int, keys: bool, identities: Sequence[str], locking: bool) -> None:
+def _check_choice(kinds: Kinds, passphrases: int, keys: bool, identities: Sequence[str]) -> None:
     if passphrases + keys > 1:
         raise CounterchainError(
             "a passphrase cannot be given with a key, a recipient or another passphrase",
-            "give only one of them" + "; `counterchain rekey` can let both open a file" * locking,
+            kinds.if_mixed,
         )
     if not (passphrases or keys or identities):
-        public = "-r RECIPIENT, -R FILE" if locking else "-i IDENTITY"
         raise CounterchainError(
-            f"one of -k KEY, {public}, -p and --passphrase-file FILE is needed",
+            f"one of {kinds.usage}, -p and --passphrase-file FILE is needed",
             "to make a key, run `counterchain keygen -o my.key`",
         )

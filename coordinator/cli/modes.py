@@ -6,11 +6,14 @@ import click
 
 from ...common.modes.base import Mode
 from ...common.modes.registry import MODES
+from .completion import completing, one_of
+
+complete_mode = one_of(MODES, or_file=True)
 
 
 def read_mode(text: str) -> Mode | None:
     """By a built-in mode's name, or from a Python file, which is run to get the user's own."""
-    if not text.lower().endswith(".py"):
+    if not text.lower().endswith(".py") or completing():
         return MODES.get(text.lower())
     from ...common.modes.own.mode_file import load
 
@@ -29,6 +32,11 @@ class ModeChoice(click.Choice):  # type: ignore[type-arg, unused-ignore]
                 f"{value!r} is not one of {', '.join(MODES)}, or a file such as my.py.", param, ctx
             )
         return mode
+
+    def shell_complete(
+        self, ctx: click.Context, param: click.Parameter, incomplete: str
+    ) -> list[Any]:
+        return complete_mode(ctx, param, incomplete)
 
     def to_info_dict(self) -> Any:
         """To a tool that reads click's description of a command, it is a choice like any other."""

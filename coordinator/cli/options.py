@@ -1,9 +1,9 @@
 """Groups of options that several commands share. Each reaches its command as one argument."""
 
 import functools
+import os
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 import click
@@ -12,8 +12,8 @@ from ...common.errors import CounterchainError
 from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ...common.storage.locations import storage_at
-from ..hooks import CHECKS, CustomCoordinator, ExecutorConfig
-from .terminal import Terminal
+from ..hooks import CHECKS, ExecutorConfig
+from .completion import FILES, FOLDERS
 
 Command = Callable[..., Any]
 Decorator = Callable[[Command], Command]
@@ -27,6 +27,23 @@ ANY_PATH = click.Path(readable=False)
 def stacked(*decorators: Decorator) -> Decorator:
     """Apply decorators so that options list in the order given."""
     return lambda command: functools.reduce(lambda f, d: d(f), reversed(decorators), command)
+
+
+def file_option(*names: str, metavar: str = "FILE", **settings: Any) -> Decorator:
+    return click.option(*names, metavar=metavar, shell_complete=FILES, **settings)
+
+
+def only_one(_: click.Context, option: click.Parameter, values: tuple[str, ...]) -> str | None:
+    """A `multiple` option's callback that refuses a second value. Click would keep the last."""
+    if len(set(map(os.path.realpath, values))) > 1:
+        raise CounterchainError(
+            f"{option.opts[0]} is given {len(values)} times, and this takes only one",
+            "give it once",
+        )
+    return values[-1] if values else None
+
+
+single_file_option = functools.partial(file_option, multiple=True, callback=only_one)
 
 
 def stream_or_path(
@@ -49,15 +66,14 @@ def stream_or_path(
 input_argument = click.argument(
     "source", metavar="[IN]", default="-", type=ANY_PATH, callback=stream_or_path(0)
 )
-verbose_option = click.option(
-    "-v", "--verbose", is_flag=True, help="Show each process's worker, back end and tail."
-)
+_verbose_option = functools.partial(click.option, "-v", "--verbose", is_flag=True)
+verbose_option = _verbose_option(help="Show which worker and back end did what.")
 processes_option = click.option(
     "--processes",
     "--chains",
     type=int,
     metavar="N",
-    help="Counter Chain's chains in each message or segment: 1 to 16 (default).",
+    help="Counter Chain's chains in each message or segment: 1 to 16, by default 16.",
 )
 _check_option = functools.partial(
     click.option,
@@ -125,6 +141,9 @@ def folder_options(command: Command) -> Command:
         return command(**arguments)
 
     return stacked(
+        _verbose_option(
+            help="Show which worker and back end did what; with --recursive, name each file."
+        ),
         click.option("--recursive", is_flag=True, help="Take a folder, and do each file in it."),
         click.option(
             "--resume",
@@ -142,24 +161,25 @@ def executor_options(command: Command) -> Command:
     def with_config(**arguments: Any) -> Any:
         chosen = {name: arguments.pop(name, None) for name in ExecutorConfig._fields}
         config = ExecutorConfig.checked(**chosen)
-        return command(config=config, **arguments)
+        if not config.dask:
+            return command(config=config, **arguments)
+        from .dask_versions import mismatch_as_note
+
+        with mismatch_as_note():
+            return command(config=config, **arguments)
 
     return stacked(
-        click.option("--threads", type=int, metavar="N", help="Run on N threads."),
+        click.option("--threads", type=int, metavar="N", help="Run on N threads of this process."),
         click.option("--workers", type=int, metavar="N", help="Run on N local worker processes."),
-        click.option("--cluster", metavar="FILE", help="Run on the hosts of a cluster file."),
+        file_option("--cluster", help="Run on the hosts of a cluster file."),
         click.option("--dask", metavar="ADDRESS", help="Run on a Dask scheduler's workers."),
-        click.option("--shared", metavar="DIR", help="Let hosts use DIR, or s3://…, themselves."),
+        click.option(
+            "--shared",
+            metavar="DIR",
+            shell_complete=FOLDERS,
+            help="Let the hosts read and write under DIR, or s3://…, themselves.",
+        ),
         click.option(
             "--dask-plaintext", is_flag=True, help="Let keys reach a remote Dask without TLS."
         ),
     )(with_config)
-
-
-@contextmanager
-def coordinator_for(
-    config: ExecutorConfig, verb: str, verbose: bool
-) -> Iterator[CustomCoordinator]:
-    """A coordinator that reports to the terminal."""
-    with Terminal(verb, verbose) as terminal, CustomCoordinator(config, terminal) as coordinator:
-        yield coordinator

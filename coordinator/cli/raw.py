@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from ...common import _native
 from ...common.errors import AuthenticationError, CounterchainError
 from ...common.formats import foreign, keys
 from ...common.formats.header import MAGIC
@@ -16,18 +17,21 @@ from ...common.platform.console import say
 from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ..hooks import ExecutorConfig
+from .completion import one_of
 from .modes import ModeChoice
 from .options import (
     check_option,
-    coordinator_for,
     executor_options,
     input_argument,
+    only_one,
     output_option,
     processes_option,
+    single_file_option,
     stacked,
     verbose_option,
 )
-from .secrets import check_files, read_key, single_option
+from .secrets import check_files, read_key
+from .terminal import coordinator_for
 
 _CIPHERS = list({cipher: None for mode in MODES.values() for cipher in mode.keys})
 
@@ -46,18 +50,27 @@ _options = stacked(
         type=click.Choice(_CIPHERS, case_sensitive=False),
         help="By default AES, whose size the key's length picks.",
     ),
-    single_option("--key-hex", metavar="HEX", help="The key. Other users can see a command line."),
-    single_option(
-        "--key-file", "-k", metavar="FILE", help="A key from `keygen` or in hex; - for a pipe."
+    click.option(
+        "--key-hex",
+        metavar="HEX",
+        multiple=True,
+        callback=only_one,
+        help="The key. Other users can see a command line.",
     ),
-    click.option("--iv-hex", metavar="HEX", help="The IV or nonce. cc picks its own without."),
+    single_file_option("--key-file", "-k", help="A key from `keygen` or in hex; - for a pipe."),
+    click.option("--iv-hex", metavar="HEX", help="The IV or nonce. Without it, cc picks its own."),
     processes_option,
     click.option("--no-pad", is_flag=True, help="No PKCS#7 padding in cbc, ecb or your own mode."),
     *(
         click.option("--" + name.replace("_", "-"), type=int, metavar="N", help=setting.help)
         for name, setting in SETTINGS.items()
     ),
-    click.option("--backend", metavar="NAME", help="Such as aesni, portable, textbook or masked."),
+    click.option(
+        "--backend",
+        metavar="NAME",
+        shell_complete=one_of(_native.backends()),
+        help="Such as aesni, portable, textbook or masked.",
+    ),
     click.option("--insecure", is_flag=True, help="Allow broken ciphers, modes and back ends."),
     verbose_option,
     executor_options,
@@ -124,7 +137,7 @@ def _run(
         check_files(files)
         key = keys.from_hex(key_hex, "--key-hex")
     elif key_file is not None and key_hex is None:
-        check_files(files, key=key_file)
+        check_files(files, key=[key_file])
         key = read_key(key_file)
     else:
         raise CounterchainError("exactly one key is needed", "give --key-hex or --key-file")

@@ -1,4 +1,4 @@
-"""The command that changes who can open files."""
+"""`counterchain rekey`: changing who can open files."""
 
 import os
 import re
@@ -13,27 +13,26 @@ from ...common.platform import signals
 from ...common.storage.locations import is_url
 from ...common.storage.remote.urls import redacted
 from ..hooks.folders import Rekeyer, check_file, check_folders, rekey_all
-from .keyrings import check_secret_files, keyring_options, recipients_in, secrets_in
-from .options import ANY_PATH, stacked
-from .secrets import purpose_of, read_passphrase, single_option
+from .keyrings import OPENING, keyring_options
+from .options import ANY_PATH, file_option, single_file_option, stacked
+from .secrets import ask, check_files, read_passphrase, recipients_in, secrets_in
 from .tally import Tally
 
 _new_secret_options = stacked(
-    click.option("--to-key", metavar="KEY", multiple=True, help="Let this key open them."),
+    file_option("--to-key", metavar="KEY", multiple=True, help="Let this key open them."),
     click.option(
         "--to-recipient",
         metavar="RECIPIENT",
         multiple=True,
         help="Let this public key's identity open them.",
     ),
-    click.option(
+    file_option(
         "--to-recipients-file",
-        metavar="FILE",
         multiple=True,
         help="The same for each public key in FILE.",
     ),
     click.option("--to-passphrase", is_flag=True, help="Ask for a passphrase to open them."),
-    single_option("--to-passphrase-file", metavar="FILE", help="Read that from FILE, or -."),
+    single_file_option("--to-passphrase-file", help="Read that from FILE, or -."),
 )
 
 
@@ -55,7 +54,7 @@ def _check_options(files: Sequence[str], recursive: bool, **options: Any) -> Non
     if len(files) == 1:  # Of several, a bad one fails alone.
         (check_folders if recursive and os.path.isdir(files[0]) else check_file)(files[0])
     given = click.get_current_context().params
-    check_secret_files(
+    check_files(
         {},
         key=given["key"],
         identity=given["identity"],
@@ -89,17 +88,13 @@ def _new_keyring(
     if to_passphrase_file is not None:
         secrets += secrets_in((), read_passphrase(to_passphrase_file))
     elif to_passphrase:
-        from .prompt import ask_passphrase
-
-        secrets += secrets_in(
-            (), ask_passphrase(purpose_of({"files": files}), True, "New passphrase")
-        )
+        secrets += secrets_in((), ask({"files": files}, True, "New passphrase"))
     return Keyring(secrets, recipients, many_files=True)
 
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=ANY_PATH)
-@keyring_options(locking=False, dry_run=_check_options)
+@keyring_options(OPENING, _check_options)
 @_new_secret_options
 @click.option("--recursive", is_flag=True, help="Take every .cc file in the folders named.")
 @click.option(

@@ -1,20 +1,21 @@
-"""Reading a key or a passphrase for a command, and the options of those that take just one."""
+"""Reading the keys, recipients, identities and passphrases that a command is given."""
 
-import functools
-import os
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import Any, TypedDict
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from ...common.errors import CounterchainError
 from ...common.formats import keys
+from ...common.formats.secret import Secret
 from ...common.storage.base import Storage
 from ...common.storage.files import File
 from ...common.storage.one_reader import refuse_shared_stream
-from .options import Command, Decorator, stacked
+
+if TYPE_CHECKING:
+    from ...common.formats.age import Identity, Recipient
 
 _PIPED_LIMIT = 1 << 20
 _INPUTS = {
@@ -26,79 +27,13 @@ _INPUTS = {
 """The arguments that a command reads from, and what a sentence calls them."""
 
 
-class SecretKeywords(TypedDict):
-    """A secret, as the API takes it."""
-
-    key: str | bytes | None
-    passphrase: str | None
-
-
-def single_option(*names: str, metavar: str, help: str) -> Decorator:
-    """An option that refuses a second value, where click would keep the last."""
-
-    def only(_: click.Context, _parameter: click.Parameter, values: tuple[str, ...]) -> str | None:
-        if len(set(map(os.path.realpath, values))) > 1:
-            raise CounterchainError(
-                f"{names[0]} is given {len(values)} times, and this takes only one",
-                "give it once",
-            )
-        return values[-1] if values else None
-
-    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=only)
-
-
-passphrase_options = stacked(
-    click.option("-p", "--passphrase", is_flag=True, help="Ask for a passphrase."),
-    single_option("--passphrase-file", metavar="FILE", help="Read a passphrase from FILE, or -."),
-)
-
-
-def secret_options(*, confirm: bool, dry_run: Callable[..., object]) -> Decorator:
-    """Pass `secret: SecretKeywords`. With `confirm`, a typed passphrase is asked for twice.
-
-    Before it is asked for, `dry_run` gets the command's other arguments, to refuse bad files.
-    """
-
-    def decorate(command: Command) -> Command:
-        @functools.wraps(command)
-        def with_secret(
-            key: str | None, passphrase: bool, passphrase_file: str | None, **arguments: Any
-        ) -> Any:
-            if (key is not None) + passphrase + (passphrase_file is not None) != 1:
-                raise CounterchainError(
-                    "exactly one of -k KEY, -p and --passphrase-file FILE is needed",
-                    "to make a key, run `counterchain keygen -o my.key`",
-                )
-            secret = SecretKeywords(key=key, passphrase=None)
-            if key is not None:
-                check_files(arguments, key=key)
-                if key == "-":
-                    secret["key"] = read_key(key)
-            elif passphrase_file is not None:
-                check_files(arguments, passphrase=passphrase_file)
-                secret["passphrase"] = read_passphrase(passphrase_file)
-            else:
-                from .prompt import ask_passphrase
-
-                check_files(arguments)
-                dry_run(**arguments)
-                secret["passphrase"] = ask_passphrase(purpose_of(arguments), confirm)
-            return command(secret=secret, **arguments)
-
-        return stacked(
-            single_option(
-                "-k", "--key", metavar="KEY", help="Use a key file from `keygen`, or - for a pipe."
-            ),
-            passphrase_options,
-        )(with_secret)
-
-    return decorate
-
-
-def check_files(arguments: Mapping[str, Any], **secret: str) -> None:
-    """Refuse two inputs on one stream, and an output over the `key` or `passphrase` file."""
+def check_files(arguments: Mapping[str, Any], **roles: Sequence[str | None]) -> None:
+    """Refuse two inputs on one stream, and an output over a file of `roles`, such as a key."""
     inputs: dict[str, Storage] = {
-        role: File(0 if path == "-" else path) for role, path in secret.items()
+        f"{role} no. {number}" if number > 1 else role: File(0 if path == "-" else path)
+        for role, paths in roles.items()
+        for number, path in enumerate(dict.fromkeys(paths), 1)
+        if path is not None
     }
     if output := arguments.get("output"):
         for role, file in inputs.items():
@@ -111,17 +46,52 @@ def check_files(arguments: Mapping[str, Any], **secret: str) -> None:
 
 def read_key(path: str) -> bytes:
     if path == "-":
-        return keys.parse_key(piped("key"), "standard input")
+        return keys.parse_key(_piped("key"), "standard input")
     return keys.read_key(path)
 
 
 def read_passphrase(path: str) -> str:
     if path == "-":
-        return keys.parse_passphrase(piped("passphrase"), "standard input")
+        return keys.parse_passphrase(_piped("passphrase"), "standard input")
     return keys.read_passphrase(path)
 
 
-def piped(role: str) -> str:
+def secrets_in(key_files: Sequence[str], passphrase: str | None) -> list[Secret]:
+    secrets = [Secret.of(read_key(path), None) for path in dict.fromkeys(key_files)]
+    return secrets if passphrase is None else [*secrets, Secret.of(None, passphrase)]
+
+
+def recipients_in(texts: Sequence[str], files: Sequence[str]) -> "list[Recipient]":
+    if not (texts or files):
+        return []
+    from ...common.formats.recipients import parse_recipients, read_recipients
+
+    found = []
+    for number, text in enumerate(texts, 1):
+        found += parse_recipients(text, f"recipient {number}" if texts[1:] else "the recipient")
+    for path in dict.fromkeys(files):
+        if path == "-":
+            found += parse_recipients(_piped("public key"), "standard input")
+        else:
+            found += read_recipients(path)
+    return found
+
+
+def identities_in(files: Sequence[str], ask: Callable[[str], str]) -> "list[Identity]":
+    if not files:
+        return []
+    from ...common.formats.identities import parse_identities, read_identities
+
+    found = []
+    for path in dict.fromkeys(files):
+        if path == "-":
+            found += parse_identities(_piped("private key").encode(), "standard input", ask)
+        else:
+            found += read_identities(path, ask)
+    return found
+
+
+def _piped(role: str) -> str:
     """/dev/stdin would not do: it cannot be opened if it is a socket, or another user's pipe."""
     hint = f"pipe the {role} in, as UTF-8 text"
     if sys.stdin is None:
@@ -134,7 +104,14 @@ def piped(role: str) -> str:
     raise CounterchainError(f"standard input does not hold a {role}", hint)
 
 
-def purpose_of(arguments: Mapping[str, Any]) -> str:
+def ask(arguments: Mapping[str, Any], confirm: bool, question: str) -> str:
+    """For a passphrase, at the terminal."""
+    from .prompt import ask_passphrase
+
+    return ask_passphrase(_purpose_of(arguments), confirm, question)
+
+
+def _purpose_of(arguments: Mapping[str, Any]) -> str:
     """Such as "decrypt a.cc", to tell the prompts of one pipeline apart."""
     context = click.get_current_context()
     verb = context.command_path.removeprefix(f"{context.find_root().info_name} ")

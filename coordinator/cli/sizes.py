@@ -1,6 +1,7 @@
 """Numbers of bytes, as people type them for `dd`."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import click
@@ -23,17 +24,17 @@ def parse_size(text: str, *, fractions: bool = False) -> int:
     return int(digits + decimals) * unit // int("1" + "0" * len(decimals))
 
 
-class Size(click.IntRange):
-    def __init__(self) -> None:
-        super().__init__(min=0)
+class Size(click.ParamType):  # type: ignore[type-arg, unused-ignore]
+    name = "size"
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
-        try:
-            number = parse_size(str(value))
-        except ValueError:
-            self.fail(f"{value!r} is not a size such as 512, 4K, 1MiB or 1MB.", param, ctx)
-        return super().convert(number, param, ctx)
+        with suppress(ValueError):
+            if (number := parse_size(str(value))) >= 0:
+                return number
+        raise click.BadParameter(
+            f"{value!r} is not a size such as 512, 4K, 1MiB or 1MB.", ctx, param
+        )
 
     def to_info_dict(self) -> Any:
         """To a tool that reads the options, it is a range of integers like any other."""
-        return click.IntRange(self.min).to_info_dict()
+        return click.IntRange(min=0).to_info_dict()

@@ -2,6 +2,8 @@
 
 import time
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Self
 
 import click
@@ -10,6 +12,7 @@ from ...common.platform.console import printable, say
 from ...common.platform.status_line import StatusLine, in_bytes, in_time
 from ...common.tasks import Result, Task
 from ...common.watcher import Watcher
+from ..hooks import CustomCoordinator, ExecutorConfig
 
 
 class Terminal(Watcher):
@@ -91,3 +94,12 @@ class Terminal(Watcher):
         left = in_time(max(0, self._size - self._done) / rate)
         size = in_bytes(self._size)
         return f"{self._verb} [{bar}] {share:.0%} of {size}, {in_bytes(rate)}/s, {left} left"
+
+
+@contextmanager
+def coordinator_for(
+    config: ExecutorConfig, verb: str, verbose: bool
+) -> Iterator[CustomCoordinator]:
+    """A coordinator that reports to the terminal."""
+    with Terminal(verb, verbose) as terminal, CustomCoordinator(config, terminal) as coordinator:
+        yield coordinator

@@ -83,7 +83,7 @@ def test_pipes_longer_than_what_is_held_in_memory(folder):
         ("read image --offset 3145720 --length 9", b"", "past the end"),
         ("read image --offset 1.5M", b"", "not a size such as"),
         ("read image --offset 1b", b"", "not a size such as"),
-        ("read image --offset -1", b"", "not in the range"),
+        ("read image --offset -1", b"", "not a size such as"),
         ("write image --offset 1G", b"x", "past the end"),
         ("read image -o image", b"", "same file"),
         ("read image -o my.key", b"", "same file"),

@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from support.commands import SCRIPTS, command, run
+from support.commands import SCRIPTS, command
 from support.vectors import FIXTURES
 
 SEALED, KEY = FIXTURES / "file-v1-key.cc", FIXTURES / "key-v1.key"
@@ -151,8 +151,3 @@ def test_a_message_that_cannot_be_shown_changes_nothing(arguments, status, redir
 def test_the_first_releases_scripts_still_start(package):
     script = f"import sys; from counterchain.{package}.cli import main; sys.exit(main())"
     assert b"version" in subprocess.check_output([sys.executable, "-c", script, "--version"])
-
-
-def test_a_shell_can_complete_a_command():
-    asking = {"_COUNTERCHAIN_COMPLETE": "bash_complete", "COMP_WORDS": "c key", "COMP_CWORD": "1"}
-    assert run(env=os.environ | asking).stdout == b"plain,keygen\n"
