@@ -5,6 +5,7 @@ import json
 import subprocess
 import sys
 from importlib.metadata import version
+from pathlib import Path
 
 import counterchain
 import numpy as np
@@ -71,3 +72,14 @@ def test_any_integer_type_will_do(integer, tmp_path):
 def test_what_only_looks_like_an_integer_is_refused(one_thread, number):
     with pytest.raises(CounterchainError, match="1 to 16"):
         one_thread.encrypt_raw(DATA, mode="cc", key=KEY, processes=number)
+
+
+@pytest.mark.parametrize(
+    "code", ["import counterchain", "import runpy; runpy.run_path('setup.py')"]
+)
+def test_free_threaded_python_is_refused_at_import_and_at_install(code):
+    disguise = "import sys; sys.version += ' free-threading build'; "
+    root = Path(__file__).parents[3]
+    done = subprocess.run([sys.executable, "-c", disguise + code], capture_output=True, cwd=root)
+    assert done.returncode == 1
+    assert done.stderr.endswith(b"free-threaded Python; use a standard build\n")
