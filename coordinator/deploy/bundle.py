@@ -14,7 +14,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from ...common.errors import CounterchainError, trying_to
 from ...common.version import VERSION
-from . import agent, wheels
+from . import wheels
 from .platforms import Platform
 from .wheels import Wheel
 
@@ -98,6 +98,8 @@ def _compatible(paths: Iterable[Path], host: Platform) -> dict[str, Wheel]:
 
 def _mismatch(host: Platform) -> str:
     """Why this build of the kernels cannot run on `host`."""
+    from . import agent  # Windows cannot import it, and only needs the rest of this package.
+
     here = Platform.from_description(agent.describe())
     if host.system != here.system:
         theirs, ours = f"runs {host.system}", here.system

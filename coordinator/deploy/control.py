@@ -9,6 +9,7 @@ from typing import NamedTuple
 from ...common.errors import CounterchainError
 from ...common.formats.cluster_file import ClusterFile, Host
 from ...common.platform.limits import spare_threads
+from ...common.platform.system import require_posix
 from ...common.protocol import names
 from ...common.protocol.identity import Warn
 from ...common.storage.shared import check_place, on_s3
@@ -33,6 +34,7 @@ def start_workers(
     warn: Warn | None = None,
 ) -> Iterator[HostResult]:
     """Leave each worker running this code with this key and these options, whatever ran before."""
+    require_posix("`cluster start`")
     if with_s3 := on_s3(share or ""):
         check_place(str(share), "shared prefix")
     key, bundler = cluster.read_worker_key(warn).text(), Bundler(wheel_folder, with_s3)
@@ -52,6 +54,7 @@ def start_workers(
 
 
 def stop_workers(cluster: ClusterFile) -> Iterator[HostResult]:
+    require_posix("`cluster stop`")
     return _on_each(cluster.hosts, "stop", lambda _: {}, lambda _: {})
 
 
