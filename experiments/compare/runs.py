@@ -22,15 +22,15 @@ from ..lab import (
     estimate,
     speedup,
 )
-from ..lab.findings import HOST_KEPT_UP, above, below
+from ..lab.answers import above, below
+from ..lab.findings import HOST_KEPT_UP
 from ..lab.migration import relabelled
 from ..lab.store import RUN, Store
 from ..registry import REPORTED
+from ..report.page import saved_runs
 from ..words import listed, size_text
 
 FASTER, SLOWER, UNCLEAR = "faster", "slower", "inconclusive"
-
-_WHICH_FOLDER = "name folders that `experiment run` or `experiment sweep` had as --out"
 
 
 @dataclass(frozen=True)
@@ -166,14 +166,9 @@ def _labels(folders: Sequence[Path]) -> Iterator[str]:
 
 def _stores(folder: Path) -> list[Store]:
     """Those in a folder of results, or the one whose own folder this is."""
-    if not folder.is_dir():
-        raise CounterchainError(f"there is no folder {folder}", _WHICH_FOLDER)
     own = folder.resolve()
-    stores = [Store(folder, each) for each in REPORTED]
-    stores += [Store(own.parent, each) for each in REPORTED if each.name == own.name]
-    if not (found := [store for store in stores if store.has(RUN)]):
-        raise CounterchainError(f"{folder} holds no results", _WHICH_FOLDER)
-    return found
+    stores = (Store(own.parent, each) for each in REPORTED if each.name == own.name)
+    return [store for store in stores if store.has(RUN)] or saved_runs(folder, REPORTED)
 
 
 def _mismatch(*pair: Side) -> str:

@@ -1,22 +1,19 @@
-"""Claims, and the one rule that gives each its verdict.
+"""Claims, and the verdict that saved data gives each.
 
-A judge states an estimate and the range in which the claim holds, as in `within(gain, 1.8, 2.2)`.
-An interval inside the range says yes, one outside it says no, and one across its edge cannot tell.
-`all_of` and `any_of` join such answers. An exact observation, such as a count, is a plain bool.
-Whatever the answer, a claim is inconclusive if a check that it rests on failed.
+A judge gives an `Answer`, or a plain bool for an exact observation such as a count. Whatever the
+answer, a claim is inconclusive if a check that it rests on failed.
 """
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from enum import Enum, StrEnum
-from math import inf, nextafter
-from typing import NamedTuple, NoReturn, TypeVar, cast
+from enum import StrEnum
+from typing import NamedTuple, TypeVar, cast
 
+from .answers import Answer
 from .conditions import Run
 from .experiment import Observation
 from .recorder import OVERRAN
 from .samples import Basis, Missing, Samples
-from .statistics import Estimate
 
 T = TypeVar("T")
 
@@ -43,49 +40,6 @@ class Data:
         if observation.name not in self.observations:
             raise Missing(f"the observation “{observation.name}” was not made")
         return cast(T, self.observations[observation.name])
-
-
-class Answer(Enum):
-    """Whether a condition holds, from the least true to the most."""
-
-    NO = 0
-    SPANS = 1
-    ONE_SAMPLE = 2
-    YES = 3
-
-    def __bool__(self) -> NoReturn:
-        raise TypeError("an answer may be neither yes nor no: join answers with all_of or any_of")
-
-
-def within(estimate: Estimate, least: float = -inf, most: float = inf) -> Answer:
-    """The rule. Both ends belong to the range."""
-    if estimate.lone:
-        return Answer.ONE_SAMPLE
-    if least <= estimate.low and estimate.high <= most:
-        return Answer.YES
-    return Answer.NO if estimate.high < least or most < estimate.low else Answer.SPANS
-
-
-def above(estimate: Estimate, threshold: float) -> Answer:
-    return within(estimate, least=nextafter(threshold, inf))
-
-
-def below(estimate: Estimate, threshold: float) -> Answer:
-    return within(estimate, most=nextafter(threshold, -inf))
-
-
-def near(estimate: Estimate, expected: float, tolerance: float) -> Answer:
-    """Within a share `tolerance` of `expected`."""
-    margin = tolerance * abs(expected)
-    return within(estimate, expected - margin, expected + margin)
-
-
-def all_of(answers: Iterable[Answer]) -> Answer:
-    return min(answers, key=lambda answer: answer.value)
-
-
-def any_of(answers: Iterable[Answer]) -> Answer:
-    return max(answers, key=lambda answer: answer.value)
 
 
 class Verdict(StrEnum):
