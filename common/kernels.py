@@ -121,13 +121,13 @@ class Kernel(NamedTuple):
                 raise no_thread(f"the kernel {name}", "leave out --buffer-size") from None
             raise
 
-    def run_span(
-        self, states: bytes, data: memoryview, out: memoryview, stride: int, span: tuple[int, int]
+    def run_slice(
+        self, states: bytes, data: memoryview, out: memoryview, stride: int, part: tuple[int, int]
     ) -> bytes:
         """As `run`, over only some bytes of each lane: from which, and how many."""
         name, cipher, key, backend = self[:4]
         try:
-            return _native.run(name, cipher, backend, key, states, data, out, stride, span)
+            return _native.run(name, cipher, backend, key, states, data, out, stride, part)
         except ValueError as error:
             raise refusal(error) from None
 

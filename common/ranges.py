@@ -15,7 +15,7 @@ class SharedName(NamedTuple):
 
     path: str
     identity: str = ""
-    """What an input must look like."""
+    """An input's file identity, by which a worker knows that it has the same version."""
     upload: str = ""
     part: int = 0
     """Where an object's bytes go: to this part of that unfinished upload."""
@@ -33,7 +33,7 @@ class Store:
         raise NotImplementedError
 
     def descriptor(self) -> AbstractContextManager[int | None]:
-        """Lend its descriptor, if it has one, and word the errors of a read from that."""
+        """Lend its descriptor, if it has one, and turn a failed read of that into our error."""
         return nullcontext()
 
     def in_order(self, end: int) -> "AbstractContextManager[Store]":
@@ -88,7 +88,7 @@ class Reader(Protocol):
     """An input, from its start."""
 
     label: str
-    """What a sentence calls it."""
+    """Its name in messages."""
     size: int | None
     """Its length, unless it is a stream."""
 

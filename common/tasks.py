@@ -51,12 +51,12 @@ class Task:
 
 
 class Result:
-    """What a task gave."""
+    """A task's last states, tags and output, and where and how quickly it ran."""
 
     worker_index = -1
     """The worker's place in its cluster, if one ran it."""
     digest = b""
-    """Of the output, if that was asked for and the worker knows how."""
+    """The output's digest, if that was asked for and the worker can make one."""
     receipt = ""
     """What the target's store gave for the output, such as the ETag of a part."""
 

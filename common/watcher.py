@@ -1,4 +1,4 @@
-"""What can be heard of a job while it runs."""
+"""The observer of a running job: its progress, its tasks and its warnings."""
 
 from .tasks import Result, Task
 

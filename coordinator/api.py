@@ -284,7 +284,7 @@ class Coordinator:
 
 @cache
 def raw_preparer() -> Callable[..., tuple[Mode, Request]]:
-    """The registry's `prepare`. It loads every mode, and a file needs none of them."""
+    """The registry's `prepare`, imported late: it loads every mode, and file calls need none."""
     from ..common.modes.registry import prepare
 
     return prepare
@@ -303,7 +303,7 @@ def _supervised(
 def _secret_for(
     key: Path | bytes | None, passphrase: str | None, output: Storage, **inputs: Storage
 ) -> Secret:
-    """A disk image has just one."""
+    """The one secret of a disk image."""
     if isinstance(key, str | os.PathLike):
         guard_file(key, "key", output, inputs)
     return Secret.of(key, passphrase)
@@ -315,7 +315,7 @@ def _given(
     first_sector: SupportsIndex | None,
     buffer_size: SupportsIndex | None,
 ) -> Mapping[str, SupportsIndex | None]:
-    """The modes' own settings. A short call would notice checking them where there are none."""
+    """The modes' own settings. Usually there are none, and checking would slow a short call."""
     if sector_size is None and first_sector is None and buffer_size is None:
         return others
     named = {"sector_size": sector_size, "first_sector": first_sector, "buffer_size": buffer_size}

@@ -57,7 +57,7 @@ def _panic_as(kind: type[Exception]) -> Iterator[None]:
         raise
 
 
-def is_sound(message: bytes) -> bool:
+def is_valid(message: bytes) -> bool:
     """Whether it holds just a file's keys, and is quick to read."""
     header, _, ending = message.partition(_MAC_LINE)
     is_short = len(message) <= _MOST_BYTES and header.count(b"\n->") <= _MOST_STANZAS

@@ -36,7 +36,7 @@ class Frame(NamedTuple):
 
     number: int
     size: int
-    """Of its plaintext."""
+    """The length of its plaintext."""
 
     @property
     def body_bytes(self) -> int:
@@ -90,7 +90,7 @@ def _frame_in(file: Data, header: Header, number: int) -> Frame | None:
 
 
 def holds_plaintext(start: bytes) -> bool:
-    """Whether a file with these first `START_BYTES` is an encrypted one, and not of nothing."""
+    """Whether a file with these first `START_BYTES` is encrypted, and its plaintext not empty."""
     return (
         start.startswith(MAGIC) and start[header_size(start) :][:LABEL_BYTES] != Frame(0, 0).label
     )

@@ -14,7 +14,9 @@ MAGIC = b"counterchain"
 HMAC_BYTES = 32
 CHECKSUM_BYTES = 4
 KEYS_BYTES = 128
-SEGMENT_SIZES = range(256, (4 << 20) + 1, 16)
+SEGMENT_BYTES = 4 << 20
+"""The segment size of every new file. Readers accept any of `SEGMENT_SIZES`."""
+SEGMENT_SIZES = range(256, SEGMENT_BYTES + 1, 16)
 COPY_HINT = "copy it again from its source, or restore it from a backup"
 
 
@@ -23,7 +25,7 @@ def with_checksum(data: bytes) -> bytes:
     return data + crc32(data).to_bytes(CHECKSUM_BYTES)
 
 
-def impossible(label: str) -> AuthenticationError:
+def impossible_header(label: str) -> AuthenticationError:
     return AuthenticationError(f"the header of {label} holds impossible values", COPY_HINT)
 
 
@@ -88,4 +90,4 @@ class Header(ABC):
                 "the format allows whole blocks from 256 bytes to 4 MiB; do not trust this file",
             )
         if not 1 <= self.processes <= MAX_PROCESSES:
-            raise impossible(label)
+            raise impossible_header(label)

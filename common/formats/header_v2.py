@@ -16,7 +16,7 @@ from .header import (
     MAGIC,
     FileKeys,
     Header,
-    impossible,
+    impossible_header,
 )
 from .keyring import Keyring
 from .secret import SALT_BYTES
@@ -55,7 +55,7 @@ class HeaderV2(Header):
             at += _SLOT_START.size + size
             found.append((kind, fields[at - size : at]))
         if at != len(fields) or not (parsed := slots.parse(found, label)):
-            raise impossible(label)
+            raise impossible_header(label)
         return cls(processes, segment_bytes, salt, parsed)
 
     @property
@@ -71,8 +71,8 @@ class HeaderV2(Header):
 
     def unlock(self, keyring: Keyring, label: str) -> FileKeys:
         """A wrong HMAC counts as a wrong secret, or one forged slot could test several guesses."""
-        for place, slot in sorted(enumerate(self.slots), key=lambda it: it[1].is_slow):
-            material = slot.unwrap(keyring, self.salt, place)
+        for index, slot in sorted(enumerate(self.slots), key=lambda it: it[1].is_slow):
+            material = slot.unwrap(keyring, self.salt, index)
             if material and self.fits(keys := FileKeys.split(material)):
                 return keys
         if any(slot.names_one_of(keyring) for slot in self.slots):

@@ -9,7 +9,7 @@ from .header import (
     MAGIC,
     FileKeys,
     Header,
-    impossible,
+    impossible_header,
     with_checksum,
 )
 from .header_v1 import HEADER_BYTES, HeaderV1
@@ -61,7 +61,7 @@ def parse_header(data: bytes, label: str) -> Header:
     header.mac = signed[-HMAC_BYTES:]
     header.check_shape(label)
     if bytes(header) != data:
-        raise impossible(label)
+        raise impossible_header(label)
     return header
 
 

@@ -13,7 +13,7 @@ from .age import Identity
 from .keys import refuse_key_as_name
 
 Ask = Callable[[str], str]
-"""Gives the passphrase of the identity that a sentence calls so."""
+"""Given an identity's name, such as "the identity file id_rsa", it returns its passphrase."""
 
 IDENTITY_ITSELF = r"(?i)age-secret-key-1|-----BEGIN "
 _KINDS = "use a file from `counterchain keygen --identity` or age-keygen, or an SSH private key"

@@ -14,7 +14,7 @@ _TOML_FILES = {
 
 
 def kind_of(contents: bytes) -> str | None:
-    """Such as "a key file". Bare hex is none: it may as well be a checksum."""
+    """Such as "a key file". Bare hex does not count, since it could be a checksum."""
     if len(contents) > LONGEST or b"\0" in contents:
         return None
     text = re.sub("#.*", "", "\n".join(contents.decode("utf-8-sig", "replace").splitlines()))

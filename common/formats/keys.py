@@ -13,7 +13,7 @@ ID_BYTES = 4
 KEY_VERSION = 1
 _KEY_PREFIX = "counterchain-key-"
 _ID = "counterchainkeyid"
-"""How the id's comment begins, without its spaces. Nobody's own note would."""
+"""How the id's comment begins, without its spaces. No user's own comment would begin so."""
 _KEY_ITSELF = (
     rf"(?i){_KEY_PREFIX}\d+-|age-secret-key|private key--|\n.|^\s*(0x)?[0-9a-f][0-9a-f\s]{{15,}}$"
 )
@@ -33,7 +33,7 @@ def key_id(key: bytes) -> str:
 
 
 def refuse_key_as_name(path: Path, what: str) -> None:
-    """Or the error for a missing file, such as a "key file", would repeat the key."""
+    """Catch a key given in place of a path, which the error for a missing file would print."""
     name = os.fspath(path)
     if os.path.lexists(name):
         return

@@ -12,7 +12,7 @@ from .age import Recipient
 from .keys import refuse_key_as_name
 
 _OPTIONS = r"""(?!age1)(?:[^\s"]|"(?:\\.|[^"\\])*")+\s+"""
-"""Of a line in authorized_keys. What they quote may look like a key."""
+"""The options before a key in authorized_keys. What they quote may look like a key."""
 _SSH_KEY = rf"(?:{_OPTIONS})??((?:ssh|ecdsa|sk)-[\w@.-]+)\s+(AAAA[\w+/=]+)(.*)"
 _ANOTHER_KEY = r"ssh-\w+\s+AAAA|age1\w{58}"
 _KINDS = "use an age1…, ssh-ed25519 or ssh-rsa public key"

@@ -42,7 +42,7 @@ class Argon2Parameters(NamedTuple):
             return Argon2id(
                 salt=salt, length=32, iterations=passes, lanes=lanes, memory_cost=memory
             ).derive(passphrase)
-        except MemoryError:  # OpenSSL says so of a thread too.
+        except MemoryError:  # OpenSSL also reports a refused thread this way.
             raise self._shortage() from None
 
     def _shortage(self) -> CounterchainError:

@@ -27,7 +27,7 @@ class Segment(Chains, ABC):
 
     @abstractmethod
     def seal(self, job: Job) -> None:
-        """Once it has run, put it out."""
+        """Once it has run, write it to the output."""
 
     @abstractmethod
     def open(self, job: Job) -> bool:

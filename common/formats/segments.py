@@ -8,7 +8,7 @@ from ..errors import AuthenticationError
 from ..modes.base import MAX_PROCESSES, Job
 from ..ranges import Data
 from .frames import BLOCK, RESCUE_HINT, Frame, file_size, plaintext_size, read_frames
-from .header import SEGMENT_SIZES, FileKeys, Header
+from .header import SEGMENT_BYTES, FileKeys, Header
 from .headers import create_header, read_header
 from .keyring import Keyring
 from .segment import Segment
@@ -19,7 +19,7 @@ def encrypt(
     job: Job,
     keyring: Keyring,
     processes: int = MAX_PROCESSES,
-    segment_bytes: int = SEGMENT_SIZES[-1],
+    segment_bytes: int = SEGMENT_BYTES,
 ) -> None:
     header, keys = create_header(keyring, processes, segment_bytes)
     if job.size is not None:
@@ -80,7 +80,7 @@ def not_authentic(label: str, frame: Frame) -> AuthenticationError:
 
 def encrypt_directly(plaintext: Data, keyring: Keyring, processes: int = MAX_PROCESSES) -> bytes:
     """A whole file of less than one full segment, on this thread."""
-    header, keys = create_header(keyring, processes, SEGMENT_SIZES[-1])
+    header, keys = create_header(keyring, processes, SEGMENT_BYTES)
     assert len(plaintext) < header.segment_bytes
     return bytes(header) + seal_here(header, keys, Frame(0, len(plaintext)), plaintext)
 

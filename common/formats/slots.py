@@ -29,15 +29,15 @@ class Slot(ABC):
         self.body = body
 
     @abstractmethod
-    def is_sound(self, label: str) -> bool:
-        """Whether it may be used. Nothing else is asked of one that may not."""
+    def is_valid(self, label: str) -> bool:
+        """Whether its body is well formed. The other methods may assume so."""
 
     def names_one_of(self, keyring: Keyring) -> bool:
         """Whether it claims to be for a secret in `keyring`."""
         return False
 
     @abstractmethod
-    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+    def unwrap(self, keyring: Keyring, salt: bytes, index: int) -> bytes | None:
         """What it holds, if anything in `keyring` fits it."""
 
     @property
@@ -48,7 +48,7 @@ class Slot(ABC):
     @property
     @abstractmethod
     def facts(self) -> dict[str, Any]:
-        """The same for a program."""
+        """The same as data, for `inspect --json`."""
 
 
 class KeySlot(Slot):
@@ -58,15 +58,15 @@ class KeySlot(Slot):
     def key_id(self) -> str:
         return self.body[: keys.ID_BYTES].hex()
 
-    def is_sound(self, label: str) -> bool:
+    def is_valid(self, label: str) -> bool:
         return len(self.body) == keys.ID_BYTES + _WRAPPED_BYTES
 
     def names_one_of(self, keyring: Keyring) -> bool:
         return self.key_id in keyring.key_ids
 
-    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+    def unwrap(self, keyring: Keyring, salt: bytes, index: int) -> bytes | None:
         named = compress(keyring.keys, (it == self.key_id for it in keyring.key_ids))
-        return next(filter(None, (_unwrap(it, salt, place, self.body) for it in named)), None)
+        return next(filter(None, (_unwrap(it, salt, index, self.body) for it in named)), None)
 
     @property
     def opener(self) -> str:
@@ -85,14 +85,14 @@ class PassphraseSlot(Slot):
     def argon2(self) -> Argon2Parameters:
         return Argon2Parameters(*self.START.unpack_from(self.body)[:-1])
 
-    def is_sound(self, label: str) -> bool:
-        if sound := len(self.body) == self.START.size + _WRAPPED_BYTES:
+    def is_valid(self, label: str) -> bool:
+        if valid := len(self.body) == self.START.size + _WRAPPED_BYTES:
             self.argon2.check(label)
-        return sound
+        return valid
 
-    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+    def unwrap(self, keyring: Keyring, salt: bytes, index: int) -> bytes | None:
         stretched = keyring.stretched(self.argon2, self.START.unpack_from(self.body)[-1])
-        return stretched and _unwrap(stretched, salt, place, self.body)
+        return stretched and _unwrap(stretched, salt, index, self.body)
 
     @property
     def opener(self) -> str:
@@ -109,12 +109,12 @@ class RecipientsSlot(Slot):
     SHARED_BY = 50
     kind, most = 3, MAX_RECIPIENTS // SHARED_BY
 
-    def is_sound(self, label: str) -> bool:
+    def is_valid(self, label: str) -> bool:
         from . import age
 
-        return age.is_sound(self.body)
+        return age.is_valid(self.body)
 
-    def unwrap(self, keyring: Keyring, salt: bytes, place: int) -> bytes | None:
+    def unwrap(self, keyring: Keyring, salt: bytes, index: int) -> bytes | None:
         from . import age
 
         return age.decrypt(self.body, keyring.identities) if keyring.identities else None
@@ -145,7 +145,7 @@ def parse(found: Sequence[tuple[int, bytes]], label: str) -> list[Slot] | None:
     if any(kind not in _KINDS or count > _KINDS[kind].most for kind, count in counts.items()):
         return None
     slots = [_KINDS[kind](body) for kind, body in found]
-    return slots if all(slot.is_sound(label) for slot in slots) else None
+    return slots if all(slot.is_valid(label) for slot in slots) else None
 
 
 def fill(keyring: Keyring, salt: bytes, material: bytes) -> list[Slot]:
@@ -172,21 +172,21 @@ def one_of(choices: Sequence[str], joint: str) -> str:
     return joint.join([*choices[:_MOST_NAMED], *[f"{rest} more (see `inspect`)"] * (rest > 0)])
 
 
-def _slot_key(secret: bytes, salt: bytes, place: int) -> bytes:
-    return hkdf_sha256(secret, salt, b"counterchain slot 2" + bytes([place]), keys.KEY_BYTES)
+def _slot_key(secret: bytes, salt: bytes, index: int) -> bytes:
+    return hkdf_sha256(secret, salt, b"counterchain slot 2" + bytes([index]), keys.KEY_BYTES)
 
 
-def _wrap(secret: bytes, salt: bytes, place: int, material: bytes) -> bytes:
+def _wrap(secret: bytes, salt: bytes, index: int, material: bytes) -> bytes:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-    return AESGCM(_slot_key(secret, salt, place)).encrypt(_NONCE, material, None)
+    return AESGCM(_slot_key(secret, salt, index)).encrypt(_NONCE, material, None)
 
 
-def _unwrap(secret: bytes, salt: bytes, place: int, body: bytes) -> bytes | None:
+def _unwrap(secret: bytes, salt: bytes, index: int, body: bytes) -> bytes | None:
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     try:
-        return AESGCM(_slot_key(secret, salt, place)).decrypt(_NONCE, body[-_WRAPPED_BYTES:], None)
+        return AESGCM(_slot_key(secret, salt, index)).decrypt(_NONCE, body[-_WRAPPED_BYTES:], None)
     except InvalidTag:
         return None

@@ -16,7 +16,7 @@ class Span(NamedTuple):
     first: int
     """The number of its first segment."""
     size: int
-    """Of its plaintext."""
+    """The length of its plaintext."""
     segment_bytes: int
     processes: int
     last: bool

@@ -15,7 +15,7 @@ from ..watcher import Watcher
 if TYPE_CHECKING:
     from .own.trace import Traces
 else:
-    Traces = object  # A quoted type in a named tuple would start Python's compiler.
+    Traces = object  # A quoted type in a named tuple is compiled at import, which is slow.
 
 BLOCK_BYTES = {"aes": 16, "des": 8}
 KEY_BYTES = {"aes": (16, 24, 32), "des": (8,)}
@@ -126,7 +126,7 @@ class Job(Reader, Protocol):
         """
 
     def write(self, offset: int, data: bytes | memoryview) -> None:
-        """Put out bytes that the mode made itself."""
+        """Write bytes that the mode made itself, such as a header or padding."""
 
 
 class Request(NamedTuple):

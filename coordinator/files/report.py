@@ -27,7 +27,7 @@ class Report(Watcher):
     def __init__(self) -> None:
         self.counts: Counter[Outcome] = Counter()
         self.size = 0
-        """Of the inputs that are done."""
+        """The total size of the inputs that are done."""
         self.progress = 0
         """The bytes that have been read, of unfinished files too."""
         self.stopped = False

@@ -15,12 +15,12 @@ from ...common.formats.whole_segment import WholeSegment
 from ...common.modes.base import Job
 
 _LONGEST_REPAIR = 2048
-"""Of a header. The time to try every value of every byte grows with the square."""
+"""The longest header to repair. Trying every value of every byte takes quadratic time."""
 _SEARCH_BYTES = 1 << 20
 _TRIES = 8
-"""Full segments' worth, for each one's length that is searched. A forged label is only 16 bytes."""
+"""Bytes to try opening for each byte searched. Forged 16-byte labels could each cost a segment."""
 _MOST_ZEROS = 1 << 30
-"""Past the input's own size. Whoever made the file can give a segment any number."""
+"""How far the output may outgrow the input, since a segment can carry any number."""
 
 
 class _Run(NamedTuple):
@@ -35,7 +35,7 @@ class Salvage:
     """A plan. Its output has zeros where segments are lost, and is worth committing even so."""
 
     damage: AuthenticationError | None = None
-    """To raise once that is done."""
+    """The error to raise once the output is committed."""
 
     def __init__(self, keyring: Keyring, on_device: bool, force: bool) -> None:
         self._keyring, self._on_device, self._force = keyring, on_device, force
@@ -120,7 +120,7 @@ class Salvage:
             self._last = self._last or frame
 
     def _labels(self, start: int, stop: int) -> Iterator[tuple[int, Frame]]:
-        """Those that begin in this range. A label has three zeros first, and is not all zeros."""
+        """The labels that begin in this range. One has three zeros first, and is not all zeros."""
         for at in range(start, stop, _SEARCH_BYTES):
             window = bytes(self._file[at : min(at + _SEARCH_BYTES, stop) + LABEL_BYTES - 1])
             for zeros in re.finditer(rb"\0\0\0+", window):
@@ -181,7 +181,7 @@ def _repaired_header(start: bytes, label: str) -> Header:
 
 
 def _one_byte_away(start: bytes) -> Iterator[bytes]:
-    """Those whose checksum holds."""
+    """The headers that differ from `start` in one byte, and whose checksum holds."""
     if sum(a != b for a, b in zip(start, MAGIC, strict=False)) > 1:
         return
     for at in range(min(len(start), max(header_size(start), HEADER_SIZES[0]))):

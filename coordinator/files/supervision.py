@@ -54,7 +54,7 @@ class _Supervisor(Watcher):
             raise CounterchainError("the job was cancelled", "no unfinished file was kept")
 
     def finished(self) -> None:
-        """Headers and labels are in no task."""
+        """Count the rest, such as headers and labels, which no task covers."""
         self.passed(max(0, (self._size or 0) - self._done))
 
     def warn(self, message: str) -> None:

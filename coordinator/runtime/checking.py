@@ -42,7 +42,10 @@ class _Repeated(NamedTuple):
 
 
 class CheckedSession(Session):
-    """Workers get copies of the job's tasks, which keep their data for as long as it is needed."""
+    """Workers get copies of the job's tasks, which keep their data for as long as it is needed.
+
+    Only `decrypts_back`, `run_here` and `store_here` run kernels, so a simulation overrides them.
+    """
 
     def __init__(self, session: Session, workers: Workers, sample: bool) -> None:
         self._session, self._workers, self._sample = session, workers, sample
@@ -83,11 +86,10 @@ class CheckedSession(Session):
         return self._session.end()
 
     def repair(self) -> None:
-        self._refuse_misplaced_trust()  # Another job may have caught a worker.
+        self._fail_if_faulty_went_unchecked()  # Another job may have caught a worker.
         for task, accepted in self._overwritten:
-            if _summary(self.store_here(task)) != _summary(
-                accepted
-            ):  # Its tags vouched for other input.
+            ours = self.store_here(task)
+            if _summary(ours) != _summary(accepted):  # The accepted tags are for other input.
                 raise ClusterError(
                     "the input reads differently each time", "check its storage, and try again"
                 )
@@ -95,20 +97,20 @@ class CheckedSession(Session):
     def _check(self, task: Task, result: Result) -> Result | None:
         """The right result, or None if a second worker has been asked."""
         if task.kernel.spans and result.states != if_authentic(task.states):
-            return self._settle(task, result)  # Two faulty workers would agree on that verdict.
+            return self._arbitrate(task, result)  # Two faulty workers would agree on that verdict.
         if self._skips(result):
             self._unchecked[result.worker_index] = result.worker
             return result
         if _stays_on_storage(task) and result.digest and self._workers.several_up:
             repeat = _without_target(task, keep_output=False)
             self._repeats[repeat] = _Repeated(task, result)
-            wishes = Placement(avoid=result.worker_index, digest_key=self._digest_key)
-            self._session.submit([repeat], wishes)
+            placement = Placement(avoid=result.worker_index, digest_key=self._digest_key)
+            self._session.submit([repeat], placement)
             return None
         if self.decrypts_back(task, result):
             self._passed[result.worker_index] += 1
             return result
-        return self._settle(task, result)
+        return self._arbitrate(task, result)
 
     def _skips(self, result: Result) -> bool:
         worker = result.worker_index
@@ -120,14 +122,14 @@ class CheckedSession(Session):
         if first.worker_index != second.worker_index and _summary(first) == _summary(second):
             self._passed[first.worker_index] += 1
             return first
-        return self._settle(task, first, second)
+        return self._arbitrate(task, first, second)
 
-    def _settle(self, task: Task, first: Result, *others: Result) -> Result:
+    def _arbitrate(self, task: Task, first: Result, *others: Result) -> Result:
         """Run the task here, and judge its results by that. Return the first, put right."""
         ours = self.run_here(task)
         wrong = [result for result in (first, *others) if not _agrees(result, ours)]
         for result in wrong:
-            self._catch(task, result)
+            self._blame(task, result)
         if first not in wrong:
             self._passed[first.worker_index] += 1
         # Without a digest, there is no telling what an older worker has stored.
@@ -138,13 +140,13 @@ class CheckedSession(Session):
             first.output = ours.output
         return first
 
-    def _catch(self, task: Task, result: Result) -> None:
+    def _blame(self, task: Task, result: Result) -> None:
         if isinstance(part := task.data[0], Range):
             part.store.check_unchanged()  # If it has changed, the worker is not to blame.
         self._workers.drop_faulty(result.worker_index)
-        self._refuse_misplaced_trust()
+        self._fail_if_faulty_went_unchecked()
 
-    def _refuse_misplaced_trust(self) -> None:
+    def _fail_if_faulty_went_unchecked(self) -> None:
         for worker, name in self._unchecked.items():
             if self._workers.is_faulty(worker):
                 raise ClusterError(
@@ -153,10 +155,19 @@ class CheckedSession(Session):
                 )
 
     def decrypts_back(self, task: Task, result: Result) -> bool:
-        return _decrypts_back(task, result)
+        """Check CBC encryption by decrypting, which unlike it is parallel within a chain."""
+        kernel, tagging = task.kernel, task.kernel.tagging
+        if kernel.name != "cbc-encrypt" or kernel.backend or result.output is None:
+            return False
+        tagging = tagging and tagging._replace(of_output=not tagging.of_output)
+        inverse = kernel._replace(name="cbc-decrypt", tagging=tagging)
+        back = execute(Task(inverse, task.states, (result.output,), task.stride, task.lanes))
+        assert back.output is not None
+        same = _native.first_difference(back.output, gather(task.data)) is None
+        return same and (back.states, back.tags) == (result.states, result.tags)
 
     def run_here(self, task: Task) -> Result:
-        """Only this and its two neighbours run kernels, so a simulation replaces them."""
+        """The coordinator's own result for a task, with nothing stored."""
         if task.kernel.spans:
             return execute_span(_without_target(task, keep_output=False), self._digest_key)
         stays = _stays_on_storage(task)
@@ -169,7 +180,9 @@ class CheckedSession(Session):
         """Fill a task's target. A span's output is too long to have been kept."""
         if task.kernel.spans:
             return execute_span(task, self._digest_key)
-        _store(ours := ours or self.run_here(task), task)
+        ours = ours or self.run_here(task)
+        assert ours.output is not None
+        scatter(ours.output, task.target)
         return ours
 
 
@@ -187,27 +200,9 @@ def _summary(result: Result) -> tuple[bytes, bytes, bytes]:
 
 
 def _agrees(theirs: Result, ours: Result) -> bool:
-    """In all that the worker has returned."""
+    """Whether all that the worker has returned is the same as ours."""
     if (theirs.states, theirs.tags) != (ours.states, ours.tags):
         return False
     if theirs.output is not None and ours.output is not None:
         return _native.first_difference(theirs.output, ours.output) is None
     return not (theirs.digest and ours.digest) or theirs.digest == ours.digest
-
-
-def _decrypts_back(task: Task, result: Result) -> bool:
-    """Check CBC encryption by decrypting, which unlike it is parallel within a chain."""
-    kernel, tagging = task.kernel, task.kernel.tagging
-    if kernel.name != "cbc-encrypt" or kernel.backend or result.output is None:
-        return False
-    tagging = tagging and tagging._replace(of_output=not tagging.of_output)
-    inverse = kernel._replace(name="cbc-decrypt", tagging=tagging)
-    back = execute(Task(inverse, task.states, (result.output,), task.stride, task.lanes))
-    assert back.output is not None
-    same = _native.first_difference(back.output, gather(task.data)) is None
-    return same and (back.states, back.tags) == (result.states, result.tags)
-
-
-def _store(ours: Result, task: Task) -> None:
-    assert ours.output is not None
-    scatter(ours.output, task.target)

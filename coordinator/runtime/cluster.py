@@ -107,12 +107,11 @@ class Cluster:
         remote.wait_until(lambda: all(peer.down or fresh(peer) for peer in peers), seconds)
         return list(map(member, peers))
 
-    def link(self, index: int, up_bytes: int = 0, down_bytes: int = 0) -> float:
-        """The seconds that it takes to send a worker some bytes, up to 4 MiB, and get some back."""
-        return self.links([index], up_bytes, down_bytes)
-
     def links(self, indexes: Sequence[int], up_bytes: int = 0, down_bytes: int = 0) -> float:
-        """The same for several workers at once. One that is named twice gets two probes."""
+        """The seconds to send these workers up to 4 MiB each, at once, and get some bytes back.
+
+        One that is named twice gets two probes.
+        """
         remote, peers, payload = self.executor, self.executor.peers, memoryview(bytes(up_bytes))
         self._batch, self._probes = self._batch + 1, Counter(indexes)
         started = time.perf_counter()
@@ -120,7 +119,9 @@ class Cluster:
             remote.call(remote.transport.send, index, wire.Probe(self._batch, down_bytes), payload)
         remote.wait_until(lambda: all(peers[index].down for index in self._probes), 3 * SILENCE)
         if self._probes:
-            raise remote.dispatcher.error({it: peers[it].down or _NO_ECHO for it in self._probes})
+            raise remote.dispatcher.failures.error(
+                {it: peers[it].down or _NO_ECHO for it in self._probes}
+            )
         return time.perf_counter() - started
 
     def _take_echo(self, worker: int, echo: wire.Echo) -> None:

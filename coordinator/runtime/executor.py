@@ -8,7 +8,7 @@ from ...common.tasks import Result, Task
 
 
 class Placement(NamedTuple):
-    """Wishes about where a task runs. An executor without workers ignores them."""
+    """Constraints on where a task runs. An executor without workers ignores them."""
 
     affinity: int | None = None
     """A job's tasks with one affinity keep to one worker, which others avoid if they can."""

@@ -44,10 +44,8 @@ class _InSteps(Kernel):
     def run(
         self, states: bytes, data: bytes | memoryview, out: memoryview | None, stride: int = 0
     ) -> bytes:
-        data, stride = (
-            data if isinstance(data, memoryview) else memoryview(data),
-            stride or len(data),
-        )
+        data = data if isinstance(data, memoryview) else memoryview(data)
+        stride = stride or len(data)
         if self.lanes > 1 and (self.name == "cbc-encrypt" or (self.traced and not self.seek)):
             return self._side_by_side(states, data, out, stride)
         size = len(states) // self.lanes
@@ -61,9 +59,9 @@ class _InSteps(Kernel):
     ) -> bytes:
         for at in range(start, min(stop, len(data)), self.step):
             self.between_steps()
-            span = slice(at, min(at + self.step, stop))
-            part = data[span]
-            state = super().run(state, part, part if out is data else out and out[span])
+            step = slice(at, min(at + self.step, stop))
+            part = data[step]
+            state = super().run(state, part, part if out is data else out and out[step])
         return state
 
     def _side_by_side(
@@ -74,5 +72,5 @@ class _InSteps(Kernel):
         width = self.step // self.lanes // 16 * 16
         for at in range(0, stride, width):
             self.between_steps()
-            states = self.run_span(states, data, out, stride, (at, width))
+            states = self.run_slice(states, data, out, stride, (at, width))
         return states

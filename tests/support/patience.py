@@ -15,8 +15,8 @@ from counterchain.coordinator.runtime.scheduling.turnaround import Speed
 
 def be_patient(patch):
     patch(Backlog, "alarm", lambda _: inf)
-    patch(Backlog, "write_off_late", lambda *_: None)
-    patch(Speed, "slowness", property(lambda _: 1.0, lambda *_: None))
+    patch(Backlog, "requeue_late", lambda *_: None)
+    patch(Speed, "slowdown", property(lambda _: 1.0, lambda *_: None))
     patch(Remote, "ready", partialmethod(Remote.ready, grace=60))
 
 

@@ -1,4 +1,4 @@
-"""Words a mistake in a user's code, with their file and line."""
+"""Reports a mistake in a user's code, with their file and line."""
 
 import os
 import sys

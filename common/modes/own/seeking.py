@@ -15,7 +15,7 @@ from .trace import Trace
 _POLYNOMIALS = {16: 1 << 128 | 0x87, 8: 1 << 64 | 0x1B}
 
 
-class _Motion(NamedTuple):
+class _Increment(NamedTuple):
     """What a step does to a part of the state, whatever the input. One of the two is 0."""
 
     added: int
@@ -28,7 +28,7 @@ class _Motion(NamedTuple):
 
 
 class _Parts(NamedTuple):
-    motions: dict[int, _Motion]
+    increments: dict[int, _Increment]
     sums: list[int]
     history: int
     """The other parts follow from this many blocks of input."""
@@ -43,8 +43,8 @@ def kernel_for(step: Trace, request: Request) -> Kernel:
     def seek(first: bytes, data: Data, offset: int) -> bytes:
         start = max(0, offset - parts.history * block)
         blocks = [first[at : at + block] for at in range(0, len(first), block)]
-        for part, motion in parts.motions.items():
-            blocks[part] = motion.after(start // block, blocks[part])
+        for part, increment in parts.increments.items():
+            blocks[part] = increment.after(start // block, blocks[part])
         state = b"".join(blocks)
         if start < offset:
             state = kernel.run(state, bytes(data[start:offset]), None)
@@ -55,25 +55,25 @@ def kernel_for(step: Trace, request: Request) -> Kernel:
 
 @lru_cache(64)
 def _classify(step: Trace) -> _Parts | None:
-    motions, sums, history = {}, [], 0
+    increments, sums, history = {}, [], 0
     for part in range(step.inputs - 1):
         if part not in step.cyclic:
             history += 1
-        elif motion := _motion(step, part):
-            motions[part] = motion
+        elif increment := _increment(step, part):
+            increments[part] = increment
         elif _is_sum(step, part):
             sums.append(part)
         else:
             return None
-    return _Parts(motions, sums, history)
+    return _Parts(increments, sums, history)
 
 
-def _motion(step: Trace, part: int) -> _Motion | None:
+def _increment(step: Trace, part: int) -> _Increment | None:
     value, added, doublings = step.outputs[part], 0, 0
     while (operation := step.operation(value)) and operation.name in ("add", "double"):
         (value,), added = operation.operands, added + operation.amount
         doublings += operation.name == "double"
-    return _Motion(added, doublings) if value == part and not (added and doublings) else None
+    return _Increment(added, doublings) if value == part and not (added and doublings) else None
 
 
 def _is_sum(step: Trace, part: int) -> bool:

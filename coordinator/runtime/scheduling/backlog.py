@@ -15,19 +15,19 @@ from .turnaround import Turnaround
 
 _LEAST_SIZE = 4096  # Below this, a task's time is all overhead.
 _ROUNDING = 1e-6
-_IN_GOOD_TIME = 0.7
+_USEFUL_SHARE = 0.7
 """A slow worker must need no more than this part of the time that the known tasks will take."""
 _FREE_MISSES, _TASKS_FOR_A_MISS = 3, 32
 """How often a job may wait for an untried worker in vain, while a tried one stands idle."""
 
 
-class Unfinished:
-    def __init__(self, number: int, size: int, wishes: Submitted, usual: Turnaround) -> None:
+class PendingTask:
+    def __init__(self, number: int, size: int, submitted: Submitted, usual: Turnaround) -> None:
         self.number, self.size, self.usual = number, max(size, _LEAST_SIZE), usual
-        self.pin, self.affinity, self.avoid = wishes.pin, wishes.affinity, wishes.avoid
-        self.writes = wishes.writes
+        self.pin, self.affinity, self.avoid = submitted.pin, submitted.affinity, submitted.avoid
+        self.writes = submitted.writes
         self.holders: dict[int, Candidate] = {}
-        """By the numbers of their attempts."""
+        """The workers that have it, by the numbers of their attempts."""
         self.attempts = 0
 
     def is_running(self) -> bool:
@@ -35,7 +35,7 @@ class Unfinished:
         return any(not (it.failure or n in it.peer.late) for n, it in self.holders.items())
 
 
-Choice = tuple[Candidate, Unfinished]
+Choice = tuple[Candidate, PendingTask]
 
 
 class Backlog:
@@ -44,7 +44,7 @@ class Backlog:
     ) -> None:
         self.job, self._ranking = job, ranking
         self.workers = [Candidate(peer) for peer in peers]
-        self.tasks: dict[int, Unfinished] = {}
+        self.tasks: dict[int, PendingTask] = {}
         """Oldest first."""
         self.waiting: list[int] = []
         """The tasks that may have nobody running them, in order. A job may have thousands."""
@@ -63,22 +63,22 @@ class Backlog:
         self._turnarounds: defaultdict[Hashable, Turnaround] = defaultdict(Turnaround)
         self._affinities = Affinities()
         self._seconds_each = 0.0
-        """From sending a task to its reply, of late."""
+        """The recent time from sending a task to its reply."""
         self.congestion = Congestion()
 
     def add(self, submitted: Submitted) -> None:
         usual = self._turnarounds[submitted.kind]
         for number, size in submitted.sizes.items():
-            task = self.tasks[number] = Unfinished(number, size, submitted, usual)
+            task = self.tasks[number] = PendingTask(number, size, submitted, usual)
             usual.largest = max(usual.largest, task.size)
             self.enqueue(number)
 
-    def sent(self, task: Unfinished, worker: Candidate, number: int, now: float) -> None:
-        peer, rivals = worker.peer, len(task.holders)
+    def sent(self, task: PendingTask, worker: Candidate, number: int, now: float) -> None:
+        peer, duplicates = worker.peer, len(task.holders)
         rounds = allowed = peer.rounds
-        if peer.speed.slowness > 1:
-            allowed = max(rounds, min(rounds * peer.speed.slowness, self.limit(task)))
-        facts = peer.serial, task.usual, rounds, allowed, rivals
+        if peer.speed.slowdown > 1:
+            allowed = max(rounds, min(rounds * peer.speed.slowdown, self.limit(task)))
+        facts = peer.serial, task.usual, rounds, allowed, duplicates
         attempt = Attempt(self.job, task.number, task.size, task.writes, now, *facts)
         peer.attempts[number] = attempt
         peer.last_attempt = self.last_attempt = number
@@ -92,7 +92,7 @@ class Backlog:
         if task.pin is None and len(self.workers) > 1:
             self.deadlines.watch(peer, number, attempt)
 
-    def finished(self, task: Unfinished) -> None:
+    def finished(self, task: PendingTask) -> None:
         self.dequeue(task.number)
         self.misses -= 1 / _TASKS_FOR_A_MISS
         self._seconds_each = task.usual.queued * task.usual.largest
@@ -118,26 +118,26 @@ class Backlog:
         """The seconds until the waiting tasks are all sent. Till then, a late one costs nothing."""
         return len(self.waiting) * self._seconds_each / max(1, self.awaited)
 
-    def limit(self, task: Unfinished) -> float:
+    def limit(self, task: PendingTask) -> float:
         """How many times as long as a usual, idle worker another may take, and still help.
 
         By Little's law, the known tasks take as many turnarounds as they outnumber those sent.
         """
         usual = task.usual
-        turnarounds = _IN_GOOD_TIME * len(self.tasks) / max(1, self.awaited)
+        turnarounds = _USEFUL_SHARE * len(self.tasks) / max(1, self.awaited)
         return max(SLOW, turnarounds * usual.queued / usual.alone) if usual.alone else SLOW
 
     def alarm(self) -> float:
-        return min(self.deadlines.earliest() + self.slack, self._oldest_blind()[0])
+        return min(self.deadlines.earliest() + self.slack, self._oldest_unestimated()[0])
 
-    def write_off_late(self, now: float) -> None:
+    def requeue_late(self, now: float) -> None:
         late = dict.fromkeys(self.deadlines.passed(now - self.slack + _ROUNDING))
-        due, blind = self._oldest_blind()
-        for peer in [*late, blind] if blind and due <= now else late:
+        due, unestimated = self._oldest_unestimated()
+        for peer in [*late, unestimated] if unestimated and due <= now else late:
             self.misses += 1
-            self.write_off(peer)
+            self.requeue(peer)
 
-    def write_off(self, peer: Peer) -> None:
+    def requeue(self, peer: Peer) -> None:
         """Queue a worker's tasks again. It gets no others while it holds any of them."""
         for number, attempt in peer.attempts.items():
             if attempt.job == self.job and number not in peer.late:
@@ -154,9 +154,9 @@ class Backlog:
             self.awaited += 1
             self.deadlines.watch(peer, number, peer.attempts[number])
 
-    def _oldest_blind(self) -> tuple[float, Peer | None]:
+    def _oldest_unestimated(self) -> tuple[float, Peer | None]:
         """With nothing to compare a task with, only an idle worker repeats it."""
-        due, peer = self.deadlines.oldest_blind(alone=self.awaited == 1)
+        due, peer = self.deadlines.oldest_unestimated(alone=self.awaited == 1)
         spare = peer and self._ranking.best(SLOW, True, self._is_excluded)
         return (due, peer) if spare and not spare.attempts else (inf, None)
 
@@ -182,7 +182,7 @@ class Backlog:
             if worker:
                 yield worker, task
 
-    def _best(self, task: Unfinished, others: Container[int] = ()) -> Candidate | None:
+    def _best(self, task: PendingTask, others: Container[int] = ()) -> Candidate | None:
         """With no reply to wait for, even a slow worker is better than none."""
         holders = task.holders.values()
 
@@ -195,7 +195,7 @@ class Backlog:
             return None
         return self.workers[peer.index]
 
-    def _other_than(self, avoided: Candidate, task: Unfinished) -> Candidate | None:
+    def _other_than(self, avoided: Candidate, task: PendingTask) -> Candidate | None:
         """The best of the other workers, or the avoided one after all if the rest are slow."""
         other = self._best(task, (avoided.peer.index,))
         if other and not other.peer.is_slow:

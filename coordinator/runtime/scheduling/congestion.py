@@ -9,9 +9,9 @@ from math import inf
 from statistics import fmean
 
 LIMIT = 48
-_A_FEW = 8
+_EARLY_SAMPLES = 8
 _MOSTLY_ON_LINKS = 0.25
-"""Tasks are so if they spend less than this part of their turnaround on a core."""
+"""The limit is tried if tasks spend less than this part of their turnaround on a core."""
 
 
 class Congestion:
@@ -41,8 +41,8 @@ class Congestion:
             self._rates, self._on_a_core = [], 0.0
 
     def _judge(self) -> None:
-        """Starvation shows at once. A gain takes a second round, as the first meets the crowd."""
-        starves = len(self._rates) == _A_FEW and fmean(self._rates) < self._rate_before / 2
+        """Starvation shows at once. A gain shows in round two, once the queue has drained."""
+        starves = len(self._rates) == _EARLY_SAMPLES and fmean(self._rates) < self._rate_before / 2
         if starves or len(self._rates) == 2 * LIMIT:
             self._tried_from = inf
             if starves or fmean(self._rates[LIMIT:]) < self._rate_before:

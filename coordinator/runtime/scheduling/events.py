@@ -31,7 +31,7 @@ WRONG_BYTES = Failure("returned wrong bytes", "test that host's memory before it
 class Submitted(NamedTuple):
     job: int
     sizes: Mapping[int, int]
-    """Of its new tasks, by their numbers."""
+    """The sizes of its new tasks, by their numbers."""
     pin: int | None = None
     affinity: int | None = None
     avoid: int | None = None

@@ -1,4 +1,4 @@
-"""Whom to ping, who has fallen silent and who has rested, without asking each of thousands."""
+"""Timers for pings, silence and back-off, in queues, since there may be thousands of workers."""
 
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -12,7 +12,7 @@ LONGEST_TICK = 1.0
 """In a longer gap between ticks nobody was listening, as while a pipe was empty."""
 
 _PING_EVERY = 1.0
-_PING_AGAIN = 3.0  # While unanswered, lest pongs crowd the replies out of a slow link's queue.
+_PING_AGAIN = 3.0  # While unanswered. More pongs would delay the results on a slow link.
 _SHORTEST_BACKOFF, _LONGEST_BACKOFF = 0.02, 1.0
 
 
@@ -27,7 +27,7 @@ class Heartbeat:
         self._pings = sorted((peer.next_ping, peer.index) for peer in self._peers)
         asked = [(peer.asked_at, peer) for peer in self._peers if peer.asked_at is not None]
         self._unanswered = deque(sorted(asked, key=itemgetter(0)))
-        self._resting = [(0.0, peer.index) for peer in self._peers if peer.resting]
+        self._backoffs = [(0.0, peer.index) for peer in self._peers if peer.backing_off]
 
     def tick(self, now: float) -> float:
         """The seconds spent listening since the last."""
@@ -64,13 +64,13 @@ class Heartbeat:
 
     def back_off(self, peer: Peer, now: float) -> None:
         """Ask a worker that is full ever less often, since each try sends it a whole task."""
-        if not peer.resting:
+        if not peer.backing_off:
             peer.backoff = min(max(2 * peer.backoff, _SHORTEST_BACKOFF), _LONGEST_BACKOFF)
-            peer.resting = True
-            heappush(self._resting, (now + peer.backoff, peer.index))
+            peer.backing_off = True
+            heappush(self._backoffs, (now + peer.backoff, peer.index))
 
-    def rested(self, now: float) -> Iterator[Peer]:
-        while self._resting and self._resting[0][0] <= now:
-            peer = self._peers[heappop(self._resting)[1]]
-            peer.resting = False
+    def backoffs_ended(self, now: float) -> Iterator[Peer]:
+        while self._backoffs and self._backoffs[0][0] <= now:
+            peer = self._peers[heappop(self._backoffs)[1]]
+            peer.backing_off = False
             yield peer

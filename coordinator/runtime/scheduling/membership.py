@@ -10,7 +10,7 @@ SILENCE = 10.0
 MAX_FAULTS = 8
 """Faults in a row after which a worker is left out of a job."""
 SLOW = 2.2
-"""The slowness at which an idle worker takes a tenth longer than a usual one with a queue."""
+"""The slowdown at which an idle worker takes a tenth longer than a usual one with a queue."""
 
 ABSENT = Failure(
     "does not answer", "check that its worker runs, and that no firewall is in the way"
@@ -30,7 +30,7 @@ class Attempt(NamedTuple):
     rounds: float
     allowed: float
     """How many times as long as a usual, idle worker it may take."""
-    rivals: int
+    duplicates: int
     """How many other workers had the task when it was sent."""
 
 
@@ -54,7 +54,7 @@ class Peer:
         self.next_ping = 0.0
         self.asked_at: float | None = None
         """When it was pinged, if nothing has come since."""
-        self.backoff, self.resting = 0.0, False
+        self.backoff, self.backing_off = 0.0, False
 
     @property
     def failed(self) -> bool:
@@ -63,7 +63,7 @@ class Peer:
 
     @property
     def has_room(self) -> bool:
-        return len(self.attempts) < self.credit and not (self.down or self.resting)
+        return len(self.attempts) < self.credit and not (self.down or self.backing_off)
 
     @property
     def rounds(self) -> float:
@@ -72,7 +72,7 @@ class Peer:
 
     @property
     def is_slow(self) -> bool:
-        return bool(self.late) or self.speed.slowness > SLOW
+        return bool(self.late) or self.speed.slowdown > SLOW
 
     def awaits(self, attempt: int) -> bool:
         return attempt in self.attempts and attempt not in self.late

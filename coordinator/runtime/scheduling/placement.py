@@ -10,9 +10,9 @@ from math import inf
 from .membership import SLOW, Candidate, Peer
 
 _PASSED_OVER = 1.2
-"""A worker of this slowness may get no task, and so no chance to show that it has recovered."""
-_FIRST_RETRIAL, _DOUBLINGS = 32, 3  # In tasks for each worker.
-_STAY = 8  # Tasks after which a chain looks for a faster worker.
+"""A worker of this slowdown may get no task, and so no chance to show that it has recovered."""
+_FIRST_RETRY, _DOUBLINGS = 32, 3  # In tasks for each worker.
+_TASKS_BEFORE_MOVING = 8  # Tasks after which a chain looks for a faster worker.
 
 _Entry = tuple[float, int, int]
 Unfit = Callable[[int], object]
@@ -28,16 +28,16 @@ class Ranking:
         self._untried: list[_Entry] = []
         self._current: dict[int, _Entry | None] = {}
         """Any other entry in the heaps is out of date."""
-        self._retrials: list[tuple[int, int]] = []
+        self._retries: list[tuple[int, int]] = []
 
     def update(self, peer: Peer) -> None:
         """Call it after any change to a worker."""
         if not peer.has_room:
             self._current[peer.index] = None
             return
-        if peer.late or peer.speed.slowness:
-            heap, rank = self._tried, inf if peer.late else peer.speed.slowness * peer.rounds
-        elif peer.speed.retrials and peer.attempts:  # One task is enough to tell.
+        if peer.late or peer.speed.slowdown:
+            heap, rank = self._tried, inf if peer.late else peer.speed.slowdown * peer.rounds
+        elif peer.speed.retries and peer.attempts:  # One task is enough to tell.
             heap, rank = self._tried, inf
         else:
             heap, rank = self._untried, peer.rounds
@@ -48,7 +48,7 @@ class Ranking:
             heapify(heap)
 
     def best(self, limit: float, explore: bool, unfit: Unfit) -> Peer | None:
-        """The quickest whose slowness times its rounds is within `limit`, or one to try."""
+        """The quickest whose slowdown times its rounds is within `limit`, or one to try."""
         tried = self._first(self._tried, unfit)
         peer = self._peers[tried[2]] if tried and tried[0] <= limit else None
         if self._untried and (untried := self._first(self._untried, unfit)):
@@ -61,30 +61,30 @@ class Ranking:
     def timed(self, peer: Peer, attempts: int) -> None:
         """Note that a worker has answered, when the cluster has made so many `attempts`."""
         speed = peer.speed
-        if speed.slowness < _PASSED_OVER:
-            speed.retrials = speed.retry_after = 0
+        if speed.slowdown < _PASSED_OVER:
+            speed.retries = speed.retry_after = 0
         else:
             if not speed.retry_after:
-                heappush(self._retrials, (attempts, peer.index))
-            pause = _FIRST_RETRIAL * len(self._peers) << min(speed.retrials, _DOUBLINGS)
+                heappush(self._retries, (attempts, peer.index))
+            pause = _FIRST_RETRY * len(self._peers) << min(speed.retries, _DOUBLINGS)
             speed.retry_after = attempts + pause
-        while self._retrials and self._retrials[0][0] <= attempts:
-            self._retry(self._peers[heappop(self._retrials)[1]], attempts)
+        while self._retries and self._retries[0][0] <= attempts:
+            self._retry(self._peers[heappop(self._retries)[1]], attempts)
 
     def rebuild(self) -> None:
         """Make the heaps anew from what the peers say."""
         self._tried, self._untried = [], []
         due = ((peer.speed.retry_after, peer.index) for peer in self._peers)
-        self._retrials = sorted(it for it in due if it[0])
+        self._retries = sorted(it for it in due if it[0])
         for peer in self._peers:
             self.update(peer)
 
     def _retry(self, peer: Peer, attempts: int) -> None:
         speed = peer.speed
         if speed.retry_after > attempts:
-            heappush(self._retrials, (speed.retry_after, peer.index))
+            heappush(self._retries, (speed.retry_after, peer.index))
         elif speed.retry_after:
-            speed.slowness, speed.retry_after, speed.retrials = 0.0, 0, speed.retrials + 1
+            speed.slowdown, speed.retry_after, speed.retries = 0.0, 0, speed.retries + 1
             self.update(peer)
 
     def _first(self, heap: list[_Entry], unfit: Unfit) -> _Entry | None:
@@ -114,7 +114,7 @@ class Affinities:
         `best` is told which workers to pass over.
         """
         holder = self._holders.get(affinity)
-        stays = self._served.get(affinity, 0) < _STAY
+        stays = self._served.get(affinity, 0) < _TASKS_BEFORE_MOVING
         if holder and stays and not (holder.failure or holder.peer.is_slow):
             return holder if holder.peer.has_room else None
         taken = {it.peer.index for other, it in self._holders.items() if other != affinity}

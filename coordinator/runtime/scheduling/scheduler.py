@@ -6,7 +6,7 @@ from math import inf
 from operator import attrgetter
 
 from . import events
-from .backlog import Backlog, Unfinished
+from .backlog import Backlog, PendingTask
 from .events import Event, Failure, Instruction
 from .heartbeat import Heartbeat
 from .membership import Attempt, Candidate, Peer
@@ -117,7 +117,7 @@ class Scheduler:
         if not attempt or peer.barred:
             return
         task = answered and answered[0].tasks.pop(attempt.task, None)
-        usual, blind = attempt.usual, not attempt.usual.alone
+        usual, unestimated = attempt.usual, not attempt.usual.alone
         usual.record(peer.speed, now - attempt.sent, attempt.size, attempt.rounds, bool(task))
         self._ranking.timed(peer, self._last_attempt)
         if answered:
@@ -125,14 +125,14 @@ class Scheduler:
             if task:
                 backlog.finished(task)
                 backlog.congestion.record(attempt.sent, now, busy, backlog.awaited + 1)
-                if blind:
+                if unestimated:
                     backlog.deadlines.reconsider()
                 if was_late:
                     backlog.await_again(peer)
-                if task.holders and not attempt.rivals:
-                    self._margin.wasted()
+                if task.holders and not attempt.duplicates:
+                    self._margin.backup_lost()
                 elif task.holders:
-                    self._margin.saved()
+                    self._margin.backup_won()
                 self._out.append(events.Accept(attempt.task, attempt.sent, task.attempts))
 
     def _garbled(self, peer: Peer, number: int, failure: Failure, now: float) -> None:
@@ -174,14 +174,14 @@ class Scheduler:
                 self._go_on_without(backlog, peer.index)
         for peer in self._heartbeat.to_ping(now):
             self._ping(peer, now)
-        for peer in self._heartbeat.rested(now):
+        for peer in self._heartbeat.backoffs_ended(now):
             self._ranking.update(peer)
         for backlog in self._jobs.values():
             self._tick_job(backlog, waited, now)
 
     def _tick_job(self, backlog: Backlog, waited: float, now: float) -> None:
         workers = backlog.workers
-        backlog.write_off_late(now)
+        backlog.requeue_late(now)
         if not backlog.tasks or backlog.served:
             backlog.unserved_for = 0.0
             return
@@ -224,7 +224,7 @@ class Scheduler:
 
     def _go_on_without(self, backlog: Backlog, index: int) -> None:
         worker = backlog.workers[index]
-        backlog.write_off(worker.peer)
+        backlog.requeue(worker.peer)
         if worker.failure and backlog.tasks and not worker.warned and backlog.served:
             worker.warned = True
             self._out.append(events.Warn(backlog.job, index, worker.failure))
@@ -244,7 +244,7 @@ class Scheduler:
                 if backlog.waiting:
                     turns.append(turn)
 
-    def _send(self, backlog: Backlog, worker: Candidate, task: Unfinished, now: float) -> None:
+    def _send(self, backlog: Backlog, worker: Candidate, task: PendingTask, now: float) -> None:
         self._last_attempt += 1
         backlog.sent(task, worker, self._last_attempt, now)
         self._out.append(events.Send(worker.peer.index, self._last_attempt, task.number))

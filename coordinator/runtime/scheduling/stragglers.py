@@ -8,15 +8,15 @@ from math import inf
 from .membership import Attempt, Peer
 
 _MARGIN = 1.25
-"""Times what it should have taken."""
+"""An attempt is late after this many times its expected time."""
 _JITTER = 0.003
-"""And the seconds for which any host may keep a process waiting."""
+"""Seconds added to that, for which any host may keep a process waiting."""
 _WIDEST = 8.0
 
-_BLIND = 2.0
-"""Seconds, while no task of its kind has come back to compare it with."""
-_BLIND_ALONE, _SLOW_LINK = 0.02, 2.5 * 8 / 100e6
-"""The same if it is the job's only one: these seconds, and ample for each byte at 100 Mb/s."""
+_DEFAULT_WAIT = 2.0
+"""Seconds to wait for an unestimated attempt: one of a kind of task that has had no reply yet."""
+_LONE_WAIT, _SLOW_LINK = 0.02, 2.5 * 8 / 100e6
+"""If it is the job's only one: these seconds, plus 2.5 times what its bytes take at 100 Mb/s."""
 
 
 class Margin:
@@ -25,10 +25,10 @@ class Margin:
     def __init__(self) -> None:
         self.factor = 1.0
 
-    def wasted(self) -> None:
+    def backup_lost(self) -> None:
         self.factor = min(1.25 * self.factor, _WIDEST)
 
-    def saved(self) -> None:
+    def backup_won(self) -> None:
         self.factor = max(self.factor / 1.25, 1.0)
 
 
@@ -38,18 +38,18 @@ class Deadlines:
     def __init__(self, margin: Margin) -> None:
         self._margin = margin
         self._heap: list[tuple[float, int, Peer]] = []
-        self._blind: deque[tuple[int, Peer]] = deque()
+        self._unestimated: deque[tuple[int, Peer]] = deque()
 
     def watch(self, peer: Peer, number: int, attempt: Attempt) -> None:
         if attempt.usual.alone:
             heappush(self._heap, (self._due(attempt), number, peer))
         else:
-            self._blind.append((number, peer))
+            self._unestimated.append((number, peer))
 
     def reconsider(self) -> None:
         """A kind of task has had its first reply."""
-        blind, self._blind = self._blind, deque()
-        for number, peer in blind:
+        unestimated, self._unestimated = self._unestimated, deque()
+        for number, peer in unestimated:
             if attempt := peer.attempts.get(number):
                 self.watch(peer, number, attempt)
 
@@ -68,21 +68,21 @@ class Deadlines:
             else:  # All tasks have become slower.
                 heappush(self._heap, (due, number, peer))
 
-    def oldest_blind(self, alone: bool) -> tuple[float, Peer | None]:
+    def oldest_unestimated(self, alone: bool) -> tuple[float, Peer | None]:
         """When the oldest attempt with nothing to compare it with is due, and who has it."""
-        blind = self._blind
-        while blind and not blind[0][1].awaits(blind[0][0]):
-            blind.popleft()
-        if not blind:
+        unestimated = self._unestimated
+        while unestimated and not unestimated[0][1].awaits(unestimated[0][0]):
+            unestimated.popleft()
+        if not unestimated:
             return inf, None
-        number, peer = blind[0]
-        attempt, wait = peer.attempts[number], _BLIND
+        number, peer = unestimated[0]
+        attempt, wait = peer.attempts[number], _DEFAULT_WAIT
         if alone:
-            wait = min(wait, (_BLIND_ALONE + _SLOW_LINK * attempt.size) * self._margin.factor)
-        return attempt.sent + wait * 2**attempt.rivals, peer
+            wait = min(wait, (_LONE_WAIT + _SLOW_LINK * attempt.size) * self._margin.factor)
+        return attempt.sent + wait * 2**attempt.duplicates, peer
 
     def _due(self, attempt: Attempt) -> float:
         usual = attempt.usual
         seconds = max(usual.alone * attempt.allowed, usual.queued, usual.latest) * usual.largest
         wait = (_MARGIN * seconds + _JITTER) * self._margin.factor
-        return attempt.sent + wait * (1 + attempt.rivals / 4)
+        return attempt.sent + wait * (1 + attempt.duplicates / 4)

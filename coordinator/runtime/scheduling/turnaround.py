@@ -8,20 +8,20 @@ _FAR_FASTER = 1.5
 
 
 class Speed:
-    """A worker's. It outlasts a job, so that the next need not find the slow workers again."""
+    """A worker's speed. It outlasts a job, so the next need not find the slow workers again."""
 
-    __slots__ = ("retrials", "retry_after", "slowness")
+    __slots__ = ("retries", "retry_after", "slowdown")
 
     def __init__(self) -> None:
-        self.slowness = 0.0
+        self.slowdown = 0.0
         """Its time for a task over the usual time. 0 until it is tried."""
         self.retry_after = 0
         """The attempt after which a slow worker counts as untried: it may have recovered."""
-        self.retrials = 0
+        self.retries = 0
 
-    def record(self, slowness: float) -> None:
-        before = self.slowness
-        self.slowness = (before * min(slowness, _OUTLIER * before)) ** 0.5 if before else slowness
+    def record(self, slowdown: float) -> None:
+        before = self.slowdown
+        self.slowdown = (before * min(slowdown, _OUTLIER * before)) ** 0.5 if before else slowdown
 
 
 class Turnaround:
@@ -61,8 +61,8 @@ class Turnaround:
         """The first replies may all have come from slow workers, as in a serial chain."""
         if not self.alone:
             self.alone, self.queued = alone, queued
-        elif not speed.slowness and _FAR_FASTER * queued < self.queued and alone < self.alone:
+        elif not speed.slowdown and _FAR_FASTER * queued < self.queued and alone < self.alone:
             for earlier in set(self._first):
-                earlier.slowness *= self.alone / alone
+                earlier.slowdown *= self.alone / alone
             self.alone, self.queued = alone, queued
         self._first.append(speed)

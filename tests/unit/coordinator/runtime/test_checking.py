@@ -34,10 +34,10 @@ def test_a_thousand_schedules_of_wrong_bytes(tmp_path):
 
 
 SABOTAGE = {
-    "no check of CBC's output": (checking, "_decrypts_back", lambda *_: True),
+    "no check of CBC's output": (checking.CheckedSession, "decrypts_back", lambda *_: True),
     "no comparison": (checking, "_agrees", lambda *_: True),
     "no digests": (checking, "_summary", lambda result: (result.states, result.tags)),
-    "no rewriting": (checking, "_store", lambda *_: None),
+    "no rewriting": (checking, "scatter", lambda *_: None),
     "no repair after a second writer": (CheckedSession, "repair", lambda _: None),
 }
 
