@@ -1,25 +1,30 @@
-"""Options that take a list with commas, as in `--size 200kB,1MB` or `--mode cc,cbc`.
+"""The options that several of the laboratory's commands take.
 
-Each gives a tuple without repeats, whatever the letter case and spaces. Numbers come sorted, and
-names as they were typed.
+A list has commas, as in `--size 200kB,1MB` or `--mode cc,cbc`. It gives a tuple without repeats,
+whatever the letter case and spaces. Numbers come sorted, and names as they were typed.
 """
 
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import count
+from pathlib import Path
 from typing import Any
 
 import click
 
-from ..common.modes.base import BLOCK_BYTES, Mode
+from ..common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
 from ..common.modes.registry import MODES
 from ..coordinator.cli.modes import read_mode
 from ..coordinator.cli.sizes import parse_size
+from .profiles import shipped
 from .words import listed, size_text
 
 MAX_ITEMS = 64
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 class ListOption(click.Option):
@@ -41,7 +46,7 @@ class _List(click.ParamType, ABC):  # type: ignore[type-arg, unused-ignore]
 
     @abstractmethod
     def read(self, item: str) -> Any:
-        """Raises `ValueError`, with the words that follow the item in the complaint."""
+        """Raises `ValueError`, whose message continues a sentence that starts with the item."""
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         items = [item.strip() for item in str(value).split(",") if item.strip()]
@@ -118,7 +123,7 @@ class Modes(_List):
             if not mode.file:
                 named[mode.name] = mode
             elif not any(it.file and os.path.samefile(mode.file, it.file) for it in named.values()):
-                names = map(_plain, _names_for(mode))
+                names = map(_safe_name, _names_for(mode))
                 name = next(it for it in names if it not in MODES and it not in named)
                 named[name] = mode._replace(name=name)
         return tuple(named.values())
@@ -130,7 +135,7 @@ def _names_for(mode: Mode) -> Iterator[str]:
     yield from (f"{with_file} {number}" for number in count(2))
 
 
-def _plain(name: str) -> str:
+def _safe_name(name: str) -> str:
     """Without what a list, a spreadsheet or a plot would take for its own syntax."""
     return re.sub(r"[^\w .+()-]", "_", name).strip(" .+_-") or "mode"
 
@@ -138,11 +143,37 @@ def _plain(name: str) -> str:
 MODE_LIST = Modes()
 CIPHER_LIST = Names("cipher", BLOCK_BYTES)
 
-cipher_option = click.option(
-    "--cipher",
-    "ciphers",
-    cls=ListOption,
-    type=CIPHER_LIST,
-    default="aes",
-    help="aes (default), des.",
+
+_list_option = partial(click.option, cls=ListOption)
+modes_option = partial(_list_option, "--mode", "modes", type=MODE_LIST)
+processes_option = partial(_list_option, "--processes", "--chains", type=Counts(MAX_PROCESSES))
+cipher_option = _list_option(
+    "--cipher", "ciphers", type=CIPHER_LIST, default="aes", help="aes (default), des."
 )
+
+
+def sizes_option(limit: int) -> Decorator:
+    help = f"Messages' sizes, such as 200kB,1GB: up to {size_text(limit)}."
+    return _list_option("--size", "sizes", required=True, type=Sizes(limit), help=help)
+
+
+def profile_option(default: str | None, about_default: str) -> Decorator:
+    help = f"The machines and links: {', '.join(shipped())}, or a file. {about_default}"
+    return click.option("--profile", default=default, metavar="NAME|FILE", help=help)
+
+
+def out_option(help: str = "The folder for the samples and the report.") -> Decorator:
+    folder = click.Path(file_okay=False, path_type=Path)
+    return click.option("--out", required=True, type=folder, metavar="DIR", help=help)
+
+
+def hiding(*names: str) -> Callable[[click.Command], click.Command]:
+    """Leave out of a command's help the options that it takes only to explain its refusal."""
+
+    def hide(command: click.Command) -> click.Command:
+        for option in command.params:
+            if isinstance(option, click.Option) and option.name in names:
+                option.hidden = True
+        return command
+
+    return hide

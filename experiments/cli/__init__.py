@@ -8,22 +8,17 @@ from click.core import ParameterSource
 from ...common.errors import CounterchainError
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
-from . import compare, sweep
 from ..lab.campaign import run_experiments
-from ..profiles import Profile
-from ..profiles import load_profile
-from ..profiles import shipped
-from ..registry import EXPERIMENTS
-from ..registry import named
-from .running import measure_and_report
-from .running import or_local_workers
-from .running import out_option
-from .running import redraw
+from ..options import hiding, out_option, profile_option
+from ..profiles import Profile, load_profile
+from ..registry import EXPERIMENTS, named
+from . import compare, sweep
+from .running import measure_and_report, or_local_workers, redraw
 
 
 @click.group()
 def experiment() -> None:
-    """Reproduce the papers, time cases of your own, and compare runs."""
+    """Reproduce the papers, or time cases of your own."""
 
 
 experiment.add_command(sweep.sweep)
@@ -47,16 +42,11 @@ def list_experiments() -> None:
     click.echo(formatter.getvalue(), nl=False)
 
 
+@hiding("dask", "dask_plaintext")
 @experiment.command()
 @click.argument("names", nargs=-1, required=True, metavar="NAME...")
 @click.option("--quick", is_flag=True, help="Take fewer sizes and repeats.")
-@click.option(
-    "--profile",
-    default="paper",
-    metavar="NAME|FILE",
-    help=f"The machines to emulate: {', '.join(shipped())}, or a file. By default paper, which "
-    "then leaves a --cluster at its own speed.",
-)
+@profile_option("paper", "By default paper, but a --cluster runs at its own speed.")
 @click.option(
     "--set",
     "settings",
@@ -64,7 +54,7 @@ def list_experiments() -> None:
     metavar="OPTION=VALUE",
     help="Set an option that `list` shows.",
 )
-@out_option("The folder for the samples and the report.")
+@out_option()
 @executor_options
 def run(
     names: tuple[str, ...],
@@ -74,7 +64,7 @@ def run(
     out: Path,
     config: ExecutorConfig,
 ) -> None:
-    """Run the named experiments, or `all`, and write DIR/report.html.
+    """Run experiments, or `all`, and write DIR/report.html.
 
     They run on eight local workers unless told otherwise, and never on Dask. Repeat an interrupted
     command to resume it. Any other earlier run in DIR is moved to DIR/earlier.
@@ -88,7 +78,7 @@ def run(
     asked = click.get_current_context().get_parameter_source("profile") != ParameterSource.DEFAULT
     chosen = dict(map(_setting, settings))
     asked |= chosen.get("speed") == "profile"
-    experiments, machines = named(names), chosen_profile(profile if asked else None, config)
+    experiments, machines = named(names), _chosen_profile(profile if asked else None, config)
     config = or_local_workers(config)
     measure_and_report(
         out, lambda: run_experiments(experiments, out, config, machines, quick, chosen)
@@ -98,7 +88,7 @@ def run(
 @experiment.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def report(folder: Path) -> None:
-    """Redraw the report and the plots in DIR from its saved data.
+    """Redraw the report in DIR from its saved data.
 
     \b
     Example:
@@ -107,7 +97,7 @@ def report(folder: Path) -> None:
     redraw(folder)
 
 
-def chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
+def _chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
     """Separate hosts need no emulation, so they get none unless the user names a profile."""
     if name is not None:
         return load_profile(name)

@@ -9,28 +9,30 @@ import click
 
 from ...common.errors import CounterchainError
 from ...common.platform.console import printable, say
-from ..compare import exhibits, words
+from ..compare import exhibits, summary
 from ..compare.runs import Comparison, compared
 from ..lab import Missing, Plot, Table
 from ..lab.results import locked
 from ..lab.store import RUN, replace_file
+from ..options import (
+    out_option,
+)
 from ..report.export import as_csv
-from ..report.shell import write_page
+from ..report.page import write_page
 from ..report.terminal import print_table
-from .running import out_option
 
 MAX_FOLDERS = 16
-_MOST_PRINTED = 40
+_MAX_PRINTED = 40
 
 
 @click.command()
 @click.argument("folders", metavar="DIR DIR...", nargs=-1, type=click.Path(path_type=Path))
 @out_option("The folder for the page and ratios.csv.")
 def compare(folders: tuple[Path, ...], out: Path) -> None:
-    """Set saved runs side by side, with intervals on the ratios of their times.
+    """Set saved runs side by side.
 
-    The first DIR is the baseline. Sweeps and experiments are matched case by case, and whatever
-    differs in their conditions is listed.
+    The first DIR is the baseline. Sweeps and experiments are matched case by case, each ratio of
+    times has its interval, and whatever differs in their conditions is listed.
 
     \b
     Example:
@@ -44,8 +46,8 @@ def compare(folders: tuple[Path, ...], out: Path) -> None:
             f"{out} holds results, whose report a comparison would replace",
             "give --out a folder of its own",
         )
-    sentences = [sentence for it in comparisons for sentence in words.sentences(it)]
-    warnings = [warning for it in comparisons for warning in words.warnings(it)]
+    sentences = [sentence for it in comparisons for sentence in summary.sentences(it)]
+    warnings = [warning for it in comparisons for warning in summary.warnings(it)]
     warnings += [f"Left out: {reason}." for reason in left_out]
     labels = dict.fromkeys(side.label for it in comparisons for side in it.sides)
     cpus = dict.fromkeys(s.data.run.conditions.machine.cpu for it in comparisons for s in it.sides)
@@ -71,14 +73,14 @@ def _makers(comparisons: Sequence[Comparison]) -> Iterator[Callable[[], Plot | T
 
 
 def _print(comparison: Comparison) -> None:
-    name, differences = comparison.experiment.name, words.differences(comparison)
+    name, differences = comparison.experiment.name, summary.differences(comparison)
     click.echo(f"{name}: the conditions {'differ in' if differences else 'are the same'}")
     for condition, values in differences.items():
         each = (f"{it} ({side.label})" for it, side in zip(values, comparison.sides, strict=True))
         click.echo(printable(f"  {condition}: {'; '.join(each)}"))
     click.echo()
-    print_table(exhibits.ratios(comparison, _MOST_PRINTED), len(exhibits.varying(comparison)) + 1)
+    print_table(exhibits.ratios(comparison, _MAX_PRINTED), len(exhibits.varying(comparison)) + 1)
     click.echo()
     with suppress(Missing):
-        print_table(exhibits.verdicts(comparison), words=1 + len(comparison.sides))
+        print_table(exhibits.verdicts(comparison), text_columns=1 + len(comparison.sides))
         click.echo()

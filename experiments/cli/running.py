@@ -1,8 +1,7 @@
-"""What the commands of `experiment` share: where they run, their folder, and what they print."""
+"""What the commands of `experiment` share: where they run, and what they print."""
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import click
 
@@ -10,17 +9,14 @@ from ...common.errors import ClusterError
 from ...common.platform.console import printable, say
 from ...coordinator.hooks import ExecutorConfig
 from .. import sweep
+from ..lab import Data
 from ..lab.results import locked
 from ..registry import REPORTED
 from ..report.page import write_report
-from ..sweep import terminal
+from ..report.terminal import print_table
+from ..sweep import tables
 
 _DEFAULT_WORKERS = 8
-
-
-def out_option(help: str) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    folder = click.Path(file_okay=False, path_type=Path)
-    return click.option("--out", required=True, type=folder, metavar="DIR", help=help)
 
 
 def or_local_workers(config: ExecutorConfig) -> ExecutorConfig:
@@ -47,7 +43,7 @@ def redraw(folder: Path) -> None:
     page, sections = write_report(folder, REPORTED)
     for section in sections:
         if section.experiment is sweep.EXPERIMENT:
-            terminal.show(section.data, section.warnings)
+            _print_sweep(section.data, section.warnings)
         else:
             click.echo(f"{section.experiment.name}: {section.tally}", err=True)
             for sentence in () if section.claims else section.headline:
@@ -57,3 +53,11 @@ def redraw(folder: Path) -> None:
         for check in section.failed_checks:
             say("warning", f"{section.experiment.name} failed its check “{check.statement}”")
     click.echo(f"report: {page}")
+
+
+def _print_sweep(data: Data, warnings: list[str]) -> None:
+    if data.samples:
+        print_table(tables.medians(data), text_columns=3)
+        click.echo("\n".join(["", *tables.sentences(data)]))
+    for warning in warnings:
+        say("warning", warning)

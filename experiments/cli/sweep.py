@@ -13,40 +13,30 @@ from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
 from ..lab.campaign import Order, carry_out
 from ..modes.dry_run import decrypts
-from ..options import MODE_LIST, Counts, ListOption, Sizes, cipher_option
-from ..profiles import Profile, load_profile, shipped
+from ..options import (
+    cipher_option,
+    hiding,
+    modes_option,
+    out_option,
+    processes_option,
+    profile_option,
+    sizes_option,
+)
+from ..profiles import Profile, load_profile
 from ..sweep import EXPERIMENT
 from ..sweep.plan import MAX_SAMPLES, MAX_SIZE, Plan
 from ..sweep.timing import THREADS, trials
-from ..words import size_text
-from .running import measure_and_report, or_local_workers, out_option
+from .running import measure_and_report, or_local_workers
 
 _REPEATS = 15
-"""The interval of their median then sets aside the three fastest and the three slowest."""
+"""Enough for the median's 95% interval to leave out the three fastest and the three slowest."""
 
 
+@hiding("dask", "dask_plaintext", "shared")
 @click.command()
-@click.option(
-    "--mode",
-    "modes",
-    required=True,
-    cls=ListOption,
-    type=MODE_LIST,
-    help="Modes, such as cc,cbc,my.py.",
-)
-@click.option(
-    "--size",
-    "sizes",
-    required=True,
-    cls=ListOption,
-    type=Sizes(MAX_SIZE),
-    help=f"Messages' sizes, such as 200kB,1MB: up to {size_text(MAX_SIZE)}.",
-)
-@click.option(
-    "--processes",
-    "--chains",
-    cls=ListOption,
-    type=Counts(MAX_PROCESSES),
+@modes_option(required=True, help="Modes, such as cc,cbc,my.py.")
+@sizes_option(MAX_SIZE)
+@processes_option(
     default="1,2,4,8",
     show_default=True,
     help=f"Chains, each with a worker while there are enough: up to {MAX_PROCESSES}.",
@@ -66,13 +56,12 @@ _REPEATS = 15
     metavar="N",
     help="Fix the samples' order, the keys and the messages.",
 )
-@click.option(
-    "--profile",
-    metavar="NAME|FILE",
-    help=f"The machines to emulate: {', '.join(shipped())}, or a file. By default paper, but a "
-    "--cluster runs as it is.",
+@profile_option(
+    None,
+    "By default paper, the papers' slow machines, where `simulate` takes today. A --cluster runs "
+    "as it is.",
 )
-@out_option("The folder for the samples and the report.")
+@out_option()
 @executor_options
 def sweep(
     modes: tuple[Mode, ...],
@@ -85,11 +74,11 @@ def sweep(
     out: Path,
     config: ExecutorConfig,
 ) -> None:
-    """Time any modes, sizes and numbers of chains, and say from which size each wins.
+    """Time any modes, sizes and numbers of chains.
 
-    Each LIST has commas. It runs on eight local workers unless told otherwise, and never on Dask
-    or shared storage. Repeat an interrupted command to resume it. Any other earlier sweep in DIR
-    is moved to DIR/earlier.
+    It says from which size each wins. Each LIST has commas. It runs on eight local workers unless
+    told otherwise, and never on Dask or shared storage. Repeat an interrupted command to resume
+    it. Any other earlier sweep in DIR is moved to DIR/earlier.
 
     \b
     Examples:

@@ -3,15 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
-
 from ..lab import Case, Missing, Plot, Table
 from ..report import plots
 from ..report.terminal import to_three_figures
 from .runs import SLOWER, Comparison, Ratio, cell
-from .words import differences
+from .summary import differences
 
-_MOST_PLOTTED = 40
+_MAX_PLOTTED = 40
 
 
 def conditions(comparison: Comparison) -> Table:
@@ -57,7 +55,7 @@ def ratios(comparison: Comparison, most: int | None = None) -> Table:
 
 
 def plot(comparison: Comparison) -> Plot:
-    chosen, caption = _furthest(comparison, _MOST_PLOTTED)
+    chosen, caption = _furthest(comparison, _MAX_PLOTTED)
     rows = {case: row for row, case in enumerate(dict.fromkeys(it.case for it in chosen))}
     figure, (axes,) = plots.panels(1, height=1.5 + 0.16 * len(chosen))
     for index, side in enumerate(comparison.others):
@@ -74,15 +72,9 @@ def plot(comparison: Comparison) -> Plot:
     axes.axvline(1, color=plots.INK, lw=1)
     columns = varying(comparison)
     axes.set_yticks(range(len(rows)), [_literal(", ".join(_cells(it, columns))) for it in rows])
-    axes.set(xscale="log", ylim=(len(rows) - 0.5, -0.5))
+    axes.set_ylim(len(rows) - 0.5, -0.5)
     axes.set_xlabel(f"times as fast as {_literal(comparison.baseline.label)}")
-    low, high = axes.get_xlim()
-    if high < 100 * low:
-        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-    if high < 5 * low:
-        axes.set_xscale("linear")
-    axes.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
-    axes.xaxis.set_minor_formatter(NullFormatter())
+    plots.log_scale(axes, "x")
     plots.legend(figure, 4)
     name = comparison.experiment.name
     caption += f" Each case is named by its {', '.join(columns).replace('_bytes', '')}."

@@ -51,7 +51,7 @@ class Direction(Generic[T]):
     """The messages on their way to the workers, or those on their way back."""
 
     def __init__(self, profile: Profile, weights: Sequence[float] = (1.0,)) -> None:
-        """The `weights` are dealt to workers in turn, and say who gets more of a shared link."""
+        """The `weights` go to the workers in turn, and set their shares of a busy link."""
         self._profile, self._weights = profile, weights
         kinds = sorted(product(profile.worker_links, set(weights)), key=lambda it: it[0] / it[1])
         self._groups = {kind: _Group(*kind) for kind in kinds}

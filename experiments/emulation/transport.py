@@ -8,11 +8,11 @@ from ...common.protocol import wire
 from ...common.protocol.identity import Address
 from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
 from ..profiles import Profile
-from .stand_in import StandIn
+from .legacy import LegacyGovernor
 from .star import Direction, size_of
 
-_NAP = 1e-4
-"""Sockets are polled in whole milliseconds at best, so the last of a wait passes in naps."""
+_POLL_SECONDS = 1e-4
+"""Sockets are polled in whole milliseconds at best, so a wait ends in short sleeps."""
 
 
 class EmulatedTransport(ZeroMQ):
@@ -25,7 +25,7 @@ class EmulatedTransport(ZeroMQ):
         self._down: Direction[Envelope] = Direction(profile)
         self._governed: set[int] = set()
         """The workers that can slow themselves."""
-        self._stand_in = StandIn()
+        self._legacy = LegacyGovernor()
 
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         if isinstance(message, wire.Run):
@@ -33,23 +33,23 @@ class EmulatedTransport(ZeroMQ):
             if worker in self._governed:
                 message = message._replace(share=share)
             elif share < 1:
-                self._stand_in.shares[worker, message.id] = share
+                self._legacy.shares[worker, message.id] = share
         self._up.send(perf_counter(), worker, size_of(message, payload), (message, payload))
         self._deliver()
 
     def receive(self, wait: bool, longest: float = 1.0) -> Iterator[Envelope | Event]:
         self._deliver()
-        due = min(self._up.next_arrival, self._down.next_arrival, self._stand_in.next_release)
+        due = min(self._up.next_arrival, self._down.next_arrival, self._legacy.next_release)
         left = min(due - perf_counter(), longest)
         if wait and 0 < left < SHORTEST_POLL:
-            sleep(min(left, _NAP))
+            sleep(min(left, _POLL_SECONDS))
             wait = False
-        for news in super().receive(wait, max(left, 0.0)):
-            if not isinstance(news, Envelope):
-                yield news
-            elif not self._stand_in.holds_back(news):
-                self._send_back(news)
-        for envelope in self._stand_in.released():
+        for received in super().receive(wait, max(left, 0.0)):
+            if not isinstance(received, Envelope):
+                yield received
+            elif not self._legacy.holds_back(received):
+                self._send_back(received)
+        for envelope in self._legacy.released():
             self._send_back(envelope)
         self._deliver()
         for _, envelope in self._down.arrivals(perf_counter()):
@@ -64,7 +64,7 @@ class EmulatedTransport(ZeroMQ):
         if isinstance(message, wire.Pong):
             slowed = any(self._profile.share_of(worker, it) < 1 for it in ("aes", "des"))
             cores = 1 if slowed else message.cores
-            held = (*message.held, *self._stand_in.held_for(worker))
+            held = (*message.held, *self._legacy.held_for(worker))
             envelope = envelope._replace(message=message._replace(cores=cores, held=held))
         elif isinstance(message, wire.Description) and "share" in message.features:
             self._governed.add(worker)

@@ -110,6 +110,11 @@ class Run:
     events: tuple[str, ...] = ()
     """Lost workers, resumptions and whatever was left out, each with its time."""
 
+    @property
+    def machines(self) -> int:
+        """How many the workers are on."""
+        return len({worker.host for worker in self.workers})
+
 
 def now() -> str:
     return datetime.now(UTC).strftime("%Y-%m-%d %H:%M:%S UTC")

@@ -138,6 +138,11 @@ class Samples:
         return {value: group.median(column) for value, group in self.by(by).items()}
 
     @property
+    def case(self) -> Case:
+        """The first sample's, for the columns that they all share."""
+        return self._samples[0].case
+
+    @property
     def size(self) -> int:
         """The message's bytes, for samples that all have one size."""
         return int(self.column("size_bytes")[0])

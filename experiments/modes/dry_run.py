@@ -1,11 +1,10 @@
 """What a mode would do with a message, found before anything is timed."""
 
-import mmap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from math import inf
 from typing import cast
 
-from ...common.modes.base import Chains, Job, Mode
+from ...common.modes.base import BLOCK_BYTES, Chains, Job, Mode
 from ...common.modes.registry import prepare
 from ...common.watcher import Watcher
 from ...coordinator import AuthenticationError, Coordinator
@@ -20,7 +19,7 @@ class _DryJob:
         self.size = size
         self.watcher = Watcher()
         self.width = 0.0
-        self._message = memoryview(mmap.mmap(-1, size))  # Pages that nobody reads cost nothing.
+        self._message = memoryview(bytes(size))  # Pages that nobody reads cost nothing.
 
     def whole(self) -> memoryview:
         return self._message
@@ -45,6 +44,16 @@ def _width(chains: Chains) -> float:
         list(chains.data)  # A mode may check its input as it passes.
     fed = _width(chains.data) if isinstance(chains.data, Chains) else 0
     return fed + (inf if chains.kernel.seek else chains.count)
+
+
+def ciphers_for(mode: Mode, asked: Sequence[str]) -> tuple[list[str], list[str]]:
+    """The ciphers that a mode will run over, and notes on any that were asked for in vain."""
+    if not mode.keys.keys() & BLOCK_BYTES.keys():
+        note = f"{mode.name} is a cipher of its own, so --cipher does not apply to it"
+        return list(mode.keys), [note]
+    others = [it for it in asked if it not in mode.keys]
+    notes = [f"{mode.name} does not run over {it}, so that is left out" for it in others]
+    return [it for it in asked if it in mode.keys], notes
 
 
 def useful_processes(mode: Mode, cipher: str, size: int = _AMPLE_SIZE) -> float:

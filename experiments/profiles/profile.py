@@ -1,10 +1,12 @@
 """The machines and links that an experiment emulates, or a simulation models."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf
 from typing import Self, TypeVar
 
+from ...common.modes.base import BLOCK_BYTES
+from ..words import range_text
 from .units import rate_text
 
 T = TypeVar("T")
@@ -17,7 +19,7 @@ TEXTBOOK = "textbook"
 
 @dataclass(frozen=True)
 class Profile:
-    """Each tuple is dealt to the workers in turn."""
+    """A tuple's values go to the workers in turn, and repeat if there are more workers."""
 
     name: str
     backend: str = TUNED
@@ -34,11 +36,15 @@ class Profile:
     kernel_speed: float | None = None
     """Bytes a second on a whole core, for a simulation to use in place of a measured speed."""
 
+    def backend_for(self, cipher: str) -> str | None:
+        """As the API takes it. A mode that is its own cipher always gets the tuned one."""
+        return None if self.backend == TUNED or cipher not in BLOCK_BYTES else self.backend
+
     def shares(self, cipher: str) -> tuple[float, ...]:
         return (cipher == "des" and self.des_cpu_share) or self.cpu_share
 
     def share_of(self, worker: int, cipher: str) -> float:
-        return _dealt(self.shares(cipher), worker)
+        return _round_robin(self.shares(cipher), worker)
 
     def slows(self, cipher: str) -> bool:
         return min(self.shares(cipher)) < 1
@@ -49,7 +55,7 @@ class Profile:
         return self.worker_link or (self.link or inf,)
 
     def link_of(self, worker: int) -> float:
-        return _dealt(self.worker_links, worker)
+        return _round_robin(self.worker_links, worker)
 
     @property
     def shapes_links(self) -> bool:
@@ -66,7 +72,7 @@ class Profile:
         """As in "workers at 2% of a core's speed"."""
         if not (self.slows("aes") or self.slows("des")):
             return "workers at full speed"
-        aes, des = (_listed(self.shares(it), lambda n: f"{100 * n:g}%") for it in ("aes", "des"))
+        aes, des = (range_text(self.shares(it), lambda n: f"{100 * n:g}%") for it in ("aes", "des"))
         return f"workers at {aes} of a core's speed" + (f" (DES at {des})" if des != aes else "")
 
     @property
@@ -75,16 +81,11 @@ class Profile:
         parts = [rate_text(self.link)] if self.link else []
         if self.worker_link:
             parts = parts or ["unlimited at the coordinator"]
-            parts.append(f"workers on {_listed(self.worker_link, rate_text)}")
+            parts.append(f"workers on {range_text(self.worker_link, rate_text)}")
         if self.latency:
             parts.append(f"{1e3 * self.latency:g} ms of latency")
         return ", ".join(parts) or "unshaped"
 
 
-def _dealt(values: Sequence[T], worker: int) -> T:
+def _round_robin(values: Sequence[T], worker: int) -> T:
     return values[worker % len(values)]
-
-
-def _listed(values: Sequence[float], text: Callable[[float], str]) -> str:
-    least, most = text(min(values)), text(max(values))
-    return least if least == most else f"{least} to {most}"

@@ -12,11 +12,6 @@ if TYPE_CHECKING:
     Curve = Mapping[int, float | Estimate]
 
 
-def contender(mode: str, count: int, place: str = "worker") -> str:
-    """As in "cc on 8 workers"."""
-    return f"{mode} on {count:,} {place}{'s' * (count != 1)}"
-
-
 @dataclass(frozen=True)
 class Crossover:
     wins: Mapping[int, bool | None]

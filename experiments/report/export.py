@@ -9,12 +9,11 @@ from ..lab import Table
 
 _NUMBER = re.compile(r"[-+]?[\d.,]+%?")
 _FIGURE = r"([-+]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?)"
-_ESTIMATE = re.compile(rf"{_FIGURE}(?: \({_FIGURE}\N{{EN DASH}}{_FIGURE}\))?")
+_ESTIMATE = re.compile(rf"{_FIGURE}(?: \({_FIGURE}(?:\N{{EN DASH}}| to ){_FIGURE}\))?")
 _LATEX = str.maketrans(
     {character: rf"\{character}" for character in "&%$#_{}"}
-    | {
-        character: f"{{{character}}}" for character in "[]*"
-    }  # After \\, these would be its options.
+    # After a row's closing \\, these would be read as its options.
+    | {character: f"{{{character}}}" for character in "[]*"}
     | {
         "\\": r"\textbackslash{}",
         "~": r"\textasciitilde{}",

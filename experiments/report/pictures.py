@@ -23,7 +23,7 @@ class Pictures(NamedTuple):
 
 
 def render(figure: Figure, footer: str, in_column: bool = False) -> Pictures:
-    """Every picture has the footer, as it may be seen with no caption. This spoils the figure."""
+    """Every picture has the footer, as it may be seen with no caption. The figure is altered."""
     width, height = figure.get_size_inches()
     places = [spec for axes in figure.axes if (spec := axes.get_subplotspec())]
     rows = places[0].get_gridspec().nrows
@@ -83,9 +83,9 @@ def _stack(figure: Figure) -> None:
         elif (ticks := axes.get_yticklabels()) and not any(tick.get_text() for tick in ticks):
             axes.set_yticks(first.get_yticks(), [it.get_text() for it in first.get_yticklabels()])
         axes.set_subplotspec(grid[row])
-        axes.set_title(_folded(axes.get_title("left"), 36), loc="left")
-        axes.set_ylabel(_folded(axes.get_ylabel(), 30))
+        axes.set_title(_wrapped(axes.get_title("left"), 36), loc="left")
+        axes.set_ylabel(_wrapped(axes.get_ylabel(), 30))
 
 
-def _folded(text: str, letters: int) -> str:
+def _wrapped(text: str, letters: int) -> str:
     return "\n".join(textwrap.fill(line, letters) for line in text.splitlines())

@@ -32,7 +32,10 @@ def doubts(data: Data) -> list[str]:
     """What must precede a conclusion that is no claim, and so has no verdict."""
     if HOST_KEPT_UP.finding(data).verdict is not Verdict.NOT_REPRODUCED:
         return []
-    return ["What follows is inconclusive, as the host did not keep up with its emulated workers."]
+    return [
+        "What follows is inconclusive, as the host did not keep up with its emulated workers. "
+        "Close other programs, or use fewer workers, and run it again."
+    ]
 
 
 def warnings(data: Data) -> list[str]:
@@ -55,8 +58,8 @@ def warnings(data: Data) -> list[str]:
     )
     if outliers:
         noisy = outliers > _NOISY_SHARE * len(samples)
-        advice = "The machine was noisy: close other programs and run again." if noisy else ""
-        found.append(f"{outliers} of {len(samples)} samples are outliers, and kept. {advice}")
+        advice = " The machine was noisy: close other programs and run again." if noisy else ""
+        found.append(f"{outliers} of {len(samples)} samples are outliers, and kept.{advice}")
     if few := sum(len(times) < statistics.MIN_SAMPLES for times in cases):
         found.append(
             f"{few} of {len(cases)} cases have under {statistics.MIN_SAMPLES} samples, so their "

@@ -9,7 +9,7 @@ from ..lab import Basis, Claim, Data, Experiment, Missing, Plot, Table, Verdict
 from ..lab.findings import HOST_KEPT_UP
 from ..lab.migration import relabelled
 from . import quality, verdicts
-from .shell import Shown, draw, lead_of, shown
+from .rendering import Rendered, draw, lead_of, rendered
 from .verdicts import Judged
 
 
@@ -21,14 +21,14 @@ class Section:
     claims: list[Judged]
     checks: list[Judged]
     """In both, `evidence` names an exhibit that the page has, or is empty."""
-    exhibits: list[Shown]
+    exhibits: list[Rendered]
     omissions: list[str]
     caveats: list[str]
     warnings: list[str]
-    appendix: list[Shown]
+    appendix: list[Rendered]
 
     @property
-    def lead(self) -> Shown | None:
+    def lead(self) -> Rendered | None:
         return lead_of(self.exhibits)
 
     def having(self, verdict: Verdict) -> list[Judged]:
@@ -48,7 +48,7 @@ class Section:
 
     @property
     def tally(self) -> str:
-        parts = verdicts.counted(self.claims)
+        parts = verdicts.tally(self.claims)
         checks = [it.verdict for _, it in self.checks if it.verdict is not Verdict.NOT_TESTABLE]
         if checks:
             unsure = checks.count(Verdict.INCONCLUSIVE)
@@ -62,7 +62,7 @@ class Section:
         """All that is saved beside the page, by its path from there."""
         exhibits, files = [*self.exhibits, *self.appendix], {}
         if judged := [*self.claims, *self.checks]:
-            exhibits.append(shown(verdicts.table(judged), _setting(self.data)))
+            exhibits.append(rendered(verdicts.table(judged), _setting(self.data)))
             files["claims.json"] = verdicts.as_json(self.experiment, self.data, judged).encode()
         for each in exhibits:
             files |= each.files
@@ -84,7 +84,7 @@ def section(experiment: Experiment, data: Data) -> Section:
     setting, has_claims = _setting(data), any(not claim.own for claim in experiment.claims)
     makers = (partial(labelled, make) for make in experiment.exhibits)
     exhibits, omissions = draw(makers, setting, lead_in_column=has_claims)
-    appendix = [shown(table, setting) for table in quality.appendix(data)]
+    appendix = [rendered(table, setting) for table in quality.appendix(data)]
     names = {each.exhibit.name for each in (*exhibits, *appendix)}
     general = [HOST_KEPT_UP] if Basis.EMULATED in data.samples.basis else []
     judged = list(map(judge, (*experiment.claims, *general)))

@@ -7,6 +7,7 @@ from typing import Any
 
 from ..lab import Claim, Data, Experiment, Finding, Table, Verdict
 from ..lab.migration import relabelled
+from ..words import counted, listed
 
 CLAIMS_FORMAT = 1
 _OF_CHECKS = {Verdict.REPRODUCED: "passed", Verdict.NOT_REPRODUCED: "failed"}
@@ -19,7 +20,7 @@ def word(claim: Claim, finding: Finding) -> str:
     return _OF_CHECKS.get(finding.verdict, finding.verdict) if claim.own else finding.verdict
 
 
-def counted(judged: Sequence[Judged]) -> list[str]:
+def tally(judged: Sequence[Judged]) -> list[str]:
     """As in "3 reproduced", for each verdict that was given."""
     in_order = sorted(judged, key=lambda pair: list(Verdict).index(pair[1].verdict))
     return [f"{count} {name}" for name, count in Counter(word(*it) for it in in_order).items()]
@@ -37,8 +38,7 @@ def conclusion(claims: Sequence[Judged]) -> str:
     parts = [f"{n} {verbs[it][n > 1]}" for it in verbs if (n := counts[it])]
     if not (tested := counts.total() - counts[Verdict.NOT_TESTABLE]):
         return "no claim could be tested"
-    listed = " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
-    return f"of {tested} claim{'s' * (tested > 1)} tested, {listed}"
+    return f"of {counted(tested, 'claim')} tested, {listed(parts)}"
 
 
 def table(judged: Sequence[Judged]) -> Table:

@@ -1,7 +1,7 @@
 """How any mode scales over a cluster's workers, and what the simulator makes of larger clusters."""
 
 from ..lab import Experiment
-from . import checks, exhibits, stopwatch, timing, twin, workload
+from . import checks, figures, model, stopwatch, tables, timing, workload
 
 EXPERIMENT = Experiment(
     name="scaling",
@@ -11,18 +11,18 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     case=timing.ScalingCase,
     readings=stopwatch.READINGS,
-    observations=(twin.COSTS,),
+    observations=(model.COSTS,),
     options=workload.OPTIONS,
     resolve_profile=workload.resolve_profile,
-    headline=exhibits.headline,
+    headline=tables.headline,
     claims=checks.CHECKS,
     exhibits=(
-        exhibits.scaling,
-        exhibits.by_workers,
-        exhibits.each_worker,
-        exhibits.break_even,
-        exhibits.projection,
-        exhibits.as_profile,
-        exhibits.files,
+        figures.scaling,
+        tables.by_workers,
+        tables.each_worker,
+        figures.break_even,
+        tables.projection,
+        tables.as_profile,
+        tables.files,
     ),
 )

@@ -3,10 +3,10 @@
 from ...common.platform.status_line import in_bytes
 from ..lab import Basis, Claim, Data, Finding, Missing, Samples, all_of, speedup, within
 from ..profiles import rate_text
+from .model import ClusterModel
 from .stopwatch import FOREIGN
-from .stragglers import SLOWER, solos
+from .stragglers import SLOWER, each_alone
 from .timing import FILE_STORED, FILE_STREAMED, STRONG
-from .twin import Twin
 
 MAX_ERROR = 0.25
 _LINK_USE = 0.85
@@ -16,15 +16,14 @@ _SLOW_LINK = 10**8
 
 
 def all_slowed(data: Data) -> bool:
-    case = next(iter(data.samples.where(series=STRONG))).case
+    case = data.samples.where(series=STRONG).case
     return max(data.run.conditions.profile.shares(case.cipher)) < 1
 
 
 def own_cores(data: Data) -> Finding:
-    workers = data.run.workers
+    workers, machines = data.run.workers, data.run.machines
     if all_slowed(data):
         raise Missing("the workers are slowed to stand for separate machines")
-    machines = len({worker.host for worker in workers})
     return Finding.of(machines == len(workers), f"workers: {len(workers)}, machines: {machines}")
 
 
@@ -35,7 +34,7 @@ def undisturbed(data: Data) -> Finding:
 
 
 def no_straggler(data: Data) -> Finding:
-    workers = solos(data)
+    workers = each_alone(data)
     slowest = max(workers, key=lambda it: it.slowness.value)
     ours = "; ".join(str(it) for it in workers if it.straggles)
     return Finding.of(
@@ -46,13 +45,13 @@ def no_straggler(data: Data) -> Finding:
 
 
 def model_fits(data: Data) -> Finding:
-    error = Twin.of(data).error(data)
+    error = ClusterModel.of(data).error(data)
     return Finding.of(error <= MAX_ERROR, f"{error:.0%}", (Basis.MODELLED,))
 
 
 def link_is_filled(data: Data) -> Finding:
     streamed, rate = _on_slow_link(data, FILE_STREAMED)
-    size = next(iter(streamed)).case.size_bytes
+    size = streamed.size
     share = streamed.median().map(lambda seconds: 8 * size / seconds / rate)
     ours = f"{share:.1%} of {rate_text(rate)}, on {in_bytes(size)}"
     if size < _LONG_FILE:

@@ -23,7 +23,7 @@ class Stopwatch:
         self._lab, self._cipher, self._slowed = lab, cipher, lab.profile.slows(cipher)
 
     def alone(self, operation: Operation) -> Timing:
-        """On all of this machine's cores or, if workers are slowed, on the first less its link."""
+        """On this machine's cores. If workers are slowed, on the first, without the link's time."""
         lab = self._lab
         if self._slowed:
             timing = self.on_hosts(operation, 1)

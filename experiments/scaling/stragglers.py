@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ..lab import Data, Estimate, Missing, Samples, speedup
 from ..simulation import Bound
-from .timing import solo
+from .timing import alone_on
 
 SLOWER = 1.5
 """A straggler takes over this many times as long as the middle worker."""
@@ -12,7 +12,7 @@ SLOWER = 1.5
 _PARTS = {"compute": Bound.KERNEL, "wire": Bound.LINK, "waiting": Bound.COORDINATOR}
 
 
-class Solo(NamedTuple):
+class WorkerAlone(NamedTuple):
     """One worker, with the job that each of them ran alone."""
 
     name: str
@@ -30,21 +30,21 @@ class Solo(NamedTuple):
         return f"{self.name} takes {self.slowness:.1f} times as long, for its slow {self.cause}"
 
 
-def solos(data: Data) -> list[Solo]:
+def each_alone(data: Data) -> list[WorkerAlone]:
     """In the cluster's order. Of two middle workers, the faster counts."""
     series, conditions = data.samples.by("series"), data.run.conditions
-    if not conditions.workers or any(solo(n) not in series for n in range(conditions.workers)):
+    if not conditions.workers or any(alone_on(n) not in series for n in range(conditions.workers)):
         raise Missing("not every worker was timed on its own")
-    groups = [series[solo(index)] for index in range(conditions.workers)]
+    groups = [series[alone_on(index)] for index in range(conditions.workers)]
     middle = sorted(groups, key=lambda it: it.median().value)[(len(groups) - 1) // 2]
 
-    def judged(index: int, samples: Samples) -> Solo:
+    def judged(index: int, samples: Samples) -> WorkerAlone:
         name = conditions.hosts[index] if conditions.hosts else f"worker {index + 1}"
         slowness = Estimate(1, 1, 1) if samples is middle else speedup(samples, middle)
         lost = {
             it: samples.median(it).value - middle.median(it).value for it in ("compute", "wire")
         }
-        return Solo(name, samples, slowness, _PARTS[max(lost, key=lost.__getitem__)])
+        return WorkerAlone(name, samples, slowness, _PARTS[max(lost, key=lost.__getitem__)])
 
     return [judged(*each) for each in enumerate(groups)]
 
@@ -55,7 +55,7 @@ def parts(samples: Samples) -> dict[str, float]:
     return {part: sum(samples.column(part)) / whole for part in _PARTS}
 
 
-def bound(samples: Samples, workers: list[Solo]) -> str:
+def bound(samples: Samples, workers: list[WorkerAlone]) -> str:
     """What held back a job on these workers: its largest part, unless a straggler explains that.
 
     Results are used in order, so while a straggler has a task, the others are left waiting.

@@ -25,7 +25,7 @@ FILE_STREAMED, FILE_STORED = "file-streamed", "file-stored"
 """`counterchain encrypt` on all the workers, without and with `--shared`."""
 
 
-def solo(worker: int) -> str:
+def alone_on(worker: int) -> str:
     """The series in which this worker has a message to itself."""
     return f"worker-{worker + 1}"
 
@@ -64,7 +64,7 @@ def trials(lab: Lab) -> Iterator[Trial]:
         yield streamed(case(STRONG, hosts, size))
         yield streamed(case(WEAK, hosts, hosts * each))
     for worker in range(lab.workers):
-        own = case(solo(worker), 1, size // 4)
+        own = case(alone_on(worker), 1, size // 4)
         measure = partial(stopwatch.on_worker, operations.in_memory(own), worker)
         yield Trial(own, MIN_SAMPLES, measure, lab.workers)
     for part in (size // 8**power for power in range(4)):

@@ -11,7 +11,7 @@ from ..profiles import Profile
 _SATURATED = 0.8
 """Whatever was busy for this share of the job bounds it."""
 _STRAGGLES, _UNEVEN = 0.4, 1.25
-"""A straggler was busy for this share of the job, and this many times as long as the fastest."""
+"""A straggler is busy for this share of the job, and this many times as long as the others."""
 
 
 class Bound(StrEnum):
@@ -21,7 +21,7 @@ class Bound(StrEnum):
     STRAGGLER = "straggler"
 
 
-class Ledger:
+class Usage:
     def __init__(self, workers: int, threads: int) -> None:
         self.tasks = 0
         self.coordinator = 0.0
@@ -32,13 +32,13 @@ class Ledger:
         self._bits = [0] * workers, [0] * workers
         """To each worker, and from it."""
         self._entered: dict[int, float] = {}
-        self._lives = dict.fromkeys((Bound.KERNEL, Bound.LINK, Bound.COORDINATOR), 0.0)
+        self._task_seconds = dict.fromkeys((Bound.KERNEL, Bound.LINK, Bound.COORDINATOR), 0.0)
         """Where the tasks were, waiting or being served, in seconds summed over them all."""
 
     def sealed(self, thread: int, seconds: float, with_waiting: float) -> None:
         self._threads[thread] += seconds
         if seconds:
-            self._lives[Bound.COORDINATOR] += with_waiting
+            self._task_seconds[Bound.COORDINATOR] += with_waiting
 
     def enters(self, now: float, envelope: Envelope, direction: int) -> int:
         """A message is put on the links. This returns its size."""
@@ -50,21 +50,21 @@ class Ledger:
 
     def crossed(self, now: float, envelope: Envelope) -> None:
         if isinstance(message := envelope.message, wire.Run | wire.Result):
-            self._lives[Bound.LINK] += now - self._entered.pop(message.id)
+            self._task_seconds[Bound.LINK] += now - self._entered.pop(message.id)
         if isinstance(message, wire.Result):
             self._returned[envelope.worker] += message.busy
 
     def ran(self, worker: int, result: wire.Result, overhead: float) -> None:
         self._cores[worker] += result.busy
-        self._lives[Bound.KERNEL] += result.busy + result.queued
-        self._lives[Bound.COORDINATOR] += overhead
+        self._task_seconds[Bound.KERNEL] += result.busy + result.queued
+        self._task_seconds[Bound.COORDINATOR] += overhead
 
     def bound(self, seconds: float, profile: Profile, cipher: str) -> Bound:
         """What was nearly always busy; else a slow worker; else where the tasks spent longest."""
         workers = range(len(self._cores))
         links = [max(bits[n] for bits in self._bits) / profile.link_of(n) for n in workers]
         loads = list(map(max, self._cores, links))
-        # A worker is slow by the time that it would take over all the job's work.
+        # Compare workers by the time that each would need for the whole job alone.
         work = sum(self._cores[n] * profile.share_of(n, cipher) for n in workers)
         bits = max(map(sum, self._bits))
         alone = [work / profile.share_of(n, cipher) + bits / profile.link_of(n) for n in workers]
@@ -79,6 +79,6 @@ class Ledger:
             return max(busy, key=busy.__getitem__)
         if max(loads) > max(_STRAGGLES * seconds, _UNEVEN * most):
             return Bound.STRAGGLER
-        parts = dict(self._lives)
+        parts = dict(self._task_seconds)
         parts[Bound.COORDINATOR] += self.coordinator
         return max(parts, key=parts.__getitem__)

@@ -5,30 +5,24 @@ import click
 from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.platform.console import say
 from ...common.platform.status_line import StatusLine
-from ..options import MODE_LIST, Counts, ListOption, Sizes, cipher_option
-from ..profiles import load_profile, shipped
-from ..words import size_text
+from ..options import (
+    Counts,
+    ListOption,
+    cipher_option,
+    modes_option,
+    processes_option,
+    profile_option,
+    sizes_option,
+)
+from ..profiles import load_profile
 from . import output
+from .plan import MAX_SIZE, MAX_WORKERS, Plan
 from .prediction import Job, Prediction, predict
-from .question import MAX_SIZE, MAX_WORKERS, Question
 
 
 @click.command()
-@click.option(
-    "--mode",
-    "modes",
-    cls=ListOption,
-    type=MODE_LIST,
-    help="Modes of `raw`, such as cc,cbc,my.py. By default, the job of `encrypt`.",
-)
-@click.option(
-    "--size",
-    "sizes",
-    required=True,
-    cls=ListOption,
-    type=Sizes(MAX_SIZE),
-    help=f"Messages' sizes, such as 200kB,1GB: up to {size_text(MAX_SIZE)}.",
-)
+@modes_option(help="Modes of `raw`, such as cc,cbc,my.py. By default, the job of `encrypt`.")
+@sizes_option(MAX_SIZE)
 @click.option(
     "--workers",
     required=True,
@@ -36,20 +30,13 @@ from .question import MAX_SIZE, MAX_WORKERS, Question
     type=Counts(MAX_WORKERS),
     help=f"Numbers of workers, each a machine of one core: up to {MAX_WORKERS}.",
 )
-@click.option(
-    "--processes",
-    "--chains",
-    cls=ListOption,
-    type=Counts(MAX_PROCESSES),
+@processes_option(
     help=f"Chains: up to {MAX_PROCESSES}. By default {MAX_PROCESSES}, or with --mode one for each "
     "worker.",
 )
 @cipher_option
-@click.option(
-    "--profile",
-    default="today",
-    metavar="NAME|FILE",
-    help=f"The machines and links: {', '.join(shipped())}, or a file. By default today.",
+@profile_option(
+    "today", "By default today, machines like this one, where `experiment sweep` takes paper."
 )
 @click.option("--shared", is_flag=True, help="Workers read and write the files themselves.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, not a table.")
@@ -75,8 +62,8 @@ def simulate(
       counterchain simulate --mode cc,cbc --size 1kB,20kB,200kB --workers 8 --profile paper
     """
     machines = load_profile(profile)
-    question = Question(modes, ciphers, sizes, workers, processes, shared)
-    jobs = list(dict.fromkeys(job for _, job in question.runs))
+    plan = Plan(modes, ciphers, sizes, workers, processes, shared)
+    jobs = list(dict.fromkeys(job for _, job in plan.runs))
     found: dict[Job, Prediction] = {}
     status = StatusLine()
     try:
@@ -88,9 +75,9 @@ def simulate(
     listed = max(map(len, (machines.cpu_share, machines.des_cpu_share, machines.worker_link)))
     if (most := max(job.workers for job in jobs)) < listed:
         say("note", f"{machines.name} lists {listed} workers, and jobs use only the first {most}")
-    for note in question.notes:
+    for note in plan.notes:
         say("note", note)
     if as_json:
-        output.print_json(question.runs, found, machines)
+        output.print_json(plan.runs, found, machines)
     else:
         output.print_text(found, machines)

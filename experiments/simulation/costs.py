@@ -13,6 +13,7 @@ from typing import NamedTuple
 import zmq
 
 from ...common.errors import trying_to
+from ...common.platform import system
 from ...common.platform.machine import core_count
 from ...common.protocol import sockets
 from ...coordinator.hooks import CustomCoordinator, Executor, ExecutorConfig
@@ -61,6 +62,15 @@ REFERENCE = Costs(
     cores=2,
 )
 """The medians of what `measure_costs` gave there, for predictions that must not vary."""
+
+
+MEASURABLE = system.NAME != "Windows"
+"""There a thread's CPU clock advances every 15.6 ms, which is longer than the timed jobs take."""
+
+
+def local_costs() -> Costs:
+    """This machine's, or the reference where they cannot be measured."""
+    return measure_costs() if MEASURABLE else REFERENCE
 
 
 class _Time(NamedTuple):

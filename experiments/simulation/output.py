@@ -5,18 +5,25 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import click
 
+from ...common.platform.machine import cpu_name
 from ...common.platform.status_line import in_bytes
 from ..lab import Basis, Estimate, Table
-from ..lab.conditions import Machine
 from ..profiles import Profile
-from ..report.crossover import Crossover, contender
+from ..report.crossover import Crossover
 from ..report.terminal import print_table, to_three_figures
-from ..words import size_text
-from .costs import REFERENCE_CPU
+from ..words import counted, size_text
+from . import costs
+from .bounds import Bound
 from .prediction import Job, Prediction
 
 _TOO_CLOSE = 0.03
 """The model is not trusted to tell apart two times that differ by less than this share."""
+_BOUNDS = {
+    Bound.KERNEL: "kernel: the workers' cores take the most time.",
+    Bound.LINK: "link: the network takes the most time. Without --shared, all data crosses it.",
+    Bound.COORDINATOR: "coordinator: its own work takes the most time; more workers do not help.",
+    Bound.STRAGGLER: "straggler: one slow worker holds up the others.",
+}
 
 Found = Mapping[Job, Prediction]
 
@@ -35,7 +42,11 @@ def print_json(runs: Sequence[tuple[int, Job]], found: Found, profile: Profile) 
         }
         for asked, job in runs
     ]
-    document = {"basis": Basis.MODELLED, "profile": profile.name, "assumes": _assumptions(profile)}
+    document = {
+        "basis": Basis.MODELLED,
+        "profile": profile.name,
+        "assumes": _assumptions(profile, found),
+    }
     click.echo(json.dumps({**document, "runs": rows, "crossovers": [*sentences(found)]}, indent=2))
 
 
@@ -51,11 +62,13 @@ def print_text(found: Found, profile: Profile) -> None:
         ]
         for job, it in sorted(found.items(), key=lambda it: (it[0].cipher_name, it[0].size_bytes))
     ]
-    caption = _assumptions(profile)
+    caption = _assumptions(profile, found)
     if any(it.extrapolated for it in found.values()):
         caption += "\nA time after ~ is extrapolated from the job's steady rate."
+    for bound in dict.fromkeys(it.bound for it in found.values()):
+        caption += f"\nBound by {_BOUNDS[bound]}"
     header = ["cipher", "size", "job", "bound", "time", "MB/s"]
-    print_table(Table("", caption, (Basis.MODELLED,), header, rows), words=4)
+    print_table(Table("", caption, (Basis.MODELLED,), header, rows), text_columns=4)
     if lines := list(sentences(found)):
         click.echo("\n".join(["", *lines]))
 
@@ -89,8 +102,8 @@ def _name(job: Job, found: Found) -> str:
     """The chains are counted where the workers alone would not tell two jobs apart."""
     counts = {it.processes for it in found if (it.mode, it.workers) == (job.mode, job.workers)}
     plain = len(counts) == 1 or (job.mode and job.processes == job.workers)
-    chains = "" if plain else f" in {job.processes} process{'es' * (job.processes > 1)}"
-    return contender(f"{job.mode or 'encrypt'}{chains}", job.workers)
+    chains = "" if plain else f" in {counted(job.processes, 'process')}"
+    return f"{job.mode or 'encrypt'}{chains} on {counted(job.workers, 'worker')}"
 
 
 def _time(seconds: float) -> str:
@@ -99,10 +112,16 @@ def _time(seconds: float) -> str:
     )
 
 
-def _assumptions(profile: Profile) -> str:
-    cpu = Machine.this().cpu
-    speeds = f"Its {profile.backend} kernels and the coordinator were timed just now, on {cpu}."
+def _assumptions(profile: Profile, found: Found) -> str:
+    reference = f"the coordinator has the costs measured on {costs.REFERENCE_CPU}"
+    kernels, timed = f"Its {profile.backend} kernels", f"were timed just now, on {cpu_name()}"
     if profile.kernel_speed:
-        kernel = f"A core does {in_bytes(profile.kernel_speed)}/s"
-        speeds = f"{kernel}, and the coordinator has the costs measured on {REFERENCE_CPU}."
-    return f"Profile {profile.name}: {profile.workers_text}; links {profile.links_text}.\n{speeds}"
+        speeds = f"A core does {in_bytes(profile.kernel_speed)}/s, and {reference}."
+    elif costs.MEASURABLE:
+        speeds = f"{kernels} and the coordinator {timed}."
+    else:
+        speeds = f"{kernels} {timed}, and {reference}."
+    lines = [f"Profile {profile.name}: {profile.workers_text}; links {profile.links_text}.", speeds]
+    if any(job.shared for job in found):
+        lines.append("Workers read and write the data themselves, on storage that never limits.")
+    return "\n".join(lines)

@@ -10,24 +10,24 @@ from random import Random
 from typing import Any, NamedTuple
 
 from ...common.errors import ClusterError, CounterchainError
-from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
+from ...common.modes.base import MAX_PROCESSES, Mode
 from ...common.modes.registry import MODES
 from ...coordinator.hooks import CustomCoordinator, Executor
 from ..lab.pinning import Pinned
 from ..modes.throwaway import throwaway_options
-from ..profiles import TUNED, Profile
+from ..profiles import Profile
 from .bounds import Bound
-from .costs import REFERENCE, Costs, measure_costs
+from .costs import REFERENCE, Costs, local_costs
 from .executor import SimulatedRemote
+from .extrapolation import Extrapolator, SteadyState
 from .kernel_times import KernelTime, MeasuredKernels, at_speed
-from .progress import Progress, Settled
-from .storage import Imaginary
+from .storage import SimulatedStorage
 from .transport import SimulatedTransport
 
 _RUNS, _MANY_TASKS = 5, 300
-"""A short job's time turns on who gets its last tasks, so the middle one of several counts."""
+"""A short job's time depends on which workers get its last tasks, so the median run counts."""
 
-_kernels_here, _costs_here = MeasuredKernels(), cache(measure_costs)
+_kernels_here, _costs_here = MeasuredKernels(), cache(local_costs)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,10 +83,10 @@ def predict(
     costs = costs or (REFERENCE if speed else _costs_here())
     found = []
     for seed in range(_RUNS if tcp and profile.link and job.workers > 1 else 1):
-        luck = Random(seed) if tcp else None
-        transport = SimulatedTransport(job.workers, profile, kernel, costs, luck)
+        random = Random(seed) if tcp else None
+        transport = SimulatedTransport(job.workers, profile, kernel, costs, random)
         found.append(_predict_once(job, profile, transport))
-        if transport.ledger.tasks > _MANY_TASKS:
+        if transport.usage.tasks > _MANY_TASKS:
             break
     return sorted(found)[len(found) // 2]
 
@@ -98,25 +98,27 @@ def _predict_once(job: Job, profile: Profile, transport: SimulatedTransport) -> 
     try:
         _run(job, profile, Pinned(remote, job.workers) if job.pinned else remote, transport)
         seconds = transport.clock()
-    except Settled as settled:
-        seconds = settled.ends
+    except SteadyState as steady:
+        seconds = steady.ends
     except ClusterError as error:
         raise CounterchainError(
             f"the simulated job fails after {transport.clock():,.0f} s: {error.message}",
             "a link is too slow to carry a task between two pings; raise its rate",
         ) from None
-    bound = transport.ledger.bound(transport.clock(), profile, job.cipher_name)
+    bound = transport.usage.bound(transport.clock(), profile, job.cipher_name)
     scale = seconds / transport.clock() if seconds else 1
-    overhead = costs.job + costs.task * transport.ledger.tasks * scale
+    overhead = costs.job + costs.task * transport.usage.tasks * scale
     return Prediction(seconds, bound, scale != 1, overhead)
 
 
 def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTransport) -> None:
     costs, on_files = transport.costs, job.shared or not job.mode
     per_byte = (costs.file / 2, costs.file / 2) if on_files else (0.0, costs.copy)
-    source = Imaginary(job.size_bytes, job.shared, lambda n: transport.spend(n * per_byte[0]))
-    output = Imaginary(0, job.shared, lambda n: transport.spend(n * per_byte[1]))
-    coordinator = CustomCoordinator(executor, Progress(transport, job.size_bytes))
+    source = SimulatedStorage(
+        job.size_bytes, job.shared, lambda n: transport.spend(n * per_byte[0])
+    )
+    output = SimulatedStorage(0, job.shared, lambda n: transport.spend(n * per_byte[1]))
+    coordinator = CustomCoordinator(executor, Extrapolator(transport, job.size_bytes))
     transport.spend(costs.file_job if on_files else costs.job)
     if job.mode:
         coordinator.encrypt_raw_file(source, output, **raw_options(job, profile))
@@ -125,6 +127,5 @@ def _run(job: Job, profile: Profile, executor: Executor, transport: SimulatedTra
 
 
 def raw_options(job: Job, profile: Profile) -> dict[str, Any]:
-    tuned = profile.backend == TUNED or job.cipher_name not in BLOCK_BYTES
-    options = {"processes": job.processes, "backend": None if tuned else profile.backend}
+    options = {"processes": job.processes, "backend": profile.backend_for(job.cipher_name)}
     return throwaway_options(job.raw_mode, job.cipher_name) | options

@@ -8,7 +8,7 @@ from ...common.storage.inputs import Input, RangeInput
 from ...common.storage.outputs import Output
 
 
-class Imaginary(Storage, Output):
+class SimulatedStorage(Storage, Output):
     def __init__(self, size: int, shared: bool, touched: Callable[[int], None]) -> None:
         """`touched` hears of each count of bytes that the coordinator reads or writes."""
         self._size, self._touched = size, touched

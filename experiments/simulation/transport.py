@@ -20,7 +20,7 @@ from ...coordinator.hooks.clusters import Envelope, Event, ZeroMQ
 from ...coordinator.hooks.simulation import Tick, Transport
 from ..emulation.star import HEADER_BYTES, SEGMENT_BYTES, Direction
 from ..profiles import Profile
-from .bounds import Ledger
+from .bounds import Usage
 from .costs import Costs
 from .kernel_times import KernelTime
 
@@ -28,13 +28,13 @@ NO_BYTES = memoryview(bytes(MAX_TASK_BYTES))  # Never written to, so it takes no
 DIGEST = bytes(TAG_BYTES)
 
 _WEIGHTS = 0.88, 1.0, 1.12
-"""TCP shares a link unevenly, which parts workers that would otherwise keep in step."""
+"""TCP shares a link unevenly, so workers that start together drift apart."""
 _ACKS = HEADER_BYTES / (2 * (SEGMENT_BYTES + HEADER_BYTES))
-"""One for every two segments that go the other way, and as many bytes go each way."""
-_MOST_IO_THREADS = 8
+"""The share of a link that acknowledgements take: one for every two segments the other way."""
+_MAX_IO_THREADS = 8
 _TICK = 0.02
 _TICK_SHARE = 0.005, 0.1
-"""A tick visits every worker, so in a long job ticks grow this far apart, as a share of its age."""
+"""A tick visits every worker, so ticks thin out: the least and most gap, over the time so far."""
 
 _Step = Callable[[float, Envelope], None]
 
@@ -45,11 +45,11 @@ class SimulatedTransport(Transport):
     def __init__(
         self, workers: int, profile: Profile, kernel: KernelTime, costs: Costs, tcp: Random | None
     ) -> None:
-        """`tcp` draws each connection's luck. Without it, links are as even as emulated ones."""
+        """`tcp` draws each connection's weight. Without it, they share a link equally."""
         self.workers, self.costs = workers, costs
         self._profile, self._kernel = profile, kernel
-        threads = min(costs.cores, workers, _MOST_IO_THREADS)
-        self.ledger = Ledger(workers, threads)
+        threads = min(costs.cores, workers, _MAX_IO_THREADS)
+        self.usage = Usage(workers, threads)
         self.connected = False
         """Until then, messages take no time."""
         self._now = self._next_tick = 0.0
@@ -62,7 +62,7 @@ class SimulatedTransport(Transport):
         self._order = count()
         self._inbox: deque[Envelope] = deque()
         self._held: list[set[int]] = [set() for _ in range(workers)]
-        # When each of these will have done what it has been given.
+        # When each of these will next be idle.
         self._our_threads = [0.0] * threads
         self._their_threads = [0.0] * workers
         self._cores = [0.0] * workers
@@ -73,7 +73,7 @@ class SimulatedTransport(Transport):
     def spend(self, seconds: float) -> None:
         """The job's thread works, while the rest goes on."""
         self._now += seconds
-        self.ledger.coordinator += seconds
+        self.usage.coordinator += seconds
 
     def send(self, worker: int, message: wire.Message, payload: memoryview | None) -> None:
         if not self.connected:
@@ -81,7 +81,7 @@ class SimulatedTransport(Transport):
             return
         if isinstance(message, wire.Run):
             self.spend(self.costs.task / 2)
-            self.ledger.tasks += 1
+            self.usage.tasks += 1
         payload = None if payload is None else NO_BYTES[: len(payload)]
         self._at(self._now, self._seal, Envelope(worker, message, payload))
 
@@ -127,7 +127,7 @@ class SimulatedTransport(Transport):
         for _, envelope in self._up.arrivals(now):
             self._reach_worker(now, envelope)
         for _, envelope in self._down.arrivals(now):
-            self.ledger.crossed(now, envelope)
+            self.usage.crossed(now, envelope)
             self._at(self._through_our_thread(now, envelope), self._deliver, envelope)
 
     def _seal(self, now: float, envelope: Envelope) -> None:
@@ -138,7 +138,7 @@ class SimulatedTransport(Transport):
 
     def _reach_worker(self, now: float, envelope: Envelope) -> None:
         worker, run, payload = envelope
-        self.ledger.crossed(now, envelope)
+        self.usage.crossed(now, envelope)
         opened = max(now, self._their_threads[worker]) + self._curve(envelope)
         self._their_threads[worker] = opened
         if not isinstance(run, wire.Run):
@@ -156,7 +156,7 @@ class SimulatedTransport(Transport):
         result = wire.Result(run.id, states, tags, "", compute, busy, started - opened, digest)
         reply = Envelope(worker, result, payload if run.keep_output else None)
         overhead = self._curve(reply) + self.costs.hand_overs
-        self.ledger.ran(worker, result, opened - now + overhead)
+        self.usage.ran(worker, result, opened - now + overhead)
         self._at(started + busy + overhead, self._reply, reply)
 
     def _answer_now(self, now: float, envelope: Envelope) -> None:
@@ -176,7 +176,7 @@ class SimulatedTransport(Transport):
         self._cross(now, envelope, self._down)
 
     def _cross(self, now: float, envelope: Envelope, links: Direction[Envelope]) -> None:
-        size = self.ledger.enters(now, envelope, int(links is self._down))
+        size = self.usage.enters(now, envelope, int(links is self._down))
         links.send(now, envelope.worker, round(size * self._with_acks), envelope)
 
     def _deliver(self, _: float, envelope: Envelope) -> None:
@@ -185,7 +185,7 @@ class SimulatedTransport(Transport):
     def _through_our_thread(self, now: float, envelope: Envelope) -> float:
         thread, seconds = envelope.worker % len(self._our_threads), self._curve(envelope)
         done = self._our_threads[thread] = max(now, self._our_threads[thread]) + seconds
-        self.ledger.sealed(thread, seconds, done - now)
+        self.usage.sealed(thread, seconds, done - now)
         return done
 
     def _curve(self, envelope: Envelope) -> float:

@@ -6,9 +6,9 @@ from functools import cached_property
 from hashlib import sha256
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import BLOCK_BYTES, Mode
+from ...common.modes.base import Mode
 from ..lab import Case
-from ..modes.dry_run import useful_processes
+from ..modes.dry_run import ciphers_for, useful_processes
 from ..words import listed, size_text
 
 MAX_SIZE = 1 << 30
@@ -30,10 +30,14 @@ class Plan:
     def options(self) -> dict[str, str]:
         """As a run saves them, to tell whether a later command continues it."""
         modes = [mode.name for mode in self.modes]
-        lists: list[Sequence[object]] = [modes, self.ciphers, self.sizes, self.processes]
-        lists.append([self.repeats])
-        names = "mode", "cipher", "size", "processes", "repeats"
-        options = {name: ",".join(map(str, it)) for name, it in zip(names, lists, strict=True)}
+        lists: dict[str, Sequence[object]] = {
+            "mode": modes,
+            "cipher": self.ciphers,
+            "size": self.sizes,
+            "processes": self.processes,
+            "repeats": [self.repeats],
+        }
+        options = {name: ",".join(map(str, items)) for name, items in lists.items()}
         for mode in self.modes:
             if mode.traces:  # Editing its file makes it another mode.
                 options[TRACE + mode.name] = sha256(mode.traces.text.encode()).hexdigest()[:12]
@@ -41,12 +45,12 @@ class Plan:
 
     @property
     def cases(self) -> list[Case]:
-        return [it for it in self._worked_out if isinstance(it, Case)]
+        return [it for it in self._planned if isinstance(it, Case)]
 
     @property
     def notes(self) -> list[str]:
-        """What was folded or left out."""
-        return list(dict.fromkeys(it for it in self._worked_out if isinstance(it, str)))
+        """What was merged or left out, and why."""
+        return list(dict.fromkeys(it for it in self._planned if isinstance(it, str)))
 
     def check(self) -> None:
         if not self.cases:
@@ -61,18 +65,13 @@ class Plan:
             )
 
     @cached_property
-    def _worked_out(self) -> list[Case | str]:
+    def _planned(self) -> list[Case | str]:
         return [it for mode in self.modes for it in self._cases_and_notes(mode)]
 
     def _cases_and_notes(self, chosen: Mode) -> Iterator[Case | str]:
-        mode, known = chosen.name, chosen.keys
-        own_cipher = not known.keys() & BLOCK_BYTES.keys()
-        if own_cipher:
-            yield f"{mode} is a cipher of its own, so --cipher does not apply to it"
-        for cipher in known if own_cipher else self.ciphers:
-            if cipher not in known:
-                yield f"{mode} does not run over {cipher}, so that is left out"
-                continue
+        mode, (ciphers, notes) = chosen.name, ciphers_for(chosen, self.ciphers)
+        yield from notes
+        for cipher in ciphers:
             most = useful_processes(chosen, cipher)
             counts = sorted({int(min(count, most)) for count in self.processes})
             if max(self.processes) > most:

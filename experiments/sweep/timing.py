@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import partial
 
-from ...common.modes.base import BLOCK_BYTES
 from ..lab import Lab, Trial
 from .plan import Plan
 
@@ -25,6 +24,6 @@ def trials(plan: Plan, lab: Lab) -> Iterator[Trial]:
             workers=workers,
             threads=min(case.processes, threads),
             pinned=False,
-            backend=lab.backend if case.cipher in BLOCK_BYTES else None,
+            backend=lab.profile.backend_for(case.cipher),
         )
         yield Trial(case, plan.repeats, measure, workers, warm_up=case.size_bytes < _LONG_JOB)

@@ -17,7 +17,7 @@ class Target(NamedTuple):
 
 
 class Alteration(NamedTuple):
-    deed: str
+    description: str
     """As in "with a bit flipped"."""
     blocks: list[bytes]
     tag: bytes
@@ -42,8 +42,8 @@ def flips(target: Target) -> Iterator[Alteration]:
             f"the same bit flipped in blocks 1 and {at + 1}", flipped_in(0, at), tag, 0
         )
     for at in range(len(blocks)) if tag else ():
-        deed = f"the same bit flipped in block {at + 1} and the tag"
-        yield Alteration(deed, flipped_in(at), flipped(tag, 0), at)
+        description = f"the same bit flipped in block {at + 1} and the tag"
+        yield Alteration(description, flipped_in(at), flipped(tag, 0), at)
 
 
 def swaps(target: Target) -> Iterator[Alteration]:
@@ -53,8 +53,8 @@ def swaps(target: Target) -> Iterator[Alteration]:
         for at in range(len(blocks) - 2 * size + 1):
             middle, end = at + size, at + 2 * size
             swapped = blocks[:at] + blocks[middle:end] + blocks[at:middle] + blocks[end:]
-            deed = f"{_span(at, size)} swapped with {_span(middle, size)}"
-            yield Alteration(deed, swapped, target.tag, at)
+            description = f"{_span(at, size)} swapped with {_span(middle, size)}"
+            yield Alteration(description, swapped, target.tag, at)
 
 
 def splices(target: Target) -> Iterator[Alteration]:
@@ -62,23 +62,23 @@ def splices(target: Target) -> Iterator[Alteration]:
     for size in (1, 2):
         for at in range(len(blocks) - size + 1):
             spliced = blocks[:at] + target.donor[at : at + size] + blocks[at + size :]
-            deed = f"{_span(at, size)} taken from another message"
-            yield Alteration(deed, spliced, target.tag, at)
+            description = f"{_span(at, size)} taken from another message"
+            yield Alteration(description, spliced, target.tag, at)
 
 
 def cuts(target: Target) -> Iterator[Alteration]:
     """The end, one block, or the last byte. A tag may be no more than the last block again."""
     blocks, tag = target.blocks, target.tag
     for kept in range(1, len(blocks)):
-        deed = f"everything after block {kept} cut off"
-        yield Alteration(deed + " but the tag" * bool(tag), blocks[:kept], tag, kept)
+        description = f"everything after block {kept} cut off"
+        yield Alteration(description + " but the tag" * bool(tag), blocks[:kept], tag, kept)
         if tag:
-            deed += ", and that block repeated as the tag"
-            yield Alteration(deed, blocks[:kept], blocks[kept - 1], kept)
+            description += ", and that block repeated as the tag"
+            yield Alteration(description, blocks[:kept], blocks[kept - 1], kept)
     for at in range(len(blocks) - 1):
         yield Alteration(f"block {at + 1} deleted", blocks[:at] + blocks[at + 1 :], tag, at)
-    deed = "the last byte before the tag cut off" if tag else "the last byte cut off"
-    yield Alteration(deed, [*blocks[:-1], blocks[-1][:-1]], tag, len(blocks) - 1)
+    description = "the last byte before the tag cut off" if tag else "the last byte cut off"
+    yield Alteration(description, [*blocks[:-1], blocks[-1][:-1]], tag, len(blocks) - 1)
 
 
 def _span(at: int, size: int) -> str:

@@ -14,7 +14,7 @@ from .calls import NotTried, Witness
 from .forgeries import FAMILIES, Forger
 from .properties import FLIPS, measure
 from .round_trip import RoundTrips, round_trips
-from .specimen import Specimen
+from .subject import Subject
 from .table import Cell
 
 _SEED = 2015
@@ -58,29 +58,29 @@ class Examination(NamedTuple):
 def examine(mode: Mode) -> Examination:
     """The same mode always gives the same result, whatever it is called."""
     with Coordinator(threads=1) as api:
-        specimens = [Specimen(api, mode, cipher, Random(_SEED)) for cipher in mode.keys]
-        trips = round_trips(specimens)
-        attacks = list(_attacks(specimens))
-        cells = _cells(specimens[0], {it.name for it in attacks if it.witness})
+        subjects = [Subject(api, mode, cipher, Random(_SEED)) for cipher in mode.keys]
+        trips = round_trips(subjects)
+        attacks = list(_attacks(subjects))
+        cells = _cells(subjects[0], {it.name for it in attacks if it.witness})
     column = next((name for name in table.paper_modes() if MODES[name] is mode), "cc")
     rows = [Row(name, *cells[name], paper) for name, paper in table.paper_answers(column).items()]
     return Examination(mode, list(mode.keys), column, rows, trips, attacks)
 
 
-def _attacks(specimens: list[Specimen]) -> Iterator[Attack]:
-    specimen, *others = specimens
-    yield (equal := _attempt(_EQUAL, partial(repeats.equal_blocks, specimen)))
-    yield (chains := _attempt(_CHAINS, partial(repeats.colliding_chains, specimen)))
+def _attacks(subjects: list[Subject]) -> Iterator[Attack]:
+    subject, *others = subjects
+    yield (equal := _attempt(_EQUAL, partial(repeats.equal_blocks, subject)))
+    yield (chains := _attempt(_CHAINS, partial(repeats.colliding_chains, subject)))
     for other in others:
         name = f"repeats over {other.cipher.upper()}"
         if equal.witness or chains.witness:
-            yield Attack(name, not_tried=f"they show over {specimen.cipher.upper()} already")
+            yield Attack(name, not_tried=f"they show over {subject.cipher.upper()} already")
         else:
             yield _attempt(name, partial(repeats.any_repeat, other))
-    yield _attempt("similar blocks", partial(repeats.similar_blocks, specimen))
-    yield _attempt(_UNKEYED, partial(reuse.unkeyed_blocks, specimen))
-    yield _attempt("reused IV", partial(reuse.reused_iv, specimen))
-    forger = Forger(specimen)
+    yield _attempt("similar blocks", partial(repeats.similar_blocks, subject))
+    yield _attempt(_UNKEYED, partial(reuse.unkeyed_blocks, subject))
+    yield _attempt("reused IV", partial(reuse.reused_iv, subject))
+    forger = Forger(subject)
     for family in FAMILIES:
         yield _attempt(family, partial(forger.attack, family))
     yield _attempt(_TAG, forger.weak_tag)
@@ -95,23 +95,23 @@ def _attempt(name: str, attack: Callable[[], Witness | None]) -> Attack:
         return Attack(name, not_tried=error.message)
 
 
-def _cells(specimen: Specimen, succeeded: set[str]) -> dict[str, Cell]:
+def _cells(subject: Subject, succeeded: set[str]) -> dict[str, Cell]:
     """An attack that succeeded overrules a row."""
     try:
-        found = measure(specimen)
+        found = measure(subject)
     except CounterchainError:
         return dict.fromkeys(table.paper_answers("cc"), Cell(table.UNKNOWN, "encryption refuses"))
     cells = {criterion.name: criterion.judge(found) for criterion in table.CRITERIA} | {
         "Confidentiality": Cell(table.UNKNOWN, "it needs a proof; no leak was found"),
         "Number of passes": table.passes(found),
-        "Nonce": table.nonce(specimen),
-        "Message size": table.message_size(specimen),
+        "Nonce": table.nonce(subject),
+        "Message size": table.message_size(subject),
     }
     if leak := next((name for name in (_EQUAL, _CHAINS, _UNKEYED) if name in succeeded), None):
         cells["Confidentiality"] = Cell("no", f"see {leak}")
     if found.flips_accepted == 0 and succeeded & {*FAMILIES, _TAG}:
         cells["Authentication"] = Cell("no", f"0 of {FLIPS} pass, but a forgery does")
-    if specimen.cipher not in BLOCK_BYTES:
+    if subject.cipher not in BLOCK_BYTES:
         cells["Any block cipher"] = Cell("no", "it has a cipher of its own")
     elif found.flips_accepted is None:
         cells["Any block cipher"] = cells["Authentication"]  # Unknown, for the same reason.

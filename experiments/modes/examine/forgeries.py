@@ -11,7 +11,7 @@ from ..blocks import differing, flipped, split
 from . import alterations
 from .alterations import Alteration, Family, Target
 from .calls import Call, Excerpt, NotTried, Witness
-from .specimen import Specimen
+from .subject import Subject
 
 FAMILIES: dict[str, Family] = {
     "flipped bits": alterations.flips,
@@ -40,8 +40,8 @@ class _Effect(NamedTuple):
 
 
 class Forger:
-    def __init__(self, specimen: Specimen) -> None:
-        self._specimen = specimen
+    def __init__(self, subject: Subject) -> None:
+        self._subject = subject
 
     def attack(self, family: str) -> Witness | None:
         """The forgery of that family whose effect is the most useful, if any has a use."""
@@ -56,18 +56,18 @@ class Forger:
 
     def weak_tag(self) -> Witness | None:
         """Any forgery at all, where a tag should have stopped it."""
-        specimen = self._specimen
-        if not (size := specimen.tag):
+        subject = self._subject
+        if not (size := subject.tag):
             raise NotTried("it has no tag")
         missed = [family for family, accepted in self._accepted.items() if accepted]
         if not missed:
             return None
         forgery = self._accepted[missed[0]][0]
         original, decryption = forgery.original, forgery.decryption
-        at = differing(original.input, decryption.output, specimen.block)[0]
+        at = differing(original.input, decryption.output, subject.block)[0]
         excerpts = [
-            specimen.plaintext(original, at),
-            specimen.plaintext(decryption, at, "forged"),
+            subject.plaintext(original, at),
+            subject.plaintext(decryption, at, "forged"),
             Excerpt("tag", original, "output", len(original.output) - size, size),
             Excerpt("forged tag", decryption, "input", len(decryption.input) - size, size),
         ]
@@ -76,62 +76,60 @@ class Forger:
 
     @cached_property
     def _accepted(self) -> dict[str, list[_Forgery]]:
-        specimen, pairs = self._specimen, list(self._messages())
+        subject, pairs = self._subject, list(self._messages())
         if not pairs:
             raise NotTried("not even an intact ciphertext decrypts")
         found: dict[str, list[_Forgery]] = {family: [] for family in FAMILIES}
         for original, donor in pairs:
-            head, end = specimen.head, len(original.output) - specimen.tag
-            blocks, others = (
-                split(it.output[head:end], specimen.block) for it in (original, donor)
-            )
-            target = Target(blocks, original.output[end:], specimen.chain_blocks(original), others)
+            head, end = subject.head, len(original.output) - subject.tag
+            blocks, others = (split(it.output[head:end], subject.block) for it in (original, donor))
+            target = Target(blocks, original.output[end:], subject.chain_blocks(original), others)
             for family, alter in FAMILIES.items():
                 if alter is not alterations.flips and original.setup.processes not in _THOROUGH:
                     continue
                 for alteration in alter(target):
                     forged = b"".join([original.output[:head], *alteration.blocks, alteration.tag])
-                    call = specimen.call("decrypt", original.setup, forged)
+                    call = subject.call("decrypt", original.setup, forged)
                     if not call.refusal and call.output != original.input:
                         found[family].append(_Forgery(original, donor, alteration, call))
         return found
 
     def _messages(self) -> Iterator[tuple[Call, Call]]:
         """Two encryptions for each setup that decrypts. Padding can refuse what a tag misses."""
-        specimen, block = self._specimen, self._specimen.block
-        for no_pad in (False, True) if specimen.padding_optional else (False,):
-            for chains in range(1, MAX_PROCESSES + 1) if specimen.has_chains else (1,):
+        subject, block = self._subject, self._subject.block
+        for no_pad in (False, True) if subject.padding_optional else (False,):
+            for chains in range(1, MAX_PROCESSES + 1) if subject.has_chains else (1,):
                 # Two blocks in each chain, padding included, so that no chain is left empty.
-                blocks = 8 if chains <= 2 else 2 * chains - (specimen.pads and not no_pad)
+                blocks = 8 if chains <= 2 else 2 * chains - (subject.pads and not no_pad)
                 # Cut after a block of padding, it still unpads, and a checksum of what goes is 0.
                 # Cut by its last byte, a zero, it is the same again once a stream has filled it.
-                padding, twice = pad(b"", block), specimen.random.randbytes(block - 1) + b"\0"
-                message = specimen.random.randbytes((blocks - 4) * block) + 2 * (padding + twice)
-                setup = specimen.setup(chains, no_pad)
-                if specimen.undoes(original := specimen.encrypt(setup, message)):
-                    other = setup._replace(iv=specimen.setup().iv)
-                    yield original, specimen.encrypt(other, specimen.random.randbytes(len(message)))
+                padding, twice = pad(b"", block), subject.random.randbytes(block - 1) + b"\0"
+                message = subject.random.randbytes((blocks - 4) * block) + 2 * (padding + twice)
+                setup = subject.setup(chains, no_pad)
+                if subject.undoes(original := subject.encrypt(setup, message)):
+                    other = setup._replace(iv=subject.setup().iv)
+                    yield original, subject.encrypt(other, subject.random.randbytes(len(message)))
 
     def _accepts(self, forgery: _Forgery) -> str:
         setup = forgery.original.setup
         message = "a message" if not setup.no_pad else "an unpadded message"
-        if self._specimen.has_chains:
+        if self._subject.has_chains:
             message += f" of {counted(setup.processes, 'chain')}"
-        return f"Decryption accepts {message} with {forgery.alteration.deed}"
+        return f"Decryption accepts {message} with {forgery.alteration.description}"
 
     def _effect(self, forgery: _Forgery, family: str) -> _Effect | None:
         if family == "flipped bits":
             return self._chosen_flip(forgery)
-        specimen, original, decryption = self._specimen, forgery.original, forgery.decryption
+        subject, original, decryption = self._subject, forgery.original, forgery.decryption
         ours, donated, now = (
-            split(it, specimen.block)
+            split(it, subject.block)
             for it in (original.input, forgery.donor.input, decryption.output)
         )
         if now and original.input.startswith(decryption.output):
             last = len(now) - 1
             shown = [
-                specimen.plaintext(original, last),
-                specimen.plaintext(decryption, last, "forged"),
+                subject.plaintext(original, last),
+                subject.plaintext(decryption, last, "forged"),
             ]
             if decryption.output == original.input[:-1]:
                 return _Effect(0, "gives the message without its last byte", shown)
@@ -145,33 +143,33 @@ class Forger:
                     words = "that message's" if whose else "plaintext"
                     words += f" block {source + 1} comes out as block {at + 1}{_garbled(garbled)}"
                     shown = [
-                        specimen.plaintext(call, source, whose),
-                        specimen.plaintext(decryption, at, "forged"),
+                        subject.plaintext(call, source, whose),
+                        subject.plaintext(decryption, at, "forged"),
                     ]
                     return _Effect(1 + garbled, words, shown)
         if wrong and len(now) == len(ours) and wrong[-1] < len(ours) - 1:
             shown = [
-                specimen.plaintext(original, wrong[0]),
-                specimen.plaintext(decryption, wrong[0], "forged"),
+                subject.plaintext(original, wrong[0]),
+                subject.plaintext(decryption, wrong[0], "forged"),
             ]
             words = f"the damage ends after {counted(wrong[-1] - wrong[0] + 1, 'block')}"
             return _Effect(len(ours) + len(wrong), words, shown)
         return None
 
     def _chosen_flip(self, forgery: _Forgery) -> _Effect | None:
-        specimen, original, decryption = self._specimen, forgery.original, forgery.decryption
-        ours, now = (split(it, specimen.block) for it in (original.input, decryption.output))
-        wrong = differing(original.input, decryption.output, specimen.block)
+        subject, original, decryption = self._subject, forgery.original, forgery.decryption
+        ours, now = (split(it, subject.block) for it in (original.input, decryption.output))
+        wrong = differing(original.input, decryption.output, subject.block)
         both = enumerate(zip(ours, now, strict=False))
         exact = [at for at, (before, after) in both if after == flipped(before, 0)]
         if not exact:
             return None
         at, garbled = forgery.alteration.at, len(wrong) - len(exact)
         shown = [
-            specimen.ciphertext(original, at),
-            specimen.ciphertext(decryption, at, "forged"),
-            specimen.plaintext(original, exact[0]),
-            specimen.plaintext(decryption, exact[0], "forged"),
+            subject.ciphertext(original, at),
+            subject.ciphertext(decryption, at, "forged"),
+            subject.plaintext(original, exact[0]),
+            subject.plaintext(decryption, exact[0], "forged"),
         ]
         words = f"that bit flips in plaintext block {exact[0] + 1}{_garbled(garbled)}"
         return _Effect(0, words, shown)

@@ -13,7 +13,7 @@ from ...words import counted
 from ..blocks import flipped, split, xor
 from .calls import Call, Excerpt, NotTried, Witness
 from .masks import doublings
-from .specimen import Specimen
+from .subject import Subject
 
 _SHORT = (2, 5, 41)
 """Blocks in a chain. Odd lengths let neighbouring chains begin with different blocks."""
@@ -24,98 +24,98 @@ _Pairs = Callable[[list[bytes], int], tuple[int, int] | None]
 """Finds two equal values, given how many each chain has."""
 
 
-def equal_blocks(specimen: Specimen) -> Witness | None:
+def equal_blocks(subject: Subject) -> Witness | None:
     """Within a chain, at any distance."""
-    counts = (1, MAX_PROCESSES) if specimen.has_chains else (1,)
+    counts = (1, MAX_PROCESSES) if subject.has_chains else (1,)
     shapes = [(chains, blocks) for blocks in _SHORT for chains in counts]
-    return _search(specimen, [*shapes, (1, _LONG)], _within_a_chain)
+    return _search(subject, [*shapes, (1, _LONG)], _within_a_chain)
 
 
-def colliding_chains(specimen: Specimen) -> Witness | None:
+def colliding_chains(subject: Subject) -> Witness | None:
     """Between chains that start alike, or of which one runs into another."""
-    if not specimen.has_chains:
+    if not subject.has_chains:
         raise NotTried("the number of chains changes nothing")
     shapes = [(chains, blocks) for blocks in _SHORT for chains in (2, MAX_PROCESSES)]
-    return _search(specimen, [*shapes, (2, _LONG)], _across_chains)
+    return _search(subject, [*shapes, (2, _LONG)], _across_chains)
 
 
-def any_repeat(specimen: Specimen) -> Witness | None:
-    return equal_blocks(specimen) or (colliding_chains(specimen) if specimen.has_chains else None)
+def any_repeat(subject: Subject) -> Witness | None:
+    return equal_blocks(subject) or (colliding_chains(subject) if subject.has_chains else None)
 
 
-def similar_blocks(specimen: Specimen) -> Witness | None:
+def similar_blocks(subject: Subject) -> Witness | None:
     """Blocks that differ in their last bit, which a counter in the state can cancel."""
-    block = specimen.random.randbytes(specimen.block)
+    block = subject.random.randbytes(subject.block)
     pattern = block + flipped(block, -8)
-    for chains in (1, 3, MAX_PROCESSES) if specimen.has_chains else (1,):
-        message = _repeated(specimen, pattern, 5 * chains)
-        call = specimen.encrypt(specimen.setup(chains), message)
-        blocks, again = specimen.body_blocks(call), _again(specimen, call)
+    for chains in (1, 3, MAX_PROCESSES) if subject.has_chains else (1,):
+        message = _repeated(subject, pattern, 5 * chains)
+        call = subject.encrypt(subject.setup(chains), message)
+        blocks, again = subject.body_blocks(call), _again(subject, call)
         seen: dict[tuple[bytes, bytes], int] = {}
-        for j, both in enumerate(zip(blocks, specimen.body_blocks(again), strict=False)):
+        for j, both in enumerate(zip(blocks, subject.body_blocks(again), strict=False)):
             i = seen.setdefault(both, j)
-            if (j - i) % 2 and _follows_plaintext(specimen, call, j):
+            if (j - i) % 2 and _follows_plaintext(subject, call, j):
                 sentence = (
-                    f"{_places(specimen, call, i, j)} differ in one bit, as counters do, and "
+                    f"{_places(subject, call, i, j)} differ in one bit, as counters do, and "
                     "their ciphertexts are equal."
                 )
-                excerpts = [specimen.plaintext(call, i), specimen.plaintext(call, j)]
-                excerpts += [specimen.ciphertext(call, i), specimen.ciphertext(call, j)]
+                excerpts = [subject.plaintext(call, i), subject.plaintext(call, j)]
+                excerpts += [subject.ciphertext(call, i), subject.ciphertext(call, j)]
                 return Witness(sentence, [call], excerpts)
     return None
 
 
-def _search(specimen: Specimen, shapes: list[tuple[int, int]], pairs: _Pairs) -> Witness | None:
+def _search(subject: Subject, shapes: list[tuple[int, int]], pairs: _Pairs) -> Witness | None:
     for chains, blocks in shapes:
-        for pattern in _patterns(specimen, few=blocks == _LONG):
-            message = _repeated(specimen, pattern, chains * blocks)
-            call = specimen.encrypt(specimen.setup(chains), message)
-            again, period = _again(specimen, call), len(pattern) // specimen.block
-            values = split(xor(specimen.body(call), specimen.body(again)), specimen.block)
+        for pattern in _patterns(subject, few=blocks == _LONG):
+            message = _repeated(subject, pattern, chains * blocks)
+            call = subject.encrypt(subject.setup(chains), message)
+            again, period = _again(subject, call), len(pattern) // subject.block
+            values = split(xor(subject.body(call), subject.body(again)), subject.block)
             if len(set(values)) == len(values):
                 continue
             values = [value + bytes([at % period]) for at, value in enumerate(values)]
-            pair = pairs(values, specimen.chain_blocks(call))
-            if pair and _follows_plaintext(specimen, call, pair[1]):
-                return _witness(specimen, call, again, *pair)
-    return _under_a_mask(specimen, shapes[0][0], pairs)
+            pair = pairs(values, subject.chain_blocks(call))
+            if pair and _follows_plaintext(subject, call, pair[1]):
+                return _witness(subject, call, again, *pair)
+    return _under_a_mask(subject, shapes[0][0], pairs)
 
 
-def _under_a_mask(specimen: Specimen, chains: int, pairs: _Pairs) -> Witness | None:
-    pattern = specimen.random.randbytes(specimen.block)
-    call = specimen.encrypt(specimen.setup(chains), _repeated(specimen, pattern, 5 * chains))
-    other = specimen.encrypt(call.setup, specimen.random.randbytes(len(call.input)))
+def _under_a_mask(subject: Subject, chains: int, pairs: _Pairs) -> Witness | None:
+    pattern = subject.random.randbytes(subject.block)
+    call = subject.encrypt(subject.setup(chains), _repeated(subject, pattern, 5 * chains))
+    other = subject.encrypt(call.setup, subject.random.randbytes(len(call.input)))
     for mask in doublings():
-        values, unequal = (mask.removed(specimen.body_blocks(it)) for it in (call, other))
+        values, unequal = (mask.removed(subject.body_blocks(it)) for it in (call, other))
         values[0] = b""  # No block comes before it.
-        if not (pair := pairs(values, specimen.chain_blocks(call))):
+        if not (pair := pairs(values, subject.chain_blocks(call))):
             continue
         i, j = pair
         if unequal[i] != unequal[j]:
             sentence = (
-                f"{_places(specimen, call, i, j)} are equal, and so are their ciphertexts once "
+                f"{_places(subject, call, i, j)} are equal, and so are their ciphertexts once "
                 f"each is XORed with the one before it, {mask.words}."
             )
-            shown = [specimen.ciphertext(call, at) for at in sorted({i - 1, i, j - 1, j})]
-            return Witness(sentence, [call], [_both(specimen, call, i, j), *shown])
+            shown = [subject.ciphertext(call, at) for at in sorted({i - 1, i, j - 1, j})]
+            return Witness(sentence, [call], [_both(subject, call, i, j), *shown])
     return None
 
 
-def _patterns(specimen: Specimen, few: bool) -> Iterator[bytes]:
-    yield specimen.random.randbytes(specimen.block)
+def _patterns(subject: Subject, few: bool) -> Iterator[bytes]:
+    yield subject.random.randbytes(subject.block)
     if not few:
-        yield bytes(specimen.block)
-        yield from (specimen.random.randbytes(period * specimen.block) for period in (2, 3))
+        yield bytes(subject.block)
+        yield from (subject.random.randbytes(period * subject.block) for period in (2, 3))
 
 
-def _repeated(specimen: Specimen, pattern: bytes, blocks: int) -> bytes:
+def _repeated(subject: Subject, pattern: bytes, blocks: int) -> bytes:
     """A message that fills so many blocks, with its padding."""
-    size = (blocks - specimen.pads) * specimen.block
+    size = (blocks - subject.pads) * subject.block
     return (pattern * (size // len(pattern) + 1))[:size]
 
 
-def _again(specimen: Specimen, call: Call) -> Call:
-    return specimen.encrypt(specimen.rekeyed(call.setup), call.input)
+def _again(subject: Subject, call: Call) -> Call:
+    return subject.encrypt(subject.rekeyed(call.setup), call.input)
 
 
 def _within_a_chain(values: list[bytes], length: int) -> tuple[int, int] | None:
@@ -134,31 +134,31 @@ def _across_chains(values: list[bytes], length: int) -> tuple[int, int] | None:
     return None
 
 
-def _follows_plaintext(specimen: Specimen, call: Call, index: int) -> bool:
+def _follows_plaintext(subject: Subject, call: Call, index: int) -> bool:
     """A block that repeats whatever the message is says nothing of it."""
-    other = specimen.encrypt(call.setup, specimen.random.randbytes(len(call.input)))
-    return specimen.ciphertext(other, index).data != specimen.ciphertext(call, index).data
+    other = subject.encrypt(call.setup, subject.random.randbytes(len(call.input)))
+    return subject.ciphertext(other, index).data != subject.ciphertext(call, index).data
 
 
-def _places(specimen: Specimen, call: Call, i: int, j: int) -> str:
+def _places(subject: Subject, call: Call, i: int, j: int) -> str:
     places = f"locks {i + 1:,} and {j + 1:,}"
     if call.setup.processes == 1:
         return "B" + places
-    first, second = (at // specimen.chain_blocks(call) + 1 for at in (i, j))
+    first, second = (at // subject.chain_blocks(call) + 1 for at in (i, j))
     where = f"chain {first}" if first == second else f"chains {first} and {second}"
     return f"With {counted(call.setup.processes, 'chain')}, b{places}, in {where},"
 
 
-def _both(specimen: Specimen, call: Call, i: int, j: int) -> Excerpt:
-    return specimen.plaintext(call, i)._replace(label=f"plaintext {i + 1:,} and {j + 1:,}")
+def _both(subject: Subject, call: Call, i: int, j: int) -> Excerpt:
+    return subject.plaintext(call, i)._replace(label=f"plaintext {i + 1:,} and {j + 1:,}")
 
 
-def _witness(specimen: Specimen, call: Call, again: Call, i: int, j: int) -> Witness:
-    equal = f"{_places(specimen, call, i, j)} are equal"
-    both = _both(specimen, call, i, j)
-    shown = [specimen.ciphertext(call, i), specimen.ciphertext(call, j)]
+def _witness(subject: Subject, call: Call, again: Call, i: int, j: int) -> Witness:
+    equal = f"{_places(subject, call, i, j)} are equal"
+    both = _both(subject, call, i, j)
+    shown = [subject.ciphertext(call, i), subject.ciphertext(call, j)]
     if shown[0].data == shown[1].data:
         return Witness(f"{equal}, and so are their ciphertexts.", [call], [both, *shown])
-    shown += [specimen.ciphertext(again, at, "another key's") for at in (i, j)]
+    shown += [subject.ciphertext(again, at, "another key's") for at in (i, j)]
     sentence = f"{equal}, and the XOR of their ciphertexts does not depend on the key."
     return Witness(sentence, [call, again], [both, *shown])

@@ -2,23 +2,23 @@
 
 from ..blocks import differing, split, xor
 from .calls import Excerpt, Witness
-from .specimen import Specimen
+from .subject import Subject
 
 
-def unkeyed_blocks(specimen: Specimen) -> Witness | None:
+def unkeyed_blocks(subject: Subject) -> Witness | None:
     """A block of the body or the tag that depends on the message, and not on the key."""
-    block, random = specimen.block, specimen.random
-    for chains in (1, 2) if specimen.has_chains else (1,):
-        setup, message = specimen.setup(chains), random.randbytes(4 * block)
-        call = specimen.encrypt(setup, message)
-        again = specimen.encrypt(specimen.rekeyed(setup), message)
-        other = specimen.encrypt(setup, random.randbytes(len(message)))
+    block, random = subject.block, subject.random
+    for chains in (1, 2) if subject.has_chains else (1,):
+        setup, message = subject.setup(chains), random.randbytes(4 * block)
+        call = subject.encrypt(setup, message)
+        again = subject.encrypt(subject.rekeyed(setup), message)
+        other = subject.encrypt(setup, random.randbytes(len(message)))
         keyed = differing(call.output, again.output, block)
         for at in differing(call.output, other.output, block):
             if at in keyed:
                 continue
-            index = at - specimen.head // block
-            in_tag = at * block >= len(call.output) - specimen.tag
+            index = at - subject.head // block
+            in_tag = at * block >= len(call.output) - subject.tag
             name = "tag" if in_tag else f"ciphertext {index + 1}"
             excerpts = [
                 Excerpt(name, call, "output", at * block, block),
@@ -32,16 +32,16 @@ def unkeyed_blocks(specimen: Specimen) -> Witness | None:
     return None
 
 
-def reused_iv(specimen: Specimen) -> Witness | None:
+def reused_iv(subject: Subject) -> Witness | None:
     """The worst that two messages give away: their XOR, or else a block that they share."""
-    block, setup = specimen.block, specimen.setup()
-    shared = specimen.random.randbytes(block)
+    block, setup = subject.block, subject.setup()
+    shared = subject.random.randbytes(block)
     one, two = (
-        specimen.encrypt(setup, shared + specimen.random.randbytes(3 * block)) for _ in range(2)
+        subject.encrypt(setup, shared + subject.random.randbytes(3 * block)) for _ in range(2)
     )
     when = "Under one key and IV" if setup.iv else "It takes no IV, so under one key"
     plain = split(xor(one.input, two.input), block)
-    cipher = split(xor(specimen.body(one), specimen.body(two)), block)
+    cipher = split(xor(subject.body(one), subject.body(two)), block)
     leaked = [at for at, (a, b) in enumerate(zip(plain, cipher, strict=False)) if a == b]
     if not leaked:
         return None
@@ -52,6 +52,6 @@ def reused_iv(specimen: Specimen) -> Witness | None:
         if len(leaked) < len(plain):
             what += ", in the first block that differs" if at == 1 else f", in block {at + 1}"
     calls = {"first": one, "second": two}
-    excerpts = [specimen.plaintext(call, at, whose) for whose, call in calls.items()]
-    excerpts += [specimen.ciphertext(call, at, whose) for whose, call in calls.items()]
+    excerpts = [subject.plaintext(call, at, whose) for whose, call in calls.items()]
+    excerpts += [subject.ciphertext(call, at, whose) for whose, call in calls.items()]
     return Witness(f"{when}, {what}.", [one, two], excerpts)

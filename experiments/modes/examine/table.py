@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ...published import published
 from .properties import BLOCKS, FLIPS, Properties
-from .specimen import Specimen
+from .subject import Subject
 
 
 class Cell(NamedTuple):
@@ -89,27 +89,27 @@ def passes(found: Properties) -> Cell:
     return Cell(_in_words(round(calls)), f"{calls:.3f} cipher calls a block")
 
 
-def nonce(specimen: Specimen) -> Cell:
-    setup, message = specimen.setup(), specimen.random.randbytes(4 * specimen.block)
+def nonce(subject: Subject) -> Cell:
+    setup, message = subject.setup(), subject.random.randbytes(4 * subject.block)
     if not setup.iv:
         return Cell("no", "it takes no IV")
-    call = specimen.encrypt(setup, message)
-    other = setup._replace(iv=specimen.setup().iv)
-    if specimen.encrypt(other, message).output == call.output:
+    call = subject.encrypt(setup, message)
+    other = setup._replace(iv=subject.setup().iv)
+    if subject.encrypt(other, message).output == call.output:
         return Cell("no", "it ignores its IV")
-    if specimen.head and specimen.call("decrypt", other, call.output).output == message:
+    if subject.head and subject.call("decrypt", other, call.output).output == message:
         return Cell("could be", "the IV, which the ciphertext carries")
     return Cell("could be", "the IV changes the ciphertext")
 
 
-def message_size(specimen: Specimen) -> Cell:
-    if specimen.whole_blocks_only:
+def message_size(subject: Subject) -> Cell:
+    if subject.whole_blocks_only:
         return Cell("whole blocks", "it refuses a short last block")
-    iv = specimen.random.randbytes(max(specimen.mode.iv_sizes(specimen.cipher)))
-    setup = specimen.setup()._replace(iv=iv or None)
-    if specimen.call("encrypt", setup, bytes(_LONG_BYTES)).refusal:
+    iv = subject.random.randbytes(max(subject.mode.iv_sizes(subject.cipher)))
+    setup = subject.setup()._replace(iv=iv or None)
+    if subject.call("encrypt", setup, bytes(_LONG_BYTES)).refusal:
         return Cell("limited", f"{_LONG_BYTES:,} bytes refused with an IV of {len(iv)}")
-    return Cell("any", "padded to whole blocks" if specimen.pads else "not padded")
+    return Cell("any", "padded to whole blocks" if subject.pads else "not padded")
 
 
 def _in_words(passes: int) -> str:

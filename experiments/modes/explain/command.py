@@ -34,18 +34,18 @@ def explain(mode: Mode, output: str | None, force: bool) -> None:
     """
     from ....coordinator import Coordinator
     from ....coordinator.hooks import open_output
-    from .trial import Trial
+    from .example import Example
 
     with Coordinator(threads=1) as coordinator:
-        trial = Trial(mode, coordinator)
+        example = Example(mode, coordinator)
         if output is None:
             from .terminal import lines
 
-            click.echo("\n".join(lines(trial)))
+            click.echo("\n".join(lines(example)))
             return
         from .page import page
 
-        html = page(trial).encode()
+        html = page(example).encode()
     file = File(1 if output == "-" else output, force=force)
     if mode.file:
         file.refuse_to_replace(File(mode.file), "mode's file")

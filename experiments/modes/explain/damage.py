@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...words import counted
 from ..blocks import xor
-from .trial import BLOCK, Trial
+from .example import BLOCK, Example
 
 _BIT = 0x80
 _BEFORE, _AFTER = 1, 3
@@ -23,14 +23,14 @@ class Damage(NamedTuple):
     """Some blocks' numbers, and their differences from the plaintext."""
 
 
-def flip(trial: Trial, plain: bytes, ciphertext: bytes, offset: int) -> Damage:
+def flip(example: Example, plain: bytes, ciphertext: bytes, offset: int) -> Damage:
     """Flip a bit in the ciphertext of the byte at `offset`."""
-    damaged, block, tag = bytearray(ciphertext), offset // BLOCK + 1, trial.twin.tag
-    damaged[trial.head + offset] ^= _BIT
-    opened = trial.decrypt(bytes(damaged))
+    damaged, block, tag = bytearray(ciphertext), offset // BLOCK + 1, example.twin.tag
+    damaged[example.head + offset] ^= _BIT
+    opened = example.decrypt(bytes(damaged))
     if refused := opened is None:
-        if not (trial.traces.stream or trial.mode.always_pads):
-            opened = trial.decrypt(bytes(damaged), no_pad=True)
+        if not (example.traces.stream or example.mode.always_pads):
+            opened = example.decrypt(bytes(damaged), no_pad=True)
         if opened is None:
             verdict = f"Decryption refuses the message: the {tag} no longer matches."
             return Damage(block, True, f"{verdict} That is one bit, and not a proof.", None)
@@ -38,7 +38,7 @@ def flip(trial: Trial, plain: bytes, ciphertext: bytes, offset: int) -> Damage:
             "Decryption refuses the message, but only because the damage reaches its padding. "
             "This is what it holds, with that check left out."
         )
-    elif trial.traces.finishes:
+    elif example.traces.finishes:
         verdict = f"The {tag} misses it: decryption accepts the changed message."
     else:
         verdict = "Nothing checks the message, so decryption accepts it."

@@ -15,9 +15,9 @@ from .damage import flip
 from .diagram import placement
 from .diagram.drawing import Drawing, draw
 from .diagram.grid import Layout
+from .example import BLOCK, Example
 from .formulas import Named
 from .parallel import in_parallel
-from .trial import BLOCK, Trial
 from .walk import walk
 
 _ROW, _COLUMN = 39, 29
@@ -36,31 +36,31 @@ class Diagram(NamedTuple):
     """For a phone, if that needs another."""
 
 
-def page(trial: Trial) -> str:
+def page(example: Example) -> str:
     plain = picture.padlock()
-    ciphertext = trial.encrypt(plain)
-    encrypted = ciphertext[trial.head :][: len(plain)]
+    ciphertext = example.encrypt(plain)
+    encrypted = ciphertext[example.head :][: len(plain)]
     pictures = {"plain": picture.pixels_of(plain), "encrypted": picture.pixels_of(encrypted)}
     damage = None
-    if trial.decrypt(ciphertext) == plain:
-        damage = flip(trial, plain, ciphertext, BLOCK * (_ROW * picture.WIDTH + _COLUMN))
+    if example.decrypt(ciphertext) == plain:
+        damage = flip(example, plain, ciphertext, BLOCK * (_ROW * picture.WIDTH + _COLUMN))
         if damage.plain is not None:
             pictures["damaged"] = picture.pixels_of(damage.plain)
             pictures["changes"] = picture.changes(plain, damage.plain)
     return fill(
         "mode.html",
-        title=trial.name,
-        trial=trial,
-        file=printable(trial.mode.file),
-        steps=_steps(trial),
-        ends=_ends(trial),
+        title=example.name,
+        example=example,
+        file=printable(example.mode.file),
+        steps=_steps(example),
+        ends=_ends(example),
         pictures={name: picture.png(pixels) for name, pixels in pictures.items()},
         blocks=len(plain) // BLOCK,
         different={"plain": _different(plain), "encrypted": _different(encrypted)},
         damage=damage,
         flipped=(100 * (_COLUMN + 0.5) / picture.WIDTH, 100 * (_ROW + 0.5) / picture.HEIGHT),
-        doubles=any(it.name == "double" for it in trial.traces.encrypt.operations),
-        stages=walk(trial),
+        doubles=any(it.name == "double" for it in example.traces.encrypt.operations),
+        stages=walk(example),
         typeset=_typeset,
     )
 
@@ -73,10 +73,10 @@ def _equations(named: Named) -> list[str]:
     return [str(it) for it in formulas.equations(named) if it.names]
 
 
-def _steps(trial: Trial) -> list[Diagram]:
+def _steps(example: Example) -> list[Diagram]:
     """Both directions, with as many steps in each."""
     titles = {"Encrypting": True, "Decrypting": False}
-    steps = [[formulas.step(trial.traces, it, n, n) for n in (1, 2, 3)] for it in titles.values()]
+    steps = [[formulas.step(example.traces, it, n, n) for n in (1, 2, 3)] for it in titles.values()]
     layouts = [placement.of_step(it[0].trace) for it in steps]
 
     def drawings(counts: tuple[int, ...], room: int) -> list[Drawing | None]:
@@ -91,13 +91,13 @@ def _steps(trial: Trial) -> list[Diagram]:
     sizes = drawings((3, 2), _HALF_PAGE), drawings((2, 1), _PHONE)
     for title, (first, *_), wide, narrow in zip(titles, steps, *sizes, strict=True):
         equations = [it for it in _equations(first) if it not in formulas.unchanged(first)]
-        diagrams.append(Diagram(title, in_parallel(trial, first.trace), equations, wide, narrow))
+        diagrams.append(Diagram(title, in_parallel(example, first.trace), equations, wide, narrow))
     return diagrams
 
 
-def _ends(trial: Trial) -> list[Diagram]:
+def _ends(example: Example) -> list[Diagram]:
     """How chains start, and how the tag is made."""
-    traces, twin, chains, found = trial.traces, trial.twin, trial.chains, []
+    traces, twin, chains, found = example.traces, example.twin, example.chains, []
     if traces.state_blocks > 1:
         chains = min(chains, 2)
     of = f" This shows {chains} chains." if chains > 1 else ""

@@ -3,15 +3,15 @@
 from ....common.modes.base import MAX_PROCESSES, Request
 from ....common.modes.own.seeking import kernel_for
 from ....common.modes.own.trace import Trace
-from .trial import BLOCK, Trial
+from .example import BLOCK, Example
 
 
-def in_parallel(trial: Trial, step: Trace) -> str:
+def in_parallel(example: Example, step: Trace) -> str:
     if kernel_for(step, Request("aes", bytes(BLOCK), b"")).seek:
         spread = "A chain can start at any block, so it is spread over all threads or workers."
         return f"{_calls(step)}. {spread}"
-    chains = "" if trial.twin.sketch else " There is one chain."
-    if trial.chains > 1:
+    chains = "" if example.twin.sketch else " There is one chain."
+    if example.chains > 1:
         chains = f" Its chains, up to {MAX_PROCESSES}, run in parallel."
     if step.waiting_calls:
         return f"{_calls(step)}, so a chain is serial.{chains}"

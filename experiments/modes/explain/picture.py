@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.image import imsave
 from numpy.typing import NDArray
 
-from .trial import BLOCK
+from .example import BLOCK
 
 WIDTH, HEIGHT = 96, 72
 _SIZE = BLOCK * WIDTH * HEIGHT

@@ -6,20 +6,20 @@ from collections.abc import Iterator
 import click
 
 from . import formulas
+from .example import BLOCK, Example
 from .parallel import in_parallel
-from .trial import BLOCK, Trial
 from .walk import Row, walk
 
 _COLUMNS = 100
 _LONGEST_LABEL = _COLUMNS - len('  "Attack at dawn! "') - 2 * BLOCK - 4
 
 
-def lines(trial: Trial) -> Iterator[str]:
-    stages = walk(trial)
-    yield from (click.style(line, bold=True) for line in _wrapped(trial.name, ""))
-    yield from _wrapped(trial.mode.summary, "")
-    if trial.twin.sketch:
-        yield from _wrapped(f"This mode's diagram is only a sketch. {trial.twin.sketch}", "")
+def lines(example: Example) -> Iterator[str]:
+    stages = walk(example)
+    yield from (click.style(line, bold=True) for line in _wrapped(example.name, ""))
+    yield from _wrapped(example.mode.summary, "")
+    if example.twin.sketch:
+        yield from _wrapped(f"This mode's diagram is only a sketch. {example.twin.sketch}", "")
 
     labels = [len(row.label) for stage in stages for rows in stage.groups for row in rows]
     width = max(size for size in labels if size <= _LONGEST_LABEL)
@@ -32,15 +32,18 @@ def lines(trial: Trial) -> Iterator[str]:
             for row in rows:
                 yield from _row(row, width)
         if stage.command:
-            yield from ("", "  This prints the same bytes:", "", stage.command)
+            yield from ("", "  In a POSIX shell, this prints the same bytes:", "", stage.command)
 
-    if not trial.twin.keying:
+    if not example.twin.keying:
         yield from _heading("One step of the sketch, where ^ is XOR")
-        step = formulas.step(trial.traces, True, 1, 1)
+        step = formulas.step(example.traces, True, 1, 1)
         yield from (f"  {it}" for it in formulas.equations(step) if it.names)
-    yield from _heading("What can run in parallel" + ", in the sketch" * bool(trial.twin.sketch))
-    for verb, trace in ("Encrypting", trial.traces.encrypt), ("Decrypting", trial.traces.decrypt):
-        yield from _wrapped(f"{verb}. {in_parallel(trial, trace)}")
+    yield from _heading("What can run in parallel" + ", in the sketch" * bool(example.twin.sketch))
+    for verb, trace in (
+        ("Encrypting", example.traces.encrypt),
+        ("Decrypting", example.traces.decrypt),
+    ):
+        yield from _wrapped(f"{verb}. {in_parallel(example, trace)}")
 
 
 def _heading(text: str) -> tuple[str, str]:

@@ -12,11 +12,11 @@ from ....common.modes.registry import prepare
 from ....common.platform.console import printable
 from ..blocks import split
 from . import formulas
+from .example import BLOCK, Example
 from .formulas import Named
-from .trial import BLOCK, Trial
 
 _REPEATED, _ENDING = b"Attack at dawn! ", b"Or noon."
-_MOST_LINES = 16
+_MAX_LINES = 16
 """Of a longer trace, only the results are shown."""
 
 
@@ -33,37 +33,37 @@ class Stage(NamedTuple):
     command: str = ""
 
 
-def walk(trial: Trial) -> list[Stage]:
-    message = _REPEATED * (2 * trial.chains - 1 if trial.chains > 1 else 2)
-    message += _ENDING.ljust(BLOCK) if trial.twin.whole_blocks else _ENDING
+def walk(example: Example) -> list[Stage]:
+    message = _REPEATED * (2 * example.chains - 1 if example.chains > 1 else 2)
+    message += _ENDING.ljust(BLOCK) if example.twin.whole_blocks else _ENDING
     whole = len(message) - len(message) % BLOCK
-    padded = message if trial.traces.stream else message[:whole] + pad(message[whole:], BLOCK)
-    stages = [_key(trial), _message(trial, message, padded)]
-    if trial.twin.keying:
-        request = trial.twin.keying(prepare(**trial.options)[1], len(message))
-        stages += _chains(trial, request, split(padded, BLOCK))
-    return [*stages, _output(trial, message, len(padded))]
+    padded = message if example.traces.stream else message[:whole] + pad(message[whole:], BLOCK)
+    stages = [_key(example), _message(example, message, padded)]
+    if example.twin.keying:
+        request = example.twin.keying(prepare(**example.options)[1], len(message))
+        stages += _chains(example, request, split(padded, BLOCK))
+    return [*stages, _output(example, message, len(padded))]
 
 
 def _rows(names: Sequence[str], data: bytes) -> list[Row]:
     return [Row(name, block) for name, block in zip(names, split(data, BLOCK), strict=True)]
 
 
-def _key(trial: Trial) -> Stage:
-    key, iv = trial.options["key"], trial.options["iv"] or b""
+def _key(example: Example) -> Stage:
+    key, iv = example.options["key"], example.options["iv"] or b""
     halves = ["key"] if len(key) == BLOCK else ["key, first half", "key, second half"]
-    names = formulas.block_names(trial.traces, "IV") if len(iv) > BLOCK else ["IV"] * bool(iv)
+    names = formulas.block_names(example.traces, "IV") if len(iv) > BLOCK else ["IV"] * bool(iv)
     text = "This throwaway key is public: protect nothing with it."
-    if trial.twin.keying:
+    if example.twin.keying:
         text += " E is AES-128 under the key, and D its inverse."
     return Stage("The key", text, [_rows(halves, key) + _rows(names, iv)])
 
 
-def _message(trial: Trial, message: bytes, padded: bytes) -> Stage:
+def _message(example: Example, message: bytes, padded: bytes) -> Stage:
     text = f"Its {len(message)} bytes are cut into blocks of {BLOCK}. "
     if added := len(padded) - len(message):
         text += f"Padding (PKCS#7) fills the last with {added} bytes of value {added}."
-    elif trial.twin.whole_blocks:
+    elif example.twin.whole_blocks:
         text += "There is no padding: the mode takes only whole blocks."
     else:
         text += "There is no padding: the last block is short, and its output is cut to match."
@@ -80,15 +80,15 @@ def _worked(named: Named, request: Request, inputs: bytes) -> tuple[list[Row], b
     """A trace's equations with their values, and its outputs."""
     trace, equations = named.trace, formulas.equations(named)
     outputs = trace.evaluate(request, inputs)
-    if len(equations) > _MOST_LINES:
+    if len(equations) > _MAX_LINES:
         return _rows(named.outputs, outputs), outputs
     rows = [Row(str(it), trace.only([it.value]).evaluate(request, inputs)) for it in equations]
     return rows, outputs
 
 
-def _chains(trial: Trial, request: Request, blocks: list[bytes]) -> Iterator[Stage]:
-    twin, traces, size = trial.twin, trial.traces, len(request.iv)
-    length, chains = layout(len(blocks), trial.chains)
+def _chains(example: Example, request: Request, blocks: list[bytes]) -> Iterator[Stage]:
+    twin, traces, size = example.twin, example.traces, len(request.iv)
+    length, chains = layout(len(blocks), example.chains)
     iv_names = formulas.block_names(traces, twin.iv)
 
     groups = [_rows(iv_names, request.iv)] if twin.setup else []
@@ -112,14 +112,14 @@ def _chains(trial: Trial, request: Request, blocks: list[bytes]) -> Iterator[Sta
     for j in range(chains):
         state, names = firsts[j * size : (j + 1) * size], first_names[j * size // BLOCK :]
         names = list(map(" = ".join, zip(formulas.state_names(traces, 0), names, strict=False)))
-        groups = [] if trial.stateless else [_rows(names, state)]
+        groups = [] if example.stateless else [_rows(names, state)]
         for place, block in enumerate(blocks[j * length : (j + 1) * length], 1):
-            rows, state = _step(trial, request, state, block, place, j * length + place)
+            rows, state = _step(example, request, state, block, place, j * length + place)
             groups.append(rows)
         tails += state
-        title = "The blocks" if trial.stateless else "The chain"
+        title = "The blocks" if example.stateless else "The chain"
         title = f"Chain {j + 1}" if chains > 1 else title
-        yield Stage(title, "" if j else _about_steps(trial), groups)
+        yield Stage(title, "" if j else _about_steps(example), groups)
 
     if traces.finishes:
         finish = formulas.finish(traces, twin.iv, chains, twin.tag)
@@ -129,20 +129,22 @@ def _chains(trial: Trial, request: Request, blocks: list[bytes]) -> Iterator[Sta
         yield Stage(f"The {twin.tag}", text, [given, rows])
 
 
-def _about_steps(trial: Trial) -> str:
+def _about_steps(example: Example) -> str:
     text = "Each step takes the state and a block, and gives the next state and a block."
-    if trial.stateless:
+    if example.stateless:
         text = "Each block is encrypted alone: nothing passes from one to the next."
-    if len(formulas.equations(formulas.step(trial.traces, True, 1, 1))) > _MOST_LINES:
-        text += f" It has {len(trial.traces.encrypt.operations)} operations: these are its results."
+    if len(formulas.equations(formulas.step(example.traces, True, 1, 1))) > _MAX_LINES:
+        text += (
+            f" It has {len(example.traces.encrypt.operations)} operations: these are its results."
+        )
     return f"{text} ^ is XOR."
 
 
 def _step(
-    trial: Trial, request: Request, state: bytes, block: bytes, place: int, number: int
+    example: Example, request: Request, state: bytes, block: bytes, place: int, number: int
 ) -> tuple[list[Row], bytes]:
     """Its rows, and the next state."""
-    step = formulas.step(trial.traces, True, place, number)
+    step = formulas.step(example.traces, True, place, number)
     rows, outputs = _worked(step, request, state + block.ljust(BLOCK, b"\0"))
     rows = [row for row in rows if row.label not in formulas.unchanged(step)]
     if len(block) < BLOCK:
@@ -151,38 +153,40 @@ def _step(
     return rows, outputs[:-BLOCK]
 
 
-def _output(trial: Trial, message: bytes, size: int) -> Stage:
-    ciphertext, head = trial.encrypt(message), trial.head
+def _output(example: Example, message: bytes, size: int) -> Stage:
+    ciphertext, head = example.encrypt(message), example.head
     blocks = split(ciphertext[head : head + size], BLOCK)
     rows = _rows(["C0"] * bool(head), ciphertext[:head])
     for at, block in enumerate(blocks):
         first = blocks.index(block)
         rows.append(Row(f"C{at + 1}", block, f"equal to C{first + 1}" if first < at else ""))
     if tag := ciphertext[head + size :]:
-        rows.append(Row(trial.twin.tag, tag))
+        rows.append(Row(example.twin.tag, tag))
 
     text = f"It has {len(ciphertext)} bytes. "
     if len(set(blocks)) < len(blocks):
         text += "Some blocks are equal, for anyone to see. "
     else:
         text += "The equal plaintext blocks gave different ciphertext. "
-    if trial.decrypt(ciphertext) == message:
+    if example.decrypt(ciphertext) == message:
         text += "Decrypting it gives the message back."
     else:
         text += "Decrypting it does NOT give the message back: the mode is broken."
-    return Stage("The ciphertext", text, [rows], _command(trial, message))
+    return Stage("The ciphertext", text, [rows], _command(example, message))
 
 
-def _command(trial: Trial, message: bytes) -> str:
+def _command(example: Example, message: bytes) -> str:
     """For a shell to print the same ciphertext."""
-    mode, iv = trial.mode, trial.options["iv"]
-    options = f" --chains {trial.chains}" * (trial.chains > 1) + " --insecure" * bool(mode.weakness)
+    mode, iv = example.mode, example.options["iv"]
+    options = f" --chains {example.chains}" * (example.chains > 1) + " --insecure" * bool(
+        mode.weakness
+    )
     lines = [
         f"printf %s {_word(message.decode())} |",
         f"  counterchain raw encrypt{options} \\",
         f"  --mode {_word(printable(mode.file or mode.name))} \\",
         *([f"  --iv-hex {_word(iv.hex())} \\"] if iv else []),
-        f"  --key-hex {trial.options['key'].hex()} | od -An -v -tx1",
+        f"  --key-hex {example.options['key'].hex()} | od -An -v -tx1",
     ]
     return "\n".join(lines)
 

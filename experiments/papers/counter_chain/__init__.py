@@ -1,10 +1,8 @@
 """The Counter Chain paper: its nine-machine timings, its Table 1 and its security claims."""
 
 from ...lab import Experiment, resting_on
-from . import checks, exhibits, network, properties, security, speed, timing
+from . import checks, exhibits, network, properties, security, speed, timing, today
 from .headline import headline
-
-_EMULATION_CHECKS = [*checks.CLAIMS]
 
 EXPERIMENT = Experiment(
     name="counter-chain",
@@ -16,10 +14,10 @@ EXPERIMENT = Experiment(
     observations=[timing.TIMELINE, properties.PROPERTIES, security.ATTACKS],
     headline=headline,
     claims=[
-        *resting_on(_EMULATION_CHECKS, speed.CLAIMS),
+        *resting_on(checks.CLAIMS, speed.CLAIMS),
         *properties.CLAIMS,
         *security.CLAIMS,
-        *_EMULATION_CHECKS,
+        *checks.CLAIMS,
         *network.CLAIMS,
     ],
     exhibits=[
@@ -31,7 +29,7 @@ EXPERIMENT = Experiment(
         exhibits.time_split,
         exhibits.beyond,
         network.slower_links,
-        network.today,
+        today.plot,
         checks.real_cores,
         properties.table_1,
         properties.worked_example,

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...lab import Basis, Claim, Data, Estimate, Finding, Missing, Table, all_of, any_of, near
 from ...lab.statistics import of_medians, ratio
-from .speed import listed, main_basis
+from .speed import formatted, main_basis
 from .timing import CIPHERS, HEADLINE_BYTES, MAIN, PROCESSES, REAL_CORES, require_workers
 
 _TOLERANCE = 0.1
@@ -35,7 +35,7 @@ def _scales_ideally(data: Data) -> Finding:
                 for power in (1, growth)
             )
         )
-        ours.append(f"{cipher.upper()} {listed(gains.values(), '.2f')}")
+        ours.append(f"{cipher.upper()} {formatted(gains.values(), '.2f')}")
     return Finding.of(all_of(answers), "; ".join(ours), main_basis(data))
 
 

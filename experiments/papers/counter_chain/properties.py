@@ -4,7 +4,7 @@ from ....common.modes.registry import MODES
 from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Table, untestable
 from ...modes.examine.counting import Count
 from ...modes.examine.properties import BLOCKS, Properties, measure
-from ...modes.examine.specimen import Specimen
+from ...modes.examine.subject import Subject
 from ...modes.examine.table import CRITERIA, Criterion, paper_answers
 from .speed import PAPER
 
@@ -15,7 +15,7 @@ _MS_PER_BLOCK = 2
 
 def _measure(lab: Lab) -> dict[str, Properties]:
     return {
-        mode: measure(Specimen(lab.local(), MODES[mode], "aes", lab.random(f"table 1 for {mode}")))
+        mode: measure(Subject(lab.local(), MODES[mode], "aes", lab.random(f"table 1 for {mode}")))
         for mode in _MODES
     }
 

@@ -47,7 +47,7 @@ def main_basis(data: Data) -> tuple[Basis, ...]:
     return data.samples.where(series=MAIN).basis
 
 
-def listed(values: Iterable[float | Estimate], spec: str) -> str:
+def formatted(values: Iterable[float | Estimate], spec: str) -> str:
     return ", ".join(format(value, spec) for value in values)
 
 
@@ -74,7 +74,7 @@ def _faster_than_cbc(data: Data) -> Finding:
     for cipher in CIPHERS:
         cbc, *cc = _at_headline_size(data, cipher)
         doublings += [speedup(*pair) for pair in pairwise(cc)]
-        ours.append(f"{cipher.upper()} {listed([speedup(cbc, it) for it in cc[1:]], '.2f')}")
+        ours.append(f"{cipher.upper()} {formatted([speedup(cbc, it) for it in cc[1:]], '.2f')}")
     holds = all_of(above(each, 1 + _TOLERANCE) for each in doublings)
     return Finding.of(holds, f"{'; '.join(ours)} times as fast", main_basis(data))
 
@@ -119,12 +119,12 @@ def _improvement(cipher: str, panel: str) -> Claim:
         gains = (gain(data, cipher, figure["size_kb"] * KB, count) for count in PROCESSES[1:])
         saved = [each.map(percent_saved) for each in gains]
         holds = all_of(map(_close_to, saved, expected))
-        return Finding.of(holds, f"{listed(saved, '.1f')}%", main_basis(data))
+        return Finding.of(holds, f"{formatted(saved, '.1f')}%", main_basis(data))
 
     return Claim(
         f"Time saved by 2, 4 and 8 processes, {cipher.upper()} at {figure['size_kb']} kB",
         f"Fig. 5{panel}",
-        f"{listed(expected, '.1f')}%",
+        f"{formatted(expected, '.1f')}%",
         f"All three within {_MAX_POINTS} points. Work that is linear in size allows at most 50, 75 "
         "and 87.5%.",
         judge,
@@ -138,7 +138,7 @@ def _first_doubling(data: Data) -> Finding:
     lead = estimate(
         lambda one, two, four, eight: one - two - np.maximum(two - four, four - eight).clip(0), *cc
     )
-    return Finding.of(above(lead, 0), f"{listed(steps, '+.1f')} points", main_basis(data))
+    return Finding.of(above(lead, 0), f"{formatted(steps, '+.1f')} points", main_basis(data))
 
 
 def _like_ctr(cipher: str, data: Data) -> Finding:
@@ -149,7 +149,7 @@ def _like_ctr(cipher: str, data: Data) -> Finding:
         for count in PROCESSES
     ]
     holds = all_of(near(ratio, 1, _TOLERANCE) for ratio in ratios)
-    return Finding.of(holds, f"{listed(ratios, '.2f')} times CTR's time", samples.basis)
+    return Finding.of(holds, f"{formatted(ratios, '.2f')} times CTR's time", samples.basis)
 
 
 def _faster_than_ccm(data: Data) -> Finding:
@@ -200,7 +200,7 @@ CLAIMS = [
     Claim(
         "The second processor saves the most",
         "Fig. 5b",
-        f"{listed([b - a for a, b in pairwise(_FIG5_AES)], '+.1f')} points",
+        f"{formatted([b - a for a, b in pairwise(_FIG5_AES)], '+.1f')} points",
         "For AES at 800 kB, going from 1 to 2 saves more than 2 to 4, or 4 to 8.",
         _first_doubling,
         evidence="fig5-improvement",

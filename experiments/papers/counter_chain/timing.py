@@ -34,7 +34,7 @@ TODAY_BYTES = (4 * KB, 32 * KB, 256 * KB, 2000 * KB)
 FIXED_COST_BYTES = KB
 
 _QUICK_REPEATS = {1: 3, 2: 4, 4: 6, 8: 8}
-"""Jobs on more workers are both noisier and shorter. A case that decides much gets more."""
+"""Jobs on more workers are both noisier and shorter. Cases behind a verdict get more."""
 
 
 def trials(lab: Lab) -> Iterator[Trial]:

@@ -13,6 +13,6 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     observations=[security.RECOVERED],
     headline=exhibits.headline,
-    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
+    claims=[*resting_on([speed.SANITY_CHECK], speed.CLAIMS), speed.SANITY_CHECK, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, security.table],
 )

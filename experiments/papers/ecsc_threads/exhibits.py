@@ -5,6 +5,7 @@ from contextlib import suppress
 from ....common.modes.ecsc import BLOCK
 from ...lab import Basis, Data, Missing, Plot, Samples, Table, speedup
 from ...report import plots
+from ...words import counted
 from .security import RECOVERED
 from .speed import PAPER_GAIN, SETUPS, equation_1, largest, stage_ms, two_blocks_ms
 from .timing import MODEL, TUNED
@@ -82,7 +83,7 @@ def _equation(data: Data) -> Table:
 def _tuned(data: Data) -> Table:
     jobs = {f"the paper's form, {name}": largest(data, *at) for at, name in _setups(data).items()}
     for threads, samples in data.samples.where(series=TUNED).by("threads").items():
-        jobs[f"the tuned form, {threads} thread{'s' * (threads > 1)}"] = samples
+        jobs[f"the tuned form, {counted(threads, 'thread')}"] = samples
     slowest = largest(data, 1, 1).rate().value
     rows = [
         (name, f"{rate * 1e-6:.2f}", f"{rate.value / slowest:.2f}")

@@ -2,6 +2,7 @@
 
 from ....common.modes.ecsc import BLOCK
 from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Table
+from ...modes.blocks import xor
 
 _PRIME = 2**160 - 2**31 - 1
 _KEYS = 100
@@ -9,7 +10,7 @@ _KEYS = 100
 
 def recover_key(plaintext: bytes, ciphertext: bytes) -> bytes:
     """The key, from any two whole blocks in a row. The IV is not needed."""
-    stream = bytes(a ^ b for a, b in zip(plaintext, ciphertext, strict=True))
+    stream = xor(plaintext, ciphertext)
     x0, y0, x1, y1 = (int.from_bytes(stream[at : at + 20]) for at in range(0, 2 * BLOCK, 20))
     slope = (y1 + y0) * pow(x1 - x0, -1, _PRIME)  # Of the line through (x1, y1) and (x0, −y0).
     return ((slope**2 - x0 - x1) % _PRIME >> 32).to_bytes(16)

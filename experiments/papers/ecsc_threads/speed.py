@@ -20,7 +20,7 @@ from ...lab import (
     within,
 )
 from ...published import published
-from ..possible import possible
+from ..sanity import sanity_check
 from .timing import MODEL, STAGE_BLOCKS, Stage
 
 PAPER = published("ecsc-threads")
@@ -114,7 +114,7 @@ def _gain_claim(statement: str, source: str, paper: str, threads: int, cores: in
     )
 
 
-POSSIBLE = possible(
+SANITY_CHECK = sanity_check(
     lambda data: [speedup(largest(data, 1, 1), largest(data, 4, 2)) * (1 / 2)],
     "On two cores, only two of the four threads run at once.",
     "rates",

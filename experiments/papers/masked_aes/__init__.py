@@ -14,6 +14,6 @@ EXPERIMENT = Experiment(
     options=[timing.SIZES],
     observations=[security.LEAKAGE],
     headline=exhibits.headline,
-    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
+    claims=[*resting_on([speed.SANITY_CHECK], speed.CLAIMS), speed.SANITY_CHECK, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

@@ -114,7 +114,7 @@ def _draw_t(axes: Axes, _: Assessment, order: Order) -> str:
     rounds = np.linspace(0, 10, len(order.t))
     axes.plot(rounds, np.maximum(order.t, 1), ".", markersize=2, label="one step of the cipher")
     plots.model(axes, dict.fromkeys((0, 10), order.t_limit), "limit", color=plots.COLOURS[3])
-    plots.log_y(axes)
+    plots.log_scale(axes)
     axes.set_xlabel("rounds")
     return "largest |t|"
 
@@ -125,7 +125,7 @@ def _draw_correlations(axes: Axes, assessment: Assessment, order: Order) -> str:
     axes.plot(right, order.correlations[right], "o", label="the right guess")
     limit = dict.fromkeys((0, 255), order.correlation_limit)
     plots.model(axes, limit, "limit", color=plots.COLOURS[3])
-    plots.log_y(axes)
+    plots.log_scale(axes)
     axes.set(xlabel="guess at the first key byte", xticks=(0, 128, 255))
     return "largest |correlation|"
 

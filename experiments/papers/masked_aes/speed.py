@@ -18,7 +18,7 @@ from ...lab import (
 )
 from ...profiles import TEXTBOOK
 from ...published import published
-from ..possible import possible
+from ..sanity import sanity_check
 from .timing import CLUSTER, COST, LARGE_MB, SCHEMES, THREADS, Scheme
 
 PAPER = published("masked-aes")
@@ -106,14 +106,14 @@ def _beats_unmasked(data: Data) -> Finding:
     return Finding.of(holds, f"{max(it.value for it in ratios):.2g} times its speed, at best")
 
 
-def _gains_a_thread(data: Data) -> Iterator[Estimate]:
+def _gains_per_thread(data: Data) -> Iterator[Estimate]:
     timed = {(sample.case.series, sample.get("threads")) for sample in data.samples}
     for series, threads in sorted(timed):
         if series in (*SCHEMES, CLUSTER) and threads > 1:
             yield gain_of(data, series, threads) * (1 / threads)
 
 
-POSSIBLE = possible(_gains_a_thread, "Each scheme, against one thread.", "speedups")
+SANITY_CHECK = sanity_check(_gains_per_thread, "Each scheme, against one thread.", "speedups")
 
 CLAIMS = [
     Claim(

@@ -14,6 +14,6 @@ EXPERIMENT = Experiment(
     trials=timing.trials,
     observations=[security.WATERMARK, security.FORGERIES],
     headline=exhibits.headline,
-    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *security.CLAIMS],
+    claims=[*resting_on([speed.SANITY_CHECK], speed.CLAIMS), speed.SANITY_CHECK, *security.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *security.EXHIBITS],
 )

@@ -4,6 +4,7 @@ from ....common.modes.sector_cbc import SECTOR_SIZES
 from ...lab import Data, Plot, Samples, Table, speedup
 from ...profiles import TEXTBOOK
 from ...report import plots
+from ...words import counted
 from .speed import LARGEST, SMALLEST, gain
 from .timing import ONE_SIZE, PAPER, SECTORS, SERIAL, TABLE, WINDOW_BYTES, XTS
 
@@ -38,7 +39,7 @@ def headline(data: Data) -> str:
     )
     *_, largest = data.samples.where(series=TABLE).by("size_bytes").values()
     return (
-        f"On {threads} core{'s' * (threads > 1)}, sector CBC is {software:.2f} times as fast as "
+        f"On {counted(threads, 'core')}, sector CBC is {software:.2f} times as fast as "
         f"serial CBC with textbook AES, and {gain(largest):.2f} times with the tuned back end. "
         f"The paper reports {PAPER['speedup']}."
     )
@@ -88,7 +89,7 @@ def _rates(data: Data) -> Plot:
         sectored = samples.where(mode=SECTORS)
         for threads, group in sectored.by("processes").items():
             rates = {size: each.rate() for size, each in group.by("sector_bytes").items()}
-            plots.curve(axes, rates, f"sector CBC, {threads} thread{'s' * (threads > 1)}", 1e-6)
+            plots.curve(axes, rates, f"sector CBC, {counted(threads, 'thread')}", 1e-6)
         for (mode, label), colour in zip(_BASELINES.items(), plots.COLOURS[2:], strict=False):
             if baseline := samples.by("mode").get(mode):
                 level = dict.fromkeys((SMALLEST, LARGEST), baseline.rate())

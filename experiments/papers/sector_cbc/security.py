@@ -7,7 +7,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 
 from ....common.modes.sector_cbc import BLOCK
 from ...lab import Basis, Claim, Data, Finding, Lab, Observation, Plot, Table
-from ...modes.blocks import flipped
+from ...modes.blocks import flipped, split
 from ...report import plots
 
 SECTOR = 512
@@ -49,10 +49,6 @@ def _xts(key: bytes, sector: int) -> Cipher[modes.XTS]:
     return Cipher(algorithms.AES(key), modes.XTS(_tweak(sector)))
 
 
-def _sectors(data: bytes | memoryview) -> list[bytes]:
-    return [bytes(data[at : at + SECTOR]) for at in range(0, len(data), SECTOR)]
-
-
 def _seen(sectors: list[bytes]) -> list[bool]:
     """All that the observer does, with no key: compare each even sector with the next."""
     return [even == odd for even, odd in zip(sectors[::2], sectors[1::2], strict=True)]
@@ -65,12 +61,13 @@ def _watermark(lab: Lab) -> Watermark:
     file = []
     for pixel in planted:
         even = draw(SECTOR)
-        file += [even, bytes([even[0] ^ 1]) + even[1:] if pixel else draw(SECTOR)]
+        file += [even, flipped(even, 0) if pixel else draw(SECTOR)]
     numbered = [
         bytes(encrypt(sector, mode="cbc", key=key[:32], iv=_tweak(number), no_pad=True))
         for number, sector in enumerate(file)
     ]
-    keyed = _sectors(encrypt(b"".join(file), mode="sector-cbc", key=key, sector_size=SECTOR))
+    image = encrypt(b"".join(file), mode="sector-cbc", key=key, sector_size=SECTOR)
+    keyed = split(bytes(image), SECTOR)
     xts = [_xts(key, number).encryptor().update(sector) for number, sector in enumerate(file)]
     return Watermark(planted, _seen(numbered), _seen(keyed), _seen(xts))
 

@@ -23,7 +23,7 @@ from ...lab import (
     within,
 )
 from ...profiles import TEXTBOOK
-from ..possible import possible
+from ..sanity import sanity_check
 from .timing import PAPER, SECTORS, SERIAL, TABLE
 
 SMALLEST, LARGEST = min(SECTOR_SIZES), max(SECTOR_SIZES)
@@ -95,14 +95,16 @@ def _seconds(data: Data) -> Finding:
     raise Missing(f"textbook CBC runs at {rate:,.0f} MB/s on this CPU")
 
 
-def _gains_a_thread(data: Data) -> Iterator[Estimate]:
+def _gains_per_thread(data: Data) -> Iterator[Estimate]:
     for sized in data.samples.where(series=TEXTBOOK, mode=SECTORS).by("sector_bytes").values():
         for threads, samples in sized.by("processes").items():
             if threads > 1:
                 yield speedup(sized.where(processes=1), samples) * (1 / threads)
 
 
-POSSIBLE = possible(_gains_a_thread, "Each sector size on textbook, against one thread.", "sectors")
+SANITY_CHECK = sanity_check(
+    _gains_per_thread, "Each sector size on textbook, against one thread.", "sectors"
+)
 
 CLAIMS = [
     _gain_claim("Sector CBC is faster than serial CBC", "Abstract", PAPER["speedup"]),

@@ -15,6 +15,6 @@ EXPERIMENT = Experiment(
     options=[timing.SIZE],
     observations=[noise.DAMAGE],
     headline=exhibits.headline,
-    claims=[*resting_on([speed.POSSIBLE], speed.CLAIMS), speed.POSSIBLE, *noise.CLAIMS],
+    claims=[*resting_on([speed.SANITY_CHECK], speed.CLAIMS), speed.SANITY_CHECK, *noise.CLAIMS],
     exhibits=[*exhibits.EXHIBITS, *noise.EXHIBITS],
 )

@@ -21,7 +21,7 @@ from ...lab import (
     within,
 )
 from ...profiles import TEXTBOOK, TUNED
-from ..possible import possible
+from ..sanity import sanity_check
 from .timing import BUFFERS, CTR, OFB, PAPER, ROWS, VARIANTS
 
 _LARGEST, _SMALLEST = max(BUFFERS), min(BUFFERS)
@@ -119,15 +119,17 @@ def _interleaving_wins(data: Data) -> Finding:
     return Finding.of(holds, f"XEX {xex:.2f}, XE {xe:.2f} times as fast")
 
 
-def _gains_a_thread(data: Data) -> Iterator[Estimate]:
+def _gains_per_thread(data: Data) -> Iterator[Estimate]:
     for variant in VARIANTS:
         one, two = (_row(data, f"{threads}x128-{variant}") for threads in (1, 2))
         for buffer, samples in two.by("buffer_bytes").items():
             yield speedup(one.where(buffer_bytes=buffer), samples)
 
 
-POSSIBLE = possible(
-    _gains_a_thread, "On textbook, two chains on two threads against one alone.", "tables-textbook"
+SANITY_CHECK = sanity_check(
+    _gains_per_thread,
+    "On textbook, two chains on two threads against one alone.",
+    "tables-textbook",
 )
 
 CLAIMS = [

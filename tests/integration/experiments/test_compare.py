@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 from counterchain.common.errors import CounterchainError
 from counterchain.experiments import cli
-from counterchain.experiments.compare import exhibits, words
+from counterchain.experiments.compare import exhibits, summary
 from counterchain.experiments.compare.runs import compared
 from counterchain.experiments.lab import Basis, Case, Sample, Timing
 from counterchain.experiments.lab.conditions import Conditions, Machine, Network, Run
@@ -62,7 +62,7 @@ def test_each_run_is_set_against_the_first(tmp_path):
     (comparison,), left_out = compared([*folders, folders[0] / "sweep"])
     assert [it.speedup.value for it in comparison.ratios] == pytest.approx([2, 4, 1])
     assert len({side.label for side in comparison.sides}) == 4
-    assert not left_out and not words.differences(comparison)
+    assert not left_out and not summary.differences(comparison)
 
 
 @pytest.mark.parametrize("doubt", [{"repeats": 1}, {"basis": Basis.EMULATED, "flag": OVERRAN}])
@@ -77,8 +77,8 @@ def test_results_of_version_1_are_marked_as_scheduled(tmp_path):
     for old, new in ('"format": 1', '"format": 2'), ("0.0075", "[0.0075]"), ("0.025", "[0.025]"):
         run.write_text(run.read_text().replace(old, new, 1))
     (comparison,), _ = compared([VERSION_1, today])
-    assert words.differences(comparison) == {"format of results": ["version 1", "version 2"]}
-    assert sum("scheduled" in it for it in words.warnings(comparison)) == 1
+    assert summary.differences(comparison) == {"format of results": ["version 1", "version 2"]}
+    assert sum("scheduled" in it for it in summary.warnings(comparison)) == 1
     bases = {tuple(row[-2:]) for row in exhibits.figures([comparison]).rows}
     assert bases == {("scheduled", "emulated"), ("measured", "measured")}
     assert len(exhibits.ratios(comparison, most=10).rows) == 10

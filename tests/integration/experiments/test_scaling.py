@@ -17,14 +17,14 @@ from counterchain.experiments.report.section import section
 from counterchain.experiments.scaling import (
     EXPERIMENT,
     checks,
-    exhibits,
     operations,
     stopwatch,
+    tables,
     workload,
 )
-from counterchain.experiments.scaling.stragglers import bound, solos
+from counterchain.experiments.scaling.model import ClusterModel
+from counterchain.experiments.scaling.stragglers import bound, each_alone
 from counterchain.experiments.scaling.timing import host_counts
-from counterchain.experiments.scaling.twin import Twin
 from counterchain.experiments.simulation.costs import REFERENCE
 from support.experiments import invoke
 from support.hosts import Hosts
@@ -44,7 +44,7 @@ def hosts(root, tmp_path_factory):
 @pytest.fixture(autouse=True, scope="module")
 def known_costs():
     """Measuring them takes a second in each run."""
-    with mock.patch("counterchain.experiments.scaling.twin.measure_costs", lambda: REFERENCE):
+    with mock.patch("counterchain.experiments.scaling.model.local_costs", lambda: REFERENCE):
         yield
 
 
@@ -63,7 +63,7 @@ def test_host_counts():
 
 @pytest.mark.usefixtures("patient")
 def test_a_cluster_is_measured_at_real_speed(hosts, root, tmp_path, monkeypatch):
-    monkeypatch.setattr(exhibits, "PROJECTED", ())
+    monkeypatch.setattr(tables, "PROJECTED", ())
     options = "--cluster", hosts.cluster_file, "--shared", root
     invoke("run", "scaling", "--quick", "--set=size=1MB", "--out", tmp_path, *options)
     with open(tmp_path / "scaling/samples.csv") as file:
@@ -106,16 +106,18 @@ def test_an_emulated_link_gives_no_worker_a_machine_of_its_own(tmp_path):
 
 
 def test_a_slow_kernel_is_named_as_a_straggler(slow_kernel):
-    assert [it.name for it in solos(slow_kernel) if it.straggles] == ["worker 3"]
+    assert [it.name for it in each_alone(slow_kernel) if it.straggles] == ["worker 3"]
     assert checks.no_straggler(slow_kernel).verdict is Verdict.NOT_REPRODUCED
-    assert re.search(r"straggler: worker 3 takes .* slow kernel", exhibits.headline(slow_kernel))
-    assert exhibits.by_workers(slow_kernel).rows[-1][-1] == "straggler: worker 3"
-    assert exhibits.each_worker(slow_kernel).marked == {(2, 5)}
+    assert re.search(r"straggler: worker 3 takes .* slow kernel", tables.headline(slow_kernel))
+    assert tables.by_workers(slow_kernel).rows[-1][-1] == "straggler: worker 3"
+    assert tables.each_worker(slow_kernel).marked == {(2, 5)}
 
 
 def test_a_slow_link_is_named_and_shows_as_wire(tmp_path):
     data = emulate(tmp_path, 'cpu_share = 0.1\nworker_link = ["1gbit", "5mbit", "1gbit"]')
-    assert [(it.name, it.cause) for it in solos(data) if it.straggles] == [("worker 2", "link")]
+    assert [(it.name, it.cause) for it in each_alone(data) if it.straggles] == [
+        ("worker 2", "link")
+    ]
     behind_it = data.samples.where(series="worker-2")
     assert min(behind_it.column("wire")) > 0.9 * 8 * behind_it.size / 5e6
     for _, _, timing in (it for it in data.samples if it.case.hosts):
@@ -130,8 +132,8 @@ def retimed(data, change):
 
 def test_waiting_is_the_coordinators_fault_only_without_a_straggler(slow_kernel):
     idle = retimed(slow_kernel, lambda _, it: replace(it, waiting=10 * it.seconds)).samples
-    assert bound(idle, solos(slow_kernel)) == "straggler: worker 3"
-    assert bound(idle, solos(slow_kernel)[:2]) == "coordinator"
+    assert bound(idle, each_alone(slow_kernel)) == "straggler: worker 3"
+    assert bound(idle, each_alone(slow_kernel)[:2]) == "coordinator"
 
 
 def test_equal_workers_pass(slow_kernel):
@@ -144,26 +146,26 @@ def test_only_a_simulator_that_fits_may_project(slow_kernel, factor, fits, monke
     def off(case, timing):
         if case.hosts < 2:
             return timing
-        return replace(timing, seconds=factor * twin.predict(case.size_bytes, case.hosts).seconds)
+        return replace(timing, seconds=factor * model.predict(case.size_bytes, case.hosts).seconds)
 
-    twin = Twin.of(slow_kernel)
+    model = ClusterModel.of(slow_kernel)
     data = retimed(slow_kernel, off)
     assert (checks.model_fits(data).verdict is Verdict.REPRODUCED) == fits
-    monkeypatch.setattr(exhibits, "LARGE", 10**6)
+    monkeypatch.setattr(tables, "LARGE", 10**6)
     if fits:
-        assert exhibits.projection(data).header[-1] == "1,000 workers"
+        assert tables.projection(data).header[-1] == "1,000 workers"
     else:
         with pytest.raises(Missing, match="misses this cluster by 50%"):
-            exhibits.projection(data)
+            tables.projection(data)
 
 
 def test_the_cluster_as_a_profile_can_be_read_back(slow_kernel, tmp_path):
-    (path := tmp_path / "twin.toml").write_text(
-        "\n".join(line for (line,) in exhibits.as_profile(slow_kernel).rows)
+    (path := tmp_path / "model.toml").write_text(
+        "\n".join(line for (line,) in tables.as_profile(slow_kernel).rows)
     )
-    read, twin = load_profile(str(path)), Twin.of(slow_kernel).profile
-    assert read.cpu_share == pytest.approx(twin.cpu_share, rel=0.01)
-    assert read.kernel_speed == pytest.approx(twin.kernel_speed, rel=0.01)
+    read, model = load_profile(str(path)), ClusterModel.of(slow_kernel).profile
+    assert read.cpu_share == pytest.approx(model.cpu_share, rel=0.01)
+    assert read.kernel_speed == pytest.approx(model.kernel_speed, rel=0.01)
 
 
 def test_results_with_no_worker_on_its_own_still_draw(slow_kernel):

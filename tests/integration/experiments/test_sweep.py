@@ -1,6 +1,7 @@
 """`experiment sweep`, on emulated workers, a cluster and threads."""
 
 import csv
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -12,7 +13,7 @@ from counterchain.experiments.lab import Basis, Case, Data, Sample, Samples, Tim
 from counterchain.experiments.lab.recorder import OVERRAN
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.sweep import EXPERIMENT, tables
-from counterchain.experiments.sweep.plan import Plan
+from counterchain.experiments.sweep.plan import TRACE, Plan
 from support.experiments import invoke
 from support.hosts import Hosts
 
@@ -44,9 +45,10 @@ def test_a_sweep_saves_its_samples_and_says_what_won(paper):
     )
     assert len(rows) == 3 * 2 * 3
     assert data.run.conditions.profile.name == "paper" and data.samples.basis == (Basis.EMULATED,)
+    assert "Profile paper: the textbook back end, on workers at 0.8%" in printed
     assert "cbc encrypts in one chain" in printed and "times as fast" in printed
     assert tables.sentences(data)[-1] in printed
-    assert tables.sentences(data)[-1] in (folder / "report.html").read_text()
+    assert tables.sentences(data)[-1] in (folder / "report.html").read_text("utf-8")
     assert {"by-size", "by-processes", "parts"} == {it.stem for it in folder.glob("sweep/*.svg")}
 
 
@@ -137,6 +139,22 @@ def test_the_sentence_says_only_what_the_intervals_allow(paper):
     )
 
 
+def test_a_users_mode_is_compared_on_equal_terms_first(paper):
+    run = paper[2].run
+    options = run.conditions.options | {TRACE + "mine": "digest"}
+    samples = list(made_up(paper[2], {1000: 2}).samples)
+    samples += [it._replace(case=replace(it.case, mode="mine")) for it in samples[6:]]
+    run = replace(run, conditions=replace(run.conditions, options=options))
+    first = tables.sentences(Data(run, Samples(samples), {}))[0]
+    assert "mine on 4 workers beats cc on 4 workers" in first
+
+
+@pytest.mark.parametrize(("command", "shared"), [("sweep", False), ("run", True)])
+def test_help_lists_no_option_that_is_refused(command, shared):
+    text = invoke(command, "--help")
+    assert ["--dask" in text, "--shared" in text, "--cluster" in text] == [False, shared, True]
+
+
 def test_a_plan_says_what_it_leaves_out():
     plan = Plan((MODES["ccm"], MODES["cbc"]), ("des",), (1000,), (1, 8), 1)
     assert plan.cases == [Case(mode="cbc", cipher="des", size_bytes=1000)]
@@ -149,6 +167,7 @@ def test_a_plan_says_what_it_leaves_out():
         ("--mode ccm --cipher des", "nothing is left to time"),
         ("--mode cc --repeats 100000", "400,000 samples"),
         ("--mode cc --profile absent", "no profile 'absent'"),
+        ("--mode cc --dask tcp://127.0.0.1:1", "--dask does not allow"),
         ("--mode cc --cluster c.toml --shared /", "--shared would do nothing"),
     ],
 )

@@ -2,7 +2,7 @@
 
 import pytest
 from counterchain.experiments.lab.statistics import Estimate
-from counterchain.experiments.report.crossover import Crossover, contender
+from counterchain.experiments.report.crossover import Crossover
 
 SIZES = 1000, 4000, 16000, 64000
 TIMES = {"+": Estimate(0.5, 0.4, 0.6), "-": 2.0, "=": 1.0, "?": Estimate(0.9, 0.8, 1.1)}
@@ -32,7 +32,3 @@ def test_the_sentence_says_what_the_curves_do(outcomes, size, sentence):
 def test_a_speedup_counts_only_if_its_interval_is_over_one():
     speedups = {1: Estimate(0.8, 0.7, 0.9), 2: Estimate(1.2, 0.9, 1.3), 3: Estimate(2, 1.1, 3)}
     assert Crossover.of_speedups(speedups).wins == {1: False, 2: None, 3: True}
-
-
-def test_contenders_are_named():
-    assert [contender("cc", n) for n in (1, 1024)] == ["cc on 1 worker", "cc on 1,024 workers"]

@@ -1,4 +1,4 @@
-from counterchain.experiments.lab import Table
+from counterchain.experiments.lab import Estimate, Table
 from counterchain.experiments.report.export import as_csv
 
 
@@ -10,6 +10,11 @@ def test_a_spreadsheet_gets_a_number_to_a_cell():
         '"\'=1,2",16,7,,',
         ",,,,",
     ]
+
+
+def test_an_interval_that_reaches_below_zero_is_numbers_too():
+    rows = [[f"{Estimate(0.1, -0.25, 0.5):.2f}"]]
+    assert as_csv(Table("", "", (), ["waiting"], rows)).splitlines()[1] == "0.10,-0.25,0.50"
 
 
 def test_a_word_among_figures_leaves_an_empty_cell_for_each_end():

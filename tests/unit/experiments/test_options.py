@@ -7,11 +7,8 @@ import sys
 import click
 import pytest
 from counterchain.common.modes.registry import MODES
-from counterchain.experiments.options import CIPHER_LIST
-from counterchain.experiments.options import MODE_LIST
-from counterchain.experiments.options import Counts
-from counterchain.experiments.options import Sizes
-from counterchain.experiments.words import size_text
+from counterchain.experiments.options import CIPHER_LIST, MODE_LIST, Counts, Sizes
+from counterchain.experiments.words import counted, size_text
 
 SIZES, COUNTS = Sizes(2**40), Counts(4096)
 
@@ -54,6 +51,11 @@ def test_lists_are_read(kind, text, wanted):
 def test_a_bad_list_is_refused(kind, text, complaint):
     with pytest.raises(click.BadParameter, match=complaint):
         kind(text)
+
+
+def test_a_count_has_its_plural():
+    found = [counted(1, "process"), counted(2, "process"), counted(1024, "worker")]
+    assert found == ["1 process", "2 processes", "1,024 workers"]
 
 
 def test_a_size_is_shown_as_typed_and_never_rounded():

@@ -9,7 +9,15 @@ from counterchain.common.errors import CounterchainError
 from counterchain.common.protocol import exchange
 from counterchain.coordinator.runtime.scheduling import congestion
 from counterchain.experiments.profiles import Profile
-from counterchain.experiments.simulation import Bound, Job, kernel_times, predict, progress
+from counterchain.experiments.simulation import (
+    Bound,
+    Job,
+    costs,
+    extrapolation,
+    kernel_times,
+    predict,
+    prediction,
+)
 from counterchain.experiments.simulation.cli import simulate
 from counterchain.experiments.simulation.costs import Costs
 from support.jobs import small_task
@@ -84,7 +92,7 @@ def test_a_straggler_is_named():
 def test_extrapolating_gives_what_simulating_it_all_does(monkeypatch):
     arguments = {"size": 400 * MB, "workers": 8, "speed": 20 * MB, "cpu_share": (1, 0.5)}
     whole = predicted(**arguments)
-    monkeypatch.setattr(progress, "FEWEST_TASKS", 200)
+    monkeypatch.setattr(extrapolation, "MIN_TASKS", 200)
     short = predicted(**arguments)
     assert (whole.extrapolated, short.extrapolated) == (False, True)
     assert short.seconds == pytest.approx(whole.seconds, rel=0.03)
@@ -112,6 +120,20 @@ def test_the_json_is_labelled_and_never_varies(ask):
         (64, "link"),
     ]
     assert answer["runs"][0]["seconds"] == pytest.approx(50, rel=0.02)
+
+
+def test_the_table_explains_its_bounds_and_says_if_storage_is_shared(ask):
+    streamed, shared = (ask(f"--size 5MB --workers 1 {it}").stdout for it in ("", "--shared"))
+    assert "Bound by kernel" in streamed and "Bound by link" not in streamed
+    assert ["themselves" in it for it in (streamed, shared)] == [False, True]
+
+
+def test_with_a_coarse_cpu_clock_the_reference_costs_are_used_and_named(monkeypatch):
+    monkeypatch.setattr(costs, "MEASURABLE", False)
+    monkeypatch.setattr(prediction, "_costs_here", costs.local_costs)
+    assert costs.local_costs() is costs.REFERENCE
+    said = CliRunner().invoke(simulate, "--mode ctr --size 1kB --workers 1").stdout
+    assert costs.REFERENCE_CPU in said
 
 
 def test_it_says_from_which_size_a_mode_wins(ask):

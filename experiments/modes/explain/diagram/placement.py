@@ -8,7 +8,7 @@ from ..formulas import idle_states
 from .grid import PITCH, Graph, Kind, Layout, Places
 from .routing import route
 
-MOST_NODES = 26
+MAX_NODES = 26
 """A diagram with more is harder to read than its equations."""
 _EFFORT = 20_000
 """Layouts tried, times the square of their wires, which is roughly what each one costs."""
@@ -25,7 +25,7 @@ def of_step(trace: Trace) -> Layout | None:
     for k in idle_states(trace):
         graph.links.remove((k, _output(trace, k)))
         del graph.kinds[k], graph.kinds[_output(trace, k)]
-    if len(graph.kinds) > MOST_NODES:
+    if len(graph.kinds) > MAX_NODES:
         return None
 
     needed = trace.sources(trace.outputs[-1:])
@@ -91,7 +91,7 @@ def _downward(trace: Trace, groups: dict[int, int], side_by_side: bool) -> Layou
     graph = _graph(trace, ["top"] * trace.inputs, ["bottom"] * len(trace.outputs))
     for unused in set(range(trace.inputs)) - {source for source, _ in graph.links}:
         del graph.kinds[unused], groups[unused]
-    if len(graph.kinds) > MOST_NODES:
+    if len(graph.kinds) > MAX_NODES:
         return None
     rows = dict.fromkeys(range(trace.inputs), 0)
     for value, operation in enumerate(trace.operations, trace.inputs):

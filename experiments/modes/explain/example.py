@@ -15,7 +15,7 @@ BLOCK = 16
 _CHAINS = 3
 
 
-class Trial:
+class Example:
     def __init__(self, mode: Mode, coordinator: Coordinator) -> None:
         self.mode, self.twin, self._coordinator = mode, twin_of(mode), coordinator
         self.name = printable(mode.name)

@@ -8,16 +8,16 @@ from ...common.errors import CounterchainError
 from ..lab import Data, Missing, Observation, Samples
 from ..profiles import Profile
 from ..simulation import Job, Prediction, predict
-from ..simulation.costs import Costs, measure_costs
+from ..simulation.costs import Costs, local_costs
 from ..simulation.probed import profile_of
-from .stragglers import solos
+from .stragglers import each_alone
 from .timing import SIZES, STORED, STRONG, WEAK
 
-COSTS = Observation("costs", Costs, lambda _: measure_costs(), workers=1)
+COSTS = Observation("costs", Costs, lambda _: local_costs(), workers=1)
 
 
 @dataclass(frozen=True)
-class Twin:
+class ClusterModel:
     """Each worker is one core, as fast as that whole worker was on its own."""
 
     profile: Profile
@@ -28,7 +28,7 @@ class Twin:
     @classmethod
     def of(cls, data: Data, shared: bool = False) -> Self:
         """On shared storage, the storage's time counts as the kernel's."""
-        speeds, costs = [_speed(it.samples) for it in solos(data)], data.observed(COSTS)
+        speeds, costs = [_speed(it.samples) for it in each_alone(data)], data.observed(COSTS)
         first = data.samples.where(series=STORED if shared else STRONG, hosts=1)
         profile = replace(
             profile_of(data.run, costs.hand_overs),
@@ -36,7 +36,7 @@ class Twin:
             des_cpu_share=(),
             kernel_speed=max(speeds) * (_speed(first) / speeds[0] if shared else 1),
         )
-        case = next(iter(first)).case
+        case = first.case
         job = Job(size_bytes=0, workers=0, mode=case.mode, cipher=case.cipher, shared=shared)
         return cls(profile, costs, job, tcp=not data.run.conditions.network.emulated)
 

@@ -1,19 +1,19 @@
-"""Stops a long simulation once it has settled, and says when it would have ended."""
+"""Stops a long simulation at its steady state, and says when it would have ended."""
 
 from ...common.tasks import Result, Task
 from ...common.watcher import Watcher
 from .transport import SimulatedTransport
 
-FEWEST_TASKS, FEWEST_ROUNDS = 6000, 6
+MIN_TASKS, MIN_ROUNDS = 6000, 6
 """What is simulated before the rest is extrapolated. A round is a result for each worker."""
 
 
-class Settled(Exception):
+class SteadyState(Exception):
     def __init__(self, ends: float) -> None:
         self.ends = ends
 
 
-class Progress(Watcher):
+class Extrapolator(Watcher):
     def __init__(self, transport: SimulatedTransport, size: int) -> None:
         self._transport, self._size = transport, size
         self._times, self._done = [0.0], [0]
@@ -22,9 +22,9 @@ class Progress(Watcher):
         self._times.append(self._transport.clock())
         self._done.append(done := self._done[-1] + task.size)
         rounds = len(self._done) // self._transport.workers
-        enough = self._transport.ledger.tasks >= FEWEST_TASKS and rounds >= FEWEST_ROUNDS
+        enough = self._transport.usage.tasks >= MIN_TASKS and rounds >= MIN_ROUNDS
         if enough and done < self._size * 2 / 3:
-            raise Settled(self._end(rounds))
+            raise SteadyState(self._end(rounds))
 
     def _end(self, rounds: int) -> float:
         """Results come in waves, so this compares the last round with one whole rounds before."""

@@ -1,4 +1,4 @@
-"""Slows a worker of the first release, which times one run of a task but takes no share."""
+"""Slows a worker of the first release, which reports a task's time but cannot slow itself."""
 
 from collections import defaultdict, deque
 from collections.abc import Iterator
@@ -9,8 +9,8 @@ from ...common.protocol import wire
 from ...coordinator.hooks.clusters import Envelope
 
 
-class StandIn:
-    """Holds each of its results back, as its governor would have."""
+class LegacyGovernor:
+    """Holds each result back for as long as a newer worker's governor would."""
 
     def __init__(self) -> None:
         self.shares: dict[tuple[int, int], float] = {}

@@ -5,13 +5,15 @@ from itertools import product
 from math import inf
 
 from ...common.errors import CounterchainError
-from ...common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
+from ...common.modes.base import MAX_PROCESSES, Mode
+from ..modes.dry_run import ciphers_for, useful_processes
+from ..words import counted
 from .prediction import Job
 
 MAX_WORKERS, MAX_SIZE, MAX_RUNS = 4096, 500 * 10**12, 1000
 
 
-class Question:
+class Plan:
     def __init__(
         self,
         modes: Sequence[Mode],
@@ -22,7 +24,7 @@ class Question:
         shared: bool,
     ) -> None:
         self.notes: list[str] = []
-        """What was folded or left out."""
+        """What was merged or left out, and why."""
         self._workers, self._processes = workers, processes
         if not modes and list(ciphers) != ["aes"]:
             raise CounterchainError("`encrypt` runs only over AES", "add --mode cc, or another")
@@ -30,7 +32,9 @@ class Question:
         """Each with the number of workers that was asked for, which it may not need."""
         for mode in [*modes] or (None,):
             layouts = list(dict.fromkeys(self._layouts(mode)))
-            for cipher, size in product(self._ciphers(mode, ciphers), sizes):
+            usable, notes = ciphers_for(mode, ciphers) if mode else (ciphers, [])
+            self.notes += notes
+            for cipher, size in product(usable, sizes):
                 for asked, used, chains in layouts:
                     job = Job(
                         mode=mode.name if mode else None,
@@ -51,28 +55,15 @@ class Question:
                 f"nothing is left to simulate: {'; '.join(self.notes)}", "change --mode or --cipher"
             )
 
-    def _ciphers(self, mode: Mode | None, asked: Sequence[str]) -> list[str]:
-        if not mode:
-            return list(asked)
-        known = mode.keys
-        if not known.keys() & BLOCK_BYTES.keys():  # It is a cipher of its own.
-            return list(known)
-        for cipher in asked:
-            if cipher not in known:
-                self.notes.append(f"{mode.name} does not run over {cipher}, so that is left out")
-        return [cipher for cipher in asked if cipher in known]
-
     def _layouts(self, mode: Mode | None) -> Iterator[tuple[int, int, int]]:
-        """The workers asked for, those used, and the chains. As in a sweep, a chain needs one."""
-        most = _most_chains(mode) if mode else inf
+        """The workers asked for, the workers used, and the chains. A worker needs a chain."""
+        most = useful_processes(mode, next(iter(mode.keys))) if mode else inf
         if most == inf and mode and self._processes:
             self.notes.append(
                 f"{mode.name} is cut to suit its workers, so --processes does not apply"
             )
         elif mode and most < min(max(self._workers), *self._processes[-1:], inf):
-            self.notes.append(
-                f"{mode.name} encrypts on {most:.0f} worker{'s' * (most > 1)} at most"
-            )
+            self.notes.append(f"{mode.name} encrypts on {counted(int(most), 'worker')} at most")
         for workers in self._workers:
             if most < inf:
                 for chains in self._processes or [workers]:
@@ -80,9 +71,3 @@ class Question:
             else:
                 for chains in (not mode and self._processes) or [MAX_PROCESSES]:
                     yield workers, workers, chains
-
-
-def _most_chains(mode: Mode) -> float:
-    from ..modes.dry_run import useful_processes
-
-    return useful_processes(mode, next(iter(mode.keys)))

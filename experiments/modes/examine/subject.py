@@ -12,7 +12,7 @@ from ..throwaway import throwaway_options
 from .calls import Call, Excerpt, Setup
 
 
-class Specimen:
+class Subject:
     """A ciphertext is `head` bytes, a body with a block for each of the message's, and a tag."""
 
     def __init__(self, api: Coordinator, mode: Mode, cipher: str, random: Random) -> None:
