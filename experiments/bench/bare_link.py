@@ -11,8 +11,9 @@ import zmq
 
 from ...common.errors import CounterchainError
 from ...common.protocol.sockets import recycle_frames
+from ..words import size_text
 from .pairing import Contender, Pair, timed
-from .rows import Comparison, Limit, require_correct, size_text
+from .rows import Comparison, Limit, require_correct
 from .workspace import program
 
 Sockets = Sequence[zmq.Socket[bytes]]

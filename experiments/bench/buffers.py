@@ -16,10 +16,11 @@ from ...common import _native
 from ...common.errors import CounterchainError
 from ...common.platform.machine import core_count
 from ...coordinator import Coordinator
+from ..words import size_text
 from . import limits
 from .goals import by_width
 from .pairing import Contender, time_pairs, timed
-from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
+from .rows import Comparison, Limit, Row, Skipped, require_correct
 from .workspace import Workspace, run
 
 KEY, IV = bytes(range(32)), bytes(range(16))
@@ -87,7 +88,8 @@ def compare(
     pairs = time_pairs(contender, peer.contender, workspace.seconds)
     copying = limits.copying(message.data, message.out, peer.contender, workspace.seconds / 2)
     limit = limits.lowest(limit, copying)
-    return Comparison(f"{work}, {size_text(size)}", size, peer.name, pairs, goals, limit)
+    shown = f"{size_text(size + 1)}−1" if size == SIZES[1] else size_text(size)
+    return Comparison(f"{work}, {shown}", size, peer.name, pairs, goals, limit)
 
 
 def aes(workspace: Workspace) -> Iterator[Row]:

@@ -11,10 +11,11 @@ from functools import partial
 from pathlib import Path
 
 from ...common.platform.machine import core_count
+from ..words import size_text
 from . import age, limits
 from .goals import by_width
 from .pairing import Contender, time_pairs, timed
-from .rows import Comparison, Limit, Row, Skipped, require_correct, size_text
+from .rows import Comparison, Limit, Row, Skipped, require_correct
 from .workspace import Command, Workspace, pipeline, produces, run, same_contents
 
 TMPFS = Path("/dev/shm")

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
+from ..words import size_text
 from . import age
 from .commands import compare, discarding, inputs, writing
 from .pairing import Contender, time_pairs
-from .rows import Comparison, Row, Skipped, require_correct, size_text
+from .rows import Comparison, Row, Skipped, require_correct
 from .workspace import Command, Workspace, produces, run, same_contents
 
 FILES, FILE_BYTES = 5000, 20_000

@@ -9,10 +9,11 @@ import pyrage
 
 from ...coordinator import decrypt, encrypt
 from ...coordinator import open as open_encrypted
+from ..words import size_text
 from .commands import compare, discarding, inputs
 from .memory import lack_of_room
 from .pairing import Contender, time_pairs, timed
-from .rows import Comparison, Row, Skipped, require_correct, size_text
+from .rows import Comparison, Row, Skipped, require_correct
 from .workspace import Workspace, run
 
 _CALL_BYTES = 1 << 20

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from .rows import Footprint, Row, Skipped, Usage, require_correct, size_text
+from ..words import size_text
+from .rows import Footprint, Row, Skipped, Usage, require_correct
 from .workspace import Command, Workspace, run, same_contents
 
 

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterator
 from cryptography.hazmat.primitives.ciphers.modes import CBC
 
 from ...coordinator import Coordinator
+from ..words import size_text
 from . import limits
 from .buffers import IV, KEY, SIZES, Message, Peer, compare, openssl, ours
 from .intel import Intel, UnavailableError
 from .pairing import Contender, time_pairs
-from .rows import Comparison, Row, Skipped, size_text
+from .rows import Comparison, Row, Skipped
 from .workspace import Workspace
 
 

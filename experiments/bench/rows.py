@@ -116,12 +116,3 @@ def require_correct(correct: bool, work: str) -> None:
         raise CounterchainError(
             f"the output of '{work}' is wrong", "run `make test`, and report this with the CPU"
         )
-
-
-def size_text(size: int) -> str:
-    units = {"GiB": 1 << 30, "GB": 10**9, "MiB": 1 << 20, "MB": 10**6, "kB": 1000}
-    for name, unit in units.items():
-        for missing, note in (0, ""), (1, "−1"):
-            if size >= 1000 and (size + missing) % unit == 0:
-                return f"{(size + missing) // unit} {name}{note}"
-    return f"{size} B"

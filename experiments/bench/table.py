@@ -9,7 +9,8 @@ import click
 from ...common import _native
 from ..lab.conditions import Machine
 from ..report.terminal import to_three_figures
-from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Growth, Row, Skipped, size_text
+from ..words import size_text
+from .rows import GROWTH_ALLOWED, PEAK_GOAL, Comparison, Footprint, Growth, Row, Skipped
 
 WIDTH = 100
 

@@ -6,10 +6,11 @@ from functools import partial
 from importlib.util import find_spec
 
 from ...coordinator import Coordinator
+from ..words import size_text
 from .bare_link import Sockets, against_link, echoes, echoing, echoing_file
 from .buffers import IV, KEY, Message, ours
 from .pairing import Contender, time_pairs, timed
-from .rows import Comparison, Row, Skipped, require_correct, size_text
+from .rows import Comparison, Row, Skipped, require_correct
 from .workspace import Workspace, program, same_contents
 
 _SMALL_JOB = 200_000

@@ -19,7 +19,7 @@ from counterchain.experiments.bench.groups import GROUPS
 from counterchain.experiments.bench.intel import Intel, UnavailableError
 from counterchain.experiments.bench.memory import usage_of
 from counterchain.experiments.bench.pairing import MIN_PAIRS, Pair, time_pairs
-from counterchain.experiments.bench.rows import Comparison, Limit, Skipped, Usage, size_text
+from counterchain.experiments.bench.rows import Comparison, Limit, Skipped, Usage
 from counterchain.experiments.bench.workspace import (
     Workspace,
     pipeline,
@@ -138,11 +138,6 @@ def test_a_peak_is_the_commands_own_and_not_its_parents():
     parent_memory = b"x" * 150_000_000
     peak = usage_of([sys.executable, "-S", "-c", "b'x' * 50_000_000"]).peak_bytes
     assert 50_000_000 < peak < len(parent_memory)
-
-
-def test_sizes_keep_their_units():
-    sizes = [1, 4000, 4_000_000, (4 << 20) - 1, 1 << 30, 5 * GB]
-    assert [*map(size_text, sizes)] == ["1 B", "4 kB", "4 MB", "4 MiB−1", "1 GiB", "5 GB"]
 
 
 @pytest.mark.parametrize("other", [b"ab", b"abd", b"abcd"])
