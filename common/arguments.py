@@ -23,6 +23,12 @@ def checked_path(path: object, name: str) -> str:
     return text
 
 
+def checked_text(value: object, name: str, hint: str) -> str:
+    if not isinstance(value, str):
+        raise CounterchainError(f"{name} must be text, not {type(value).__name__}", hint)
+    return value
+
+
 def checked_bytes(value: "Buffer", name: str) -> bytes:
     if isinstance(value, bytes):
         return value

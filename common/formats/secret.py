@@ -4,7 +4,7 @@ import os
 from typing import NamedTuple, Self
 
 from .._native import hkdf_sha256
-from ..arguments import Path, checked_bytes, checked_path
+from ..arguments import Path, checked_bytes, checked_path, checked_text
 from ..errors import AuthenticationError, CounterchainError, no_thread
 from . import keys
 
@@ -67,11 +67,8 @@ class Secret(NamedTuple):
     def of(cls, key: Path | bytes | None, passphrase: str | None) -> Self:
         """From the API's arguments: a key file's path, a key's bytes, or a passphrase."""
         if key is None and passphrase is not None:
-            if not isinstance(passphrase, str):
-                raise CounterchainError(
-                    f"the passphrase must be text, not {type(passphrase).__name__}", "pass a str"
-                )
-            return cls(keys.passphrase_bytes(passphrase), True)
+            text = checked_text(passphrase, "the passphrase", "pass a str")
+            return cls(keys.passphrase_bytes(text), True)
         if key is None or passphrase is not None:
             raise CounterchainError("exactly one secret is needed", "pass `key` or `passphrase`")
         if isinstance(key, str | os.PathLike):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, SupportsIndex
 
 from .. import _native
-from ..arguments import checked_bytes, integer_in
+from ..arguments import checked_bytes, checked_text, integer_in
 from ..errors import CounterchainError
 from .base import Mode, Request, check_processes
 from .cbc import CBC
@@ -51,15 +51,18 @@ def prepare(
     chosen = find(mode)
     mode = chosen.name
     cipher = cipher or next(iter(chosen.keys))
-    if cipher not in chosen.keys:
-        raise CounterchainError(f"{mode} does not run over {cipher}", f"use {_either(chosen.keys)}")
+    if not isinstance(cipher, str) or cipher not in chosen.keys:
+        hint = f"use {_either(chosen.keys)}"
+        checked_text(cipher, "`cipher`", hint)
+        raise CounterchainError(f"{mode} does not run over {cipher}", hint)
     if not insecure:
         _refuse_weak(chosen, cipher, backend)
     if backend is not None:
+        hint = "leave out --backend for the fastest"
         try:
-            _native.resolve(cipher, backend)
+            _native.resolve(cipher, checked_text(backend, "`backend`", hint))
         except ValueError as error:
-            raise CounterchainError(str(error), "leave out --backend for the fastest") from None
+            raise CounterchainError(str(error), hint) from None
 
     key = checked_bytes(key, "key")
     if len(key) not in chosen.keys[cipher]:
@@ -94,9 +97,8 @@ def find(mode: "str | BlockMode | Mode") -> Mode:
         raise CounterchainError(
             f"`mode` is a file's name, {mode}", "import that file, and pass its BlockMode"
         )
-    raise CounterchainError(
-        f"there is no mode {mode!r}", f"choose {_either(MODES)}, or pass a BlockMode"
-    )
+    hint = f"choose {_either(MODES)}, or pass a BlockMode"
+    raise CounterchainError(f"there is no mode {checked_text(mode, '`mode`', hint)!r}", hint)
 
 
 def _refuse_weak(mode: Mode, cipher: str, backend: str | None) -> None:

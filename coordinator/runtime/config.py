@@ -2,7 +2,7 @@
 
 from typing import NamedTuple, Self, SupportsIndex
 
-from ...common.arguments import Path, checked_path, integer_in
+from ...common.arguments import Path, checked_path, checked_text, integer_in
 from ...common.errors import CounterchainError
 from ...common.platform.machine import core_count
 from ...common.watcher import Watcher
@@ -39,7 +39,7 @@ class ExecutorConfig(NamedTuple):
             _count(threads, "threads", MAX_THREADS),
             _count(workers, "workers", MAX_LOCAL_WORKERS),
             None if cluster is None else checked_path(cluster, "cluster"),
-            dask,
+            None if dask is None else checked_text(dask, "`dask`", "pass the scheduler's address"),
             None if shared is None else checked_path(shared, "shared"),
             bool(dask_plaintext),
             check,
@@ -90,7 +90,7 @@ class ExecutorConfig(NamedTuple):
         except ModuleNotFoundError as error:
             raise CounterchainError(
                 f"running on Dask needs the package {error.name}, which is not installed",
-                "install counterchain with its extra: pip install 'counterchain[dask]'",
+                "install it: pip install distributed",
             ) from None
         assert self.dask is not None
         transport = Dask(self.dask, self.shared, self.dask_plaintext)

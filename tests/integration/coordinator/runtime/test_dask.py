@@ -118,7 +118,7 @@ def test_without_dask_installed():
     arguments = "raw encrypt --mode cc --dask tcp://127.0.0.1:0 --key-hex " + KEY.hex()
     command = [sys.executable, "-c", program, *arguments.split()]
     result = subprocess.run(command, input="", capture_output=True, text=True)
-    assert result.returncode and "pip install 'counterchain[dask]'" in result.stderr
+    assert result.returncode and "pip install distributed" in result.stderr
 
 
 def test_a_mistyped_address(key_file):
