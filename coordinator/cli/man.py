@@ -3,6 +3,7 @@
 import inspect
 import re
 import sys
+import textwrap
 from collections.abc import Iterator, Mapping
 from datetime import date
 from importlib.metadata import entry_points
@@ -37,9 +38,8 @@ def man() -> None:
     It holds the help of every command, and of counterchain-worker.
 
     \b
-    Examples:
+    Example:
       counterchain man > counterchain.1 && man ./counterchain.1
-      counterchain man | sudo tee /usr/local/share/man/man1/counterchain.1 > /dev/null
     """
     program = click.get_current_context().find_root().command
     worker = entry_points(group="console_scripts")["counterchain-worker"].load()
@@ -53,7 +53,7 @@ def page(program: click.Command, worker: click.Command) -> Iterator[str]:
     yield from (".nh", ".ad l")  # A hyphenated flag could be neither searched for nor copied.
     summary = program.get_short_help_str(sys.maxsize).rstrip(".")
     yield ".SH NAME"
-    yield _text(f"{program.name}, {worker.name} - {summary[0].lower()}{summary[1:]}")
+    yield _filled(f"{program.name}, {worker.name} - {summary[0].lower()}{summary[1:]}")
     yield from (".SH SYNOPSIS", _usage(root), ".br", _usage(commands[-1]))
     yield ".SH DESCRIPTION"
     yield from list(_paragraphs(program.help))[1:]  # A heading begins a paragraph itself.
@@ -97,7 +97,7 @@ def _options(context: click.Context) -> Iterator[str]:
 
 def _definitions(meanings: Mapping[str, str]) -> Iterator[str]:
     for term, meaning in meanings.items():
-        yield from (".TP", _text(f"`{term}`"), _text(" ".join(meaning.split())))
+        yield from (".TP", _text(f"`{term}`"), _filled(meaning))
 
 
 def _paragraphs(text: str | None) -> Iterator[str]:
@@ -108,7 +108,14 @@ def _paragraphs(text: str | None) -> Iterator[str]:
         if first.strip() == "\b":
             yield from (".nf", *map(_text, rest), ".fi")
         else:
-            yield _text(" ".join(paragraph.split()))
+            yield _filled(paragraph)
+
+
+def _filled(text: str) -> str:
+    """Running text, on lines as short as roff's style asks."""
+    escaped = _text(" ".join(text.split()))
+    lines = textwrap.fill(escaped, 76, break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\n.", "\n\\&.")
 
 
 def _text(line: str) -> str:

@@ -83,7 +83,7 @@ def test_the_page_holds_all_the_help(contexts, page):
 
 
 def test_roff_takes_nothing_for_its_own_syntax():
-    awkward = ".so a\n\n'br \\fB \\\n\n\b\n.x \"a\" ~/^ --b s3://…\n'y"
+    awkward = ".so a" + " .so" * 30 + "\n\n'br \\fB \\\n\n\b\n.x \"a\" ~/^ --b s3://…\n'y"
     command = click.Command("odd", help=awkward)
     text = as_text("\n".join(man.page(worker, command)).encode() + b"\n")
     assert words(awkward) in words(text)
