@@ -6,8 +6,9 @@ from pathlib import Path
 
 from counterchain import BlockMode
 from counterchain.experiments.modes.classics import cbc_decrypt, cbc_encrypt, ctr
-from cryptography.hazmat.decrepit.ciphers.algorithms import TripleDES
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from cryptography.hazmat.primitives.ciphers import modes
+
+from . import reference
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
@@ -71,7 +72,7 @@ class Value:
 
 class OpenSSL:
     def __init__(self, key):
-        cipher = Cipher(TripleDES(key * 3) if len(key) == 8 else algorithms.AES(key), modes.ECB())
+        cipher = reference.cipher(key, modes.ECB())
         self._forward, self._inverse = cipher.encryptor().update, cipher.decryptor().update
 
     def encrypt(self, block):

@@ -62,7 +62,7 @@ class Worker:
         return result
 
 
-class Lan(Transport):
+class FakeLan(Transport):
     task_bytes = min_task_bytes = 1024
 
     def __init__(self, hosts, folder, seed=0):
@@ -162,7 +162,7 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
         ),
     }[verb]
 
-    lan, record = Lan(hosts, folder, seed), Record()
+    lan, record = FakeLan(hosts, folder, seed), Record()
     with on_its_clock(lan, seed):
         executor = remote.Remote(lan, record).ready()
         runner = Runner(executor, record, str(folder) if shared else None, check)

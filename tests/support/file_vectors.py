@@ -13,6 +13,8 @@ import pyrage
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from .reference import authenticated, cc_encrypt, hkdf, key_id, slot_key, stretched
+from .vectors import flipped
+from .vectors import message as text
 
 KEY, OTHER_KEY, SALT = bytes(range(32)), bytes(range(64, 96)), bytes(range(32, 64))
 FILE_KEYS = bytes(range(128, 256))
@@ -82,14 +84,6 @@ def segment(keys, number, plaintext, r=4, full=256, size=None, message=None):
 def segments(keys, plaintext, r=4):
     starts = enumerate(range(0, len(plaintext) + 1, 256))
     return [segment(keys, number, plaintext[at : at + 256], r) for number, at in starts]
-
-
-def text(size):
-    return bytes(at % 251 for at in range(size))
-
-
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
 
 
 def altered(header, at):

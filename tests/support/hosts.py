@@ -2,11 +2,14 @@
 
 import socket
 import subprocess
+import sys
+from pathlib import Path
 
 from counterchain.common.formats.cluster_file import create_cluster
 
 from .commands import SCRIPTS
 
+_PLANTED_WORKER = Path(__file__).parent / "programs/planted_worker.py"
 _reservations = []
 
 
@@ -54,3 +57,14 @@ class Hosts:
     def kill(self, index):
         with self.processes.pop(index) as process:
             process.kill()
+
+
+class PlantedHosts(Hosts):
+    """Each worker has one of the `faults` of programs/planted_worker.py."""
+
+    def __init__(self, folder, *faults):
+        super().__init__(folder, len(faults), "--threads=1")
+        self._faults = faults
+
+    def program(self, index):
+        return [sys.executable, _PLANTED_WORKER, self._faults[index]]

@@ -11,7 +11,8 @@ from counterchain.common.tasks import Task
 from counterchain.common.watcher import Watcher
 from counterchain.coordinator.hooks import CustomCoordinator, Placement
 from counterchain.coordinator.runtime.cluster import Cluster
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from .reference import ctr
 
 needs_proc = pytest.mark.skipif(not Path("/proc/self").exists(), reason="needs Linux")
 
@@ -40,7 +41,7 @@ def check_job(where, size=1 << 20, seed=0):
     key, iv, data = draw(32), draw(16), draw(size)
     coordinator = CustomCoordinator(getattr(where, "executor", where), record)
     result = coordinator.encrypt_raw(data, mode="ctr", key=key, iv=iv)
-    right = result == Cipher(algorithms.AES(key), modes.CTR(iv)).encryptor().update(data)
+    right = result == ctr(key, iv, data)
     assert right, "wrong bytes"
     return record.results
 

@@ -1,4 +1,4 @@
-"""Counter Chain and the file format over `cryptography` and `pyrage`, written from the docs."""
+"""Modes and the file format over `cryptography` and `pyrage`, written from the docs."""
 
 import hashlib
 import hmac
@@ -18,6 +18,20 @@ from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 def cipher(key, mode):
     return Cipher(TripleDES(key * 3) if len(key) == 8 else algorithms.AES(key), mode)
+
+
+def ctr(key, iv, data):
+    return cipher(key, modes.CTR(iv)).encryptor().update(data)
+
+
+def sector_cbc(key, data, sector_size=512, first_sector=0):
+    aes_key, iv_key = key[: len(key) // 2], key[len(key) // 2 :]
+    sectors = []
+    for number, at in enumerate(range(0, len(data), sector_size), first_sector):
+        iv = hmac.digest(iv_key, number.to_bytes(8, "little"), "sha256")[:16]
+        encryptor = cipher(aes_key, modes.CBC(iv)).encryptor()
+        sectors.append(encryptor.update(data[at : at + sector_size]))
+    return b"".join(sectors)
 
 
 def process_iv(key, counter, j):

@@ -24,10 +24,6 @@ def sealed(plaintext, keys=(KEY,)):
     return output.contents()
 
 
-def flipped(data, at):
-    return data[:at] + bytes([data[at] ^ 0x10]) + data[at + 1 :]
-
-
 class Counting(io.BytesIO):
     taken = 0
 

@@ -21,6 +21,10 @@ def message(length):
     return (bytes(range(251)) * (length // 251 + 1))[:length]
 
 
+def flipped(data, at):
+    return data[:at] + bytes([data[at] ^ 1]) + data[at + 1 :]
+
+
 def options_of(case):
     """A known answer's keywords for the raw calls."""
     names = "mode", "cipher", "processes", "sector_size", "first_sector"

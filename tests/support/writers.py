@@ -12,7 +12,8 @@ from counterchain.common.formats import cluster_file, keys
 from counterchain.common.formats.headers import parse_header
 from counterchain.common.formats.side_file import SideFile
 from counterchain.common.protocol import identity
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+
+from .reference import ctr
 
 SECTOR = 512
 KEY, IV = bytes(range(32)), bytes(range(16))
@@ -21,7 +22,7 @@ OLD = random.Random(2).randbytes(len(PLAIN))  # Of a size that a new side file w
 LARGE = PLAIN * 4  # Enough to be sent to the disk while it is still being written.
 PATCH, OFFSET = OLD[:1_500_000], 1000
 PATCHED = PLAIN[:OFFSET] + PATCH + PLAIN[OFFSET + len(PATCH) :]
-CTR = Cipher(algorithms.AES(KEY), modes.CTR(IV)).encryptor().update(PLAIN)
+CTR = ctr(KEY, IV, PLAIN)
 
 
 class Output(NamedTuple):

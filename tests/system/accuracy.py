@@ -20,8 +20,8 @@ from counterchain.experiments.lab.real_cores import RealCores
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.papers.counter_chain import timing
 from counterchain.experiments.profiles import Profile, load_profile
+from support.hosts import PlantedHosts
 from support.lan import Lan
-from support.planted import PlantedHosts
 from support.toy import run
 
 UNSHAPED = load_profile("paper").unshaped()

@@ -14,7 +14,7 @@ from counterchain import Coordinator, CounterchainError, coordinator
 from counterchain.common.modes.registry import SETTINGS, prepare
 from support import reference
 from support.commands import command, run
-from support.sectors import sector_cbc
+from support.reference import sector_cbc
 
 KEY, IV, DATA = bytes(range(32)), bytes(range(16)), bytes(range(256)) * 32
 

@@ -17,7 +17,7 @@ from counterchain.experiments.lab.findings import HOST_KEPT_UP
 from counterchain.experiments.lab.real_cores import RealCores
 from counterchain.experiments.lab.store import Store
 from counterchain.experiments.profiles import Profile
-from support.planted import PlantedHosts
+from support.hosts import PlantedHosts
 from support.toy import run
 
 SLOWED = Profile("slowed", "textbook", (0.02,))

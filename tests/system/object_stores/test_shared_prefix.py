@@ -19,7 +19,7 @@ from counterchain.experiments.bench.seaweed import BUCKET, SECRET
 from pyrage import x25519
 from support.commands import run
 from support.dask_hosts import DaskHosts
-from support.faulty_workers import Lan, Worker, on_its_clock
+from support.faulty_workers import FakeLan, Worker, on_its_clock
 from support.hosts import Hosts
 from support.jobs import Record
 from support.s3 import Relay, in_turn
@@ -149,7 +149,7 @@ def test_a_part_that_is_lost_is_made_again(shared, place, relay, monkeypatch):
 
 @contextmanager
 def on_model_workers(workers, check="all"):
-    lan, record = Lan(workers, SHARED), Record()
+    lan, record = FakeLan(workers, SHARED), Record()
     with on_its_clock(lan):
         yield CustomCoordinator(Remote(lan, record).ready(), record, SHARED, check), record
     lan.close()

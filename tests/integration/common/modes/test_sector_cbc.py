@@ -5,7 +5,7 @@ from counterchain.coordinator import CounterchainError
 from hypothesis import given
 from hypothesis import strategies as st
 from support.commands import fail, run
-from support.sectors import sector_cbc
+from support.reference import sector_cbc
 from support.vectors import message
 
 KEY = bytes(range(64))

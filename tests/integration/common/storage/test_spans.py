@@ -13,7 +13,7 @@ from counterchain.common.storage.open_files import OpenFile
 from counterchain.coordinator.runtime.cutting import Cutter
 from counterchain.coordinator.runtime.remote import Remote
 from counterchain.coordinator.runtime.runner import Runner
-from support.faulty_workers import KEY, Lan, Worker, on_its_clock, run_job, run_schedule
+from support.faulty_workers import KEY, FakeLan, Worker, on_its_clock, run_job, run_schedule
 from support.jobs import Record
 
 
@@ -36,7 +36,7 @@ def test_faulty_and_late_workers_spoil_nothing(tmp_path):
 
 
 def decrypt(folder):
-    lan, keyring = Lan([Worker(), Worker()], folder), Keyring([Secret.of(KEY, None)])
+    lan, keyring = FakeLan([Worker(), Worker()], folder), Keyring([Secret.of(KEY, None)])
     with on_its_clock(lan):
         runner = Runner(Remote(lan, Record()).ready(), Record(), str(folder))
         ends = File(folder / "sealed"), File(folder / "out", sync=False)

@@ -21,7 +21,7 @@ from cryptography.hazmat.primitives.hashes import SHA256
 from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from support.commands import wait_until
 from support.executors import Shuffling, run_plan
-from support.sectors import sector_cbc
+from support.reference import sector_cbc
 from support.vectors import FIXTURES, message
 
 KEY = bytes(range(32))

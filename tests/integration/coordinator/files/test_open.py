@@ -18,8 +18,8 @@ from counterchain import AuthenticationError, CounterchainError
 from hypothesis import given
 from hypothesis import strategies as st
 from support.reference import read_file
-from support.small_segments import HEADER, KEY, PLAIN, STORED, Counting, Stream, flipped, sealed
-from support.vectors import message
+from support.small_segments import HEADER, KEY, PLAIN, STORED, Counting, Stream, sealed
+from support.vectors import flipped, message
 
 SEGMENT = 4 << 20
 

@@ -7,8 +7,8 @@ from counterchain import AuthenticationError, CounterchainError
 from hypothesis import given
 from hypothesis import strategies as st
 from support.commands import fail, run
-from support.small_segments import HEADER, KEY, PLAIN, STORED, Counting, Stream, flipped, sealed
-from support.vectors import message
+from support.small_segments import HEADER, KEY, PLAIN, STORED, Counting, Stream, sealed
+from support.vectors import flipped, message
 
 
 def part(coordinator, source, **options):

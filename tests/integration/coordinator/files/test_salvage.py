@@ -12,8 +12,8 @@ from counterchain.common.formats.secret import Secret
 from counterchain.common.formats.segments import seal_here
 from counterchain.common.formats.whole_segment import WholeSegment
 from support.commands import fail
-from support.small_segments import HEADER, KEY, PLAIN, STORED, Stream, flipped, sealed
-from support.vectors import message
+from support.small_segments import HEADER, KEY, PLAIN, STORED, Stream, sealed
+from support.vectors import flipped, message
 
 PLAINTEXT = message(4 * PLAIN + 100)
 FILE = sealed(PLAINTEXT)

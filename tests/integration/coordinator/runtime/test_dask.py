@@ -25,15 +25,15 @@ from counterchain.coordinator.runtime.transports import dask_link
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from support.commands import fail, run, wait_until
 from support.dask_hosts import DaskHosts
 from support.hosts import free_ports
+from support.reference import ctr
 
 KEY, IV = b"a very secret 16", bytes(16)
 CTR = {"mode": "ctr", "key": KEY, "iv": IV}
 DATA = random.Random(2).randbytes(300_000)
-EXPECTED = Cipher(algorithms.AES(KEY), modes.CTR(IV)).encryptor().update(DATA)
+EXPECTED = ctr(KEY, IV, DATA)
 
 WITHOUT_COUNTERCHAIN = "import sys; sys.modules['counterchain'] = None"
 OF_ANOTHER_VERSION = "from counterchain.common.protocol import wire; wire.VERSION = 99"

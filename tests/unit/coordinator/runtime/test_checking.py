@@ -8,7 +8,7 @@ from counterchain.common.protocol import exchange
 from counterchain.coordinator.runtime import checking
 from counterchain.coordinator.runtime.checking import CheckedSession
 from counterchain.coordinator.runtime.remote import Remote
-from support.faulty_workers import FLIPS, Lan, Worker, on_its_clock, run_job, run_schedule
+from support.faulty_workers import FLIPS, FakeLan, Worker, on_its_clock, run_job, run_schedule
 from support.jobs import Record, small_task
 
 CAUGHT = "host-0 returned wrong bytes; going on without it"
@@ -118,7 +118,7 @@ def test_a_digest_that_nobody_asked_for_excuses_no_check(tmp_path, monkeypatch):
 
 
 def test_a_sample_fails_if_another_job_catches_a_worker_that_it_trusted():
-    with on_its_clock(lan := Lan([Worker()], "")):
+    with on_its_clock(lan := FakeLan([Worker()], "")):
         remote = Remote(lan, Record()).ready()
         session = remote.checked_session("sample")
         for _ in range(10):

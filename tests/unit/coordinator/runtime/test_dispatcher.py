@@ -7,7 +7,7 @@ from counterchain.common.platform import running_clock
 from counterchain.coordinator.runtime.dispatcher import Dispatcher, Mailbox
 from counterchain.coordinator.runtime.executor import ANYWHERE
 from counterchain.coordinator.runtime.scheduling import events
-from support.faulty_workers import Lan, Worker
+from support.faulty_workers import FakeLan, Worker
 from support.jobs import small_task
 
 BLAMED = "host-0 has gone; going on without it"
@@ -25,7 +25,7 @@ EXCUSED = "host-0 lost touch while this job was suspended or stalled for 90 s; g
     ],
 )
 def test_only_a_recent_long_pause_in_the_job_excuses_it(monkeypatch, before, during, warning):
-    lan, mailbox = Lan([Worker(), Worker()], ""), Mailbox()
+    lan, mailbox = FakeLan([Worker(), Worker()], ""), Mailbox()
     monkeypatch.setattr(running_clock, "time", SimpleNamespace(time=lambda: lan.now))
     dispatcher = Dispatcher(lan)
     for worker in 0, 1:
