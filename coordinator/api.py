@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal, Never, Self, SupportsIndex
 
 from ..common import _native
 from ..common.arguments import Path, readable, writable
-from ..common.formats import segments
+from ..common.formats import codec
 from ..common.formats.secret import Secret
 from ..common.modes.base import DirectCall, Job, Mode, Plan, Request, check_processes
 from ..common.modes.sector_cbc import SECTOR_SIZE
@@ -93,7 +93,7 @@ class Coordinator:
         """Encrypt and authenticate a file. The secrets are as for `counterchain.encrypt`."""
         ends = storage_at(source, "source"), storage_at(output, "output", sync, force)
         keyring = keyring_for(key, passphrase, ends[1], recipients=recipients, input=ends[0])
-        plan = partial(segments.encrypt, keyring=keyring, processes=check_processes(processes))
+        plan = partial(codec.encrypt, keyring=keyring, processes=check_processes(processes))
         self._runner.run(_supervised(plan, progress, cancel), *ends, ciphertext=True)
 
     def decrypt_file(
@@ -131,7 +131,7 @@ class Coordinator:
             plan = rescue = Salvage(keyring, device, plain.force)
         else:
             plan = partial(
-                segments.decrypt, keyring=keyring, on_device=device, measure=plain.is_device
+                codec.decrypt, keyring=keyring, on_device=device, measure=plain.is_device
             )
         self._runner.run(_supervised(plan, progress, cancel), sealed, plain)
         if rescue and rescue.damage:
@@ -162,7 +162,7 @@ class Coordinator:
         keyring = keyring_for(
             key, passphrase, output, recipients=None, identities=identities, **inputs
         )
-        plan = partial(segments.decrypt, keyring=keyring, keep=keep, on_device=storage.is_device)
+        plan = partial(codec.decrypt, keyring=keyring, keep=keep, on_device=storage.is_device)
         self._runner.run(_supervised(plan, progress, cancel), storage, output)
 
     def encrypt_disk(

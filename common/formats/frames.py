@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from ..errors import AuthenticationError
 from ..ranges import Data, Reader
 from .header import COPY_HINT, HMAC_BYTES, MAGIC, Header, with_checksum
-from .headers import HEADER_SIZES, header_size
+from .header_versions import HEADER_SIZES, header_size
 
 BLOCK = 16
 _PLACE = struct.Struct(">QI")

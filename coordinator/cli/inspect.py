@@ -9,7 +9,7 @@ from ...common.formats.frames import read_frames
 from ...common.formats.header import Header
 from ...common.formats.header_v1 import HeaderV1
 from ...common.formats.header_v2 import HeaderV2
-from ...common.formats.headers import read_header
+from ...common.formats.header_versions import read_header
 from ...common.storage.base import Storage
 from .options import input_argument
 

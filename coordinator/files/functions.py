@@ -6,7 +6,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from ...common.arguments import readable
 from ...common.errors import CounterchainError
-from ...common.formats import segments
+from ...common.formats import codec
 from ...common.formats.header import SEGMENT_BYTES
 from ...common.formats.keyring import Keyring
 from ...common.modes.base import Job
@@ -39,8 +39,8 @@ def encrypt(
     """
     plaintext, keyring = readable(data), keyring_for(key, passphrase, recipients=recipients)
     if len(plaintext) < SEGMENT_BYTES:  # One segment gains nothing from threads.
-        return segments.encrypt_directly(plaintext, keyring)
-    return _on_threads(lambda job: segments.encrypt(job, keyring), plaintext)
+        return codec.encrypt_directly(plaintext, keyring)
+    return _on_threads(lambda job: codec.encrypt(job, keyring), plaintext)
 
 
 def decrypt(
@@ -58,7 +58,7 @@ def decrypt(
     sealed, keyring = readable(data), keyring_for(key, passphrase, identities=identities)
     if len(sealed) < SEGMENT_BYTES:
         return decrypt_directly(RangeInput(sealed), keyring)
-    return _on_threads(lambda job: segments.decrypt(job, keyring, measure=True), sealed)
+    return _on_threads(lambda job: codec.decrypt(job, keyring, measure=True), sealed)
 
 
 def decrypt_directly(source: RangeInput, keyring: Keyring) -> bytes:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ...common.errors import CounterchainError
+from ...common.formats.codec import not_authentic
 from ...common.formats.frames import Frame, frames_from, last_number, read_frames
-from ...common.formats.headers import read_header
+from ...common.formats.header_versions import read_header
 from ...common.formats.keyring import Keyring
-from ...common.formats.segments import not_authentic
 from ...common.formats.whole_segment import WholeSegment
 from ...common.modes.base import Job
 from ...common.ranges import Data

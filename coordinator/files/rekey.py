@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...common.errors import AuthenticationError, CounterchainError, trying_to
 from ...common.formats.header import Header
 from ...common.formats.header_v2 import HeaderV2
-from ...common.formats.headers import read_header
+from ...common.formats.header_versions import read_header
 from ...common.formats.keyring import Keyring
 from ...common.formats.slots import RecipientsSlot
 from ...common.platform import filesystem, permissions, signals

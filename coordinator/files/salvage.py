@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...common.errors import AuthenticationError, CounterchainError
 from ...common.formats.frames import BLOCK, LABEL_BYTES, OVERHEAD, Frame, frame_of
 from ...common.formats.header import CHECKSUM_BYTES, COPY_HINT, MAGIC, Header, with_checksum
-from ...common.formats.headers import HEADER_SIZES, header_size, parse_header
+from ...common.formats.header_versions import HEADER_SIZES, header_size, parse_header
 from ...common.formats.keyring import Keyring
 from ...common.formats.whole_segment import WholeSegment
 from ...common.modes.base import Job

@@ -9,11 +9,11 @@ from typing import IO, TYPE_CHECKING, Any, Self, cast
 from ...common import _native
 from ...common.arguments import readable
 from ...common.errors import CounterchainError
+from ...common.formats.codec import seal_here
 from ...common.formats.frames import Frame
 from ...common.formats.header import SEGMENT_BYTES
-from ...common.formats.headers import create_header
+from ...common.formats.header_versions import create_header
 from ...common.formats.keyring import Keyring
-from ...common.formats.segments import seal_here
 from ...common.modes.base import MAX_PROCESSES
 from ...common.platform import signals
 from ...common.storage.base import Storage

@@ -4,9 +4,9 @@ import os
 from abc import ABC, abstractmethod
 
 from ...common.errors import AuthenticationError, CounterchainError
-from ...common.formats import segments
+from ...common.formats import codec
 from ...common.formats.frames import file_size, plaintext_size
-from ...common.formats.headers import read_header
+from ...common.formats.header_versions import read_header
 from ...common.formats.keyring import Keyring
 from ...common.modes.base import Job
 from ...common.storage.base import Storage
@@ -50,10 +50,10 @@ class Encryption(Cipher):
         return name + SUFFIX
 
     def plan(self, job: Job) -> None:
-        segments.encrypt(job, self._keyring, self._processes)
+        codec.encrypt(job, self._keyring, self._processes)
 
     def directly(self, source: RangeInput) -> bytes:
-        return segments.encrypt_directly(source.whole(), self._keyring, self._processes)
+        return codec.encrypt_directly(source.whole(), self._keyring, self._processes)
 
     def sizes_fit(self, source: Storage, result: Storage) -> bool:
         if (fits := _holds(result, source)) and self._keyring.keys:
@@ -84,7 +84,7 @@ class Decryption(Cipher):
         return stem
 
     def plan(self, job: Job) -> None:
-        segments.decrypt(job, self._keyring)
+        codec.decrypt(job, self._keyring)
 
     def directly(self, source: RangeInput) -> bytes:
         return decrypt_directly(source, self._keyring)
@@ -97,7 +97,7 @@ class Verification(Decryption):
     verb = "verify"
 
     def plan(self, job: Job) -> None:
-        segments.decrypt(job, self._keyring, keep=False)
+        codec.decrypt(job, self._keyring, keep=False)
 
 
 def _holds(sealed: Storage, plain: Storage) -> bool:

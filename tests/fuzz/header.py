@@ -5,7 +5,7 @@ from contextlib import suppress
 from counterchain.common.errors import CounterchainError
 from counterchain.common.formats.header import with_checksum
 from counterchain.common.formats.header_v1 import HeaderV1
-from counterchain.common.formats.headers import header_size, parse_header
+from counterchain.common.formats.header_versions import header_size, parse_header
 from counterchain.common.formats.identities import read_identities
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Argon2Parameters, Secret

@@ -6,7 +6,7 @@ from functools import cache, partial
 from unittest import mock
 
 from counterchain.common.errors import CounterchainError
-from counterchain.common.formats import frames, segments, split_segment
+from counterchain.common.formats import codec, frames, split_segment
 from counterchain.common.formats.header import with_checksum
 from counterchain.common.formats.header_v1 import HEADER_BYTES
 from counterchain.common.formats.keyring import Keyring
@@ -38,7 +38,7 @@ def original(number):
     """A plaintext and its file, the same in every run, so that a find can be replayed."""
     size, processes = SHAPES[number]
     draw = random.Random(number).randbytes
-    encrypt = partial(segments.encrypt, processes=processes, segment_bytes=SEGMENT_BYTES)
+    encrypt = partial(codec.encrypt, processes=processes, segment_bytes=SEGMENT_BYTES)
     with mock.patch("os.urandom", draw):
         return (plaintext := draw(size)), run(encrypt, plaintext, io.BytesIO())
 
@@ -67,7 +67,7 @@ def _check_opening(file, genuine, plaintext, split, trusting):
     compare = split_segment.same_secret
     split_segment.same_secret = (lambda *_: True) if trusting else compare
     try:
-        run(segments.decrypt, file, released, split)
+        run(codec.decrypt, file, released, split)
     except CounterchainError:
         assert file != genuine, "a good file was refused"
     else:

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from counterchain.common.errors import ClusterError
-from counterchain.common.formats import segments
+from counterchain.common.formats import codec
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.platform import running_clock
@@ -147,16 +147,16 @@ def run_job(verb, hosts, folder, *, shared, check="all", size=20_000, seed=0):
     plain.write_bytes(plaintext)
 
     def encrypt(job):
-        segments.encrypt(job, secret, 4, 2048)
+        codec.encrypt(job, secret, 4, 2048)
 
     if verb != "encrypt":
         Runner(Threads(1), Record()).run(encrypt, File(plain), File(sealed, sync=False))
     plan, source, output = {
         "encrypt": (encrypt, plain, File(sealed, sync=False)),
-        "decrypt": (lambda job: segments.decrypt(job, secret), sealed, File(opened, sync=False)),
-        "verify": (lambda job: segments.decrypt(job, secret, keep=False), sealed, Nowhere()),
+        "decrypt": (lambda job: codec.decrypt(job, secret), sealed, File(opened, sync=False)),
+        "verify": (lambda job: codec.decrypt(job, secret, keep=False), sealed, Nowhere()),
         "against": (
-            lambda job: segments.decrypt(job, secret),
+            lambda job: codec.decrypt(job, secret),
             sealed,
             Comparison(File(plain), File(sealed)),
         ),

@@ -2,7 +2,7 @@
 
 import io
 
-from counterchain.common.formats import segments
+from counterchain.common.formats import codec
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.storage.memory import Memory
@@ -19,7 +19,7 @@ def sealed(plaintext, keys=(KEY,)):
     keyring, output = Keyring([Secret.of(key, None) for key in keys]), Memory()
     runner = Runner(Threads(1), Watcher())
     runner.run(
-        lambda job: segments.encrypt(job, keyring, 4, PLAIN), Memory(memoryview(plaintext)), output
+        lambda job: codec.encrypt(job, keyring, 4, PLAIN), Memory(memoryview(plaintext)), output
     )
     return output.contents()
 

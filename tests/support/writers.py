@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from counterchain import Coordinator, CounterchainError, open_disk
 from counterchain.common.formats import cluster_file, keys
-from counterchain.common.formats.headers import parse_header
+from counterchain.common.formats.header_versions import parse_header
 from counterchain.common.formats.side_file import SideFile
 from counterchain.common.protocol import identity
 

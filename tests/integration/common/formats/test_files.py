@@ -5,7 +5,7 @@ import struct
 import zlib
 
 import pytest
-from counterchain.common.formats import keys, segments
+from counterchain.common.formats import codec, keys
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.coordinator import AuthenticationError, CounterchainError
@@ -24,7 +24,7 @@ HEADER, SEGMENT = 100, 256 + 96
 def encrypt(plaintext, processes=4, segment_bytes=256, slots=3, *, folder):
     (folder / "plain").write_bytes(plaintext)
     run_plan(
-        lambda job: segments.encrypt(job, SECRET, processes, segment_bytes),
+        lambda job: codec.encrypt(job, SECRET, processes, segment_bytes),
         folder / "plain",
         folder / "sealed",
         Shuffling(slots),
@@ -191,7 +191,7 @@ def test_a_pipe_gets_only_verified_segments(sealed, tmp_path):
     (tmp_path / "in").write_bytes(damaged)
     with open(tmp_path / "out", "wb") as stream, pytest.raises(AuthenticationError):
         run_plan(
-            lambda job: segments.decrypt(job, SECRET),
+            lambda job: codec.decrypt(job, SECRET),
             tmp_path / "in",
             stream.fileno(),
         )
@@ -204,7 +204,7 @@ def test_input_that_changes_is_caught(tmp_path):
 
     def encrypt_while_it_shrinks(job):
         source.write_bytes(message(50_000))
-        segments.encrypt(job, SECRET, segment_bytes=1024)
+        codec.encrypt(job, SECRET, segment_bytes=1024)
 
     with pytest.raises(CounterchainError, match="changed while it was being read"):
         run_plan(encrypt_while_it_shrinks, source, tmp_path / "out")
@@ -218,7 +218,7 @@ def test_whole_and_split_segments_are_the_same_bytes(size, tmp_path, monkeypatch
     for executor in Threads(1), Shuffling():
         monkeypatch.setattr("os.urandom", random.Random(size).randbytes)
         ends = tmp_path / "plain", tmp_path / "sealed"
-        run_plan(lambda job: segments.encrypt(job, SECRET, 5, 256), *ends, executor)
+        run_plan(lambda job: codec.encrypt(job, SECRET, 5, 256), *ends, executor)
         files.append(ends[1].read_bytes())
     assert files[0] == files[1]
     assert reference.read_file(files[0], KEY) == message(size)

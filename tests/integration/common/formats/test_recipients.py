@@ -10,7 +10,7 @@ import pytest
 from counterchain import AuthenticationError, CounterchainError, decrypt, encrypt
 from counterchain.common.formats import keys
 from counterchain.common.formats.header import with_checksum
-from counterchain.common.formats.headers import HEADER_SIZES, parse_header
+from counterchain.common.formats.header_versions import HEADER_SIZES, parse_header
 from counterchain.common.formats.keyring import MAX_KEYS, MAX_RECIPIENTS, Keyring
 from counterchain.common.formats.secret import Argon2Parameters, Secret
 from cryptography.hazmat.primitives.asymmetric.padding import MGF1, OAEP

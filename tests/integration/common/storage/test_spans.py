@@ -4,7 +4,7 @@ import random
 
 import pytest
 from counterchain import AuthenticationError, CounterchainError
-from counterchain.common.formats import segments
+from counterchain.common.formats import codec
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
 from counterchain.common.formats.span import Span
@@ -40,7 +40,7 @@ def decrypt(folder):
     with on_its_clock(lan):
         runner = Runner(Remote(lan, Record()).ready(), Record(), str(folder))
         ends = File(folder / "sealed"), File(folder / "out", sync=False)
-        runner.run(lambda job: segments.decrypt(job, keyring), *ends)
+        runner.run(lambda job: codec.decrypt(job, keyring), *ends)
 
 
 def test_the_coordinator_reads_only_the_header_and_the_last_label(tmp_path, monkeypatch, patient):

@@ -5,11 +5,11 @@ import re
 
 import pytest
 from counterchain import AuthenticationError, CounterchainError
+from counterchain.common.formats.codec import seal_here
 from counterchain.common.formats.frames import Frame
-from counterchain.common.formats.headers import create_header
+from counterchain.common.formats.header_versions import create_header
 from counterchain.common.formats.keyring import Keyring
 from counterchain.common.formats.secret import Secret
-from counterchain.common.formats.segments import seal_here
 from counterchain.common.formats.whole_segment import WholeSegment
 from support.commands import fail
 from support.small_segments import HEADER, KEY, PLAIN, STORED, Stream, sealed

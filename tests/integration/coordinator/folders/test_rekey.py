@@ -10,7 +10,7 @@ from pathlib import Path
 import counterchain
 import pyrage
 import pytest
-from counterchain.common.formats.headers import header_size, parse_header
+from counterchain.common.formats.header_versions import header_size, parse_header
 from counterchain.common.formats.secret import Argon2Parameters
 from counterchain.coordinator.files import rekey
 from support.commands import command

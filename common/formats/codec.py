@@ -9,7 +9,7 @@ from ..modes.base import MAX_PROCESSES, Job
 from ..ranges import Data
 from .frames import BLOCK, RESCUE_HINT, Frame, file_size, plaintext_size, read_frames
 from .header import SEGMENT_BYTES, FileKeys, Header
-from .headers import create_header, read_header
+from .header_versions import create_header, read_header
 from .keyring import Keyring
 from .segment import Segment
 from .whole_segment import WholeSegment
@@ -26,9 +26,9 @@ def encrypt(
         job.reserve(file_size(header, job.size))
     job.write(0, bytes(header))
     if each := job.span_length(segment_bytes, keep=True):
-        from . import spans
+        from . import span_codec
 
-        spans.seal(job, header, keys, each)
+        span_codec.seal(job, header, keys, each)
         return
     kind = _kind_for(job, header)
 
@@ -56,9 +56,9 @@ def decrypt(
     if measure and job.size is not None:
         job.reserve(plaintext_size(header, job.whole(), on_device))
     if each := job.span_length(header.segment_bytes, keep):
-        from . import spans
+        from . import span_codec
 
-        if bad := spans.first_bad(job, header, keys, each, keep):
+        if bad := span_codec.first_bad(job, header, keys, each, keep):
             raise not_authentic(job.label, bad)
         return
     kind = _kind_for(job, header)
