@@ -54,7 +54,7 @@ def sync_folder(path: Path) -> None:
 def sync_name(fd: int) -> None:
     """Sync the folder of a file that someone else opened, and may have made."""
     if os.fstat(fd).st_nlink:
-        with suppress(FileNotFoundError):  # /proc may not be mounted.
+        with if_supported(errno.ENOENT):  # /proc may not be mounted.
             sync_folder(os.path.dirname(filesystem.path_of(fd)))
 
 

@@ -22,7 +22,8 @@ MAY_IMPORT = {
 }
 
 
-EXECUTORS = ["executor.py", "threads.py", "remote.py", "dispatcher.py", "scheduling", "transports"]
+EXECUTORS = [f"{name}.py" for name in ("executor", "threads", "remote", "dispatcher", "failures")]
+EXECUTORS += ["scheduling", "transports"]
 KNOWS_NOTHING_OF = {
     "common/modes": ("common.storage", "common.protocol", "common.formats"),
     "common/formats": ("common.storage", "common.tasks"),
@@ -126,6 +127,70 @@ def test_imports_point_one_way(folder):
     assert ours
     assert [
         (path, name) for path, name in ours if name.split(".")[1] not in MAY_IMPORT[folder]
+    ] == []
+
+
+SYSTEM_SPECIFIC = re.compile(
+    r"(_winapi|ctypes|fcntl|grp|msvcrt|pty|pwd|resource|termios|tty|winreg)\b|dir_fd$"
+    r"|sys\.platform|signal\.(pthread_|SIG(?!INT|TERM|_))|socket\.AF_UNIX"
+    r"|counterchain\.common\.platform\.(posix|windows)\b"
+    r"|os\.(name$|O_(?!RDONLY|WRONLY|APPEND|EXCL)|p(read|write|osix_)|(read|write)v|f?(data)?sync"
+    r"|f?chown|fchmod|f?statvfs|\w+xattr|sched_|(get|set)e?[ugsp]+(id|grp)$(?<!getpid)|killpg|fork"
+    r"|register_at_fork|sysconf|uname|wait[34]|nice|copy_file_range|set_blocking|getloadavg)"
+)
+ONE_SYSTEM = "common/platform/", "coordinator/deploy/agent.py", "experiments/bench/"
+"""The layer itself, a script that runs alone on a cluster's hosts, and what only Linux runs."""
+
+
+def system_specific(source, package):
+    names = list(imports_in(source, package))
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name):
+            if node.value.id in ("os", "sys", "signal", "socket"):
+                names.append(f"{node.value.id}.{node.attr}")
+        elif isinstance(node, ast.keyword) and node.arg and node.arg.endswith("dir_fd"):
+            names.append("dir_fd")
+    return [name for name in names if SYSTEM_SPECIFIC.match(name)]
+
+
+def test_system_calls_stay_in_the_platform_layer():
+    assert [
+        (path, name)
+        for folder in MAY_IMPORT
+        for path in files_of(folder)
+        if not path.relative_to(ROOT).as_posix().startswith(ONE_SYSTEM)
+        for name in system_specific(path.read_text(), package_of(path))
+    ] == []
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "import fcntl",
+        "from ctypes.wintypes import BOOL",
+        "from os import pread",
+        "from ..platform.windows import api",
+        "sys.platform == 'linux'",
+        "os.geteuid()",
+        "os.O_NOFOLLOW",
+        "os.stat(name, dir_fd=fd)",
+        "signal.SIGHUP",
+    ],
+)
+def test_a_system_call_outside_the_platform_layer_is_found(source):
+    assert system_specific(source, "counterchain.common.storage")
+
+
+@pytest.mark.parametrize("folder", MAY_IMPORT)
+def test_system_calls_stay_in_the_platform_layer(folder):
+    systems = "fcntl|termios|resource|pwd|grp|msvcrt|_winapi|ctypes"
+    pattern = rf"({systems}|counterchain\.common\.platform\.(posix|windows))\b"
+    # The agent runs alone on a host that has no package yet, and the benchmarks need Linux.
+    allowed = "common/platform/", "coordinator/deploy/agent.py", "experiments/bench/"
+    assert [
+        (path, name)
+        for path, name in imports_of(folder)
+        if re.match(pattern, name) and not path.relative_to(ROOT).as_posix().startswith(allowed)
     ] == []
 
 

@@ -61,6 +61,8 @@ def open_path(path: str, flags: int) -> int:
         require_linux("a raw drive")
     if flags & os.O_WRONLY and re.match(_DEVICE + r"\.", name := os.path.basename(path)):
         check_name(name)  # Windows 10 takes nul.cc for NUL.
+    if flags & os.O_WRONLY and path.upper() == "CON":  # So that its mode can be read.
+        return _open("CONOUT$", _READ | _WRITE)
     return _open(path, _WRITE if flags & os.O_WRONLY else _READ)
 
 
@@ -85,7 +87,10 @@ def create(path: str, mode: int, at: int | None, secret: bool = False) -> int:
     share, acl = _SHARE_DELETE, None
     if secret:
         share, acl = share | _SHARE_READ, ctypes.byref(security.only_this_user())
-    fd = _open(path, _READ | _WRITE | _DELETE | _SET_ACL, share, _CREATE_NEW, 0, acl)
+    try:
+        fd = _open(path, _READ | _WRITE | _DELETE | _SET_ACL, share, _CREATE_NEW, 0, acl)
+    except PermissionError:  # Many shares let their users change files, but not ACLs.
+        fd = _open(path, _READ | _WRITE | _DELETE, share, _CREATE_NEW, 0, acl)
     if not path.startswith(_LONG + "UNC"):  # A server may refuse writes to a doomed file.
         with suppress(OSError):
             set_info(fd, _DISPOSITION_INFO, b"\1")
@@ -181,7 +186,8 @@ def read_some(fd: int, buffer: memoryview) -> int:
 def write_some(fd: int, data: memoryview) -> int:
     try:
         with open(fd, "wb", 0, closefd=False) as stream:
-            return stream.write(data[:_MOST])
+            # A console may take nothing of a character that is cut short.
+            return stream.write(data[:_MOST]) or os.write(fd, data[:_MOST])
     except OSError as error:
         if error.errno == errno.EINVAL and stat.S_ISFIFO(os.fstat(fd).st_mode):
             raise BrokenPipeError(errno.EPIPE, os.strerror(errno.EPIPE)) from None

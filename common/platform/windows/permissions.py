@@ -1,5 +1,6 @@
 """ACLs, and the read-only attribute, which stands for the mode. The POSIX twin describes each."""
 
+import errno
 import os
 import stat
 import struct
@@ -20,7 +21,7 @@ def set_as_new(fd: int, folder: str) -> None:
 
 
 def take_over(fd: int, path: str | int, replaced: os.stat_result) -> None:
-    with if_supported():
+    with if_supported(errno.EACCES):
         security.copy_acl(path if isinstance(path, str) else path_of(path), fd)
     set_mode(fd, replaced.st_mode)
 
@@ -34,7 +35,8 @@ def set_mode(fd: int, mode: int) -> None:
 def set_times(fd: int, like: os.stat_result) -> None:
     times = like.st_atime_ns, like.st_mtime_ns
     if stat.S_ISDIR(os.fstat(fd).st_mode):  # It is open only for reading.
-        os.utime(path_of(fd), ns=times)
+        with if_supported(errno.EACCES):
+            os.utime(path_of(fd), ns=times)
     else:
         _set_basics(fd, *(time // 100 + _TICKS_BEFORE_1970 for time in times))
 
@@ -46,4 +48,5 @@ def is_own(info: os.stat_result) -> bool:
 
 def _set_basics(fd: int, read: int = 0, written: int = 0, attributes: int = 0) -> None:
     """Zero leaves a field as it is."""
-    set_info(fd, _BASIC_INFO, struct.pack("4qI4x", 0, read, written, 0, attributes))
+    with if_supported(errno.EACCES):
+        set_info(fd, _BASIC_INFO, struct.pack("4qI4x", 0, read, written, 0, attributes))

@@ -1,5 +1,6 @@
 """The modes of a console."""
 
+import os
 import sys
 from contextlib import suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPDWORD
@@ -25,10 +26,11 @@ def set_mode(fd: int, mode: int) -> None:
 
 def is_terminal(fd: int) -> bool:
     """`isatty` is true of NUL too."""
-    with suppress(OSError):
+    try:
         mode_of(fd)
-        return True
-    return False
+    except OSError as error:  # After `> CON`, its mode may not be read.
+        return isinstance(error, PermissionError) and os.isatty(fd)
+    return True
 
 
 def allow_escape_codes(fd: int) -> None:

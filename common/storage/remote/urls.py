@@ -43,5 +43,5 @@ def needing_extra(user: str) -> Iterator[None]:
         package = (error.name or "").partition(".")[0]
         raise CounterchainError(
             f"{user} needs the package {package}, which is not installed",
-            "install counterchain with its extra: pip install 'counterchain[s3]'",
+            "install what the extra `s3` adds: pip install botocore fsspec",
         ) from None
