@@ -184,8 +184,11 @@ def test_a_coordinator_past_the_last_place_is_told_so_and_waits(
     with request.getfixturevalue(release).worker(*options):
         for _ in range(places):
             clients.append(client := dial(context, hosts))
-            # As a coordinator does: a ping is dropped if it overtakes the news of its connection.
-            wait_until(lambda client=client: client.send(PING) or client.poll(2000))
+            # A ping may overtake the news of its connection. Then it earns no place, and the first
+            # release does not answer it.
+            for _ in range(2):
+                wait_until(lambda client=client: client.send(PING) or client.poll(2000))
+                client.recv()
         assert [it.state for it in examine(hosts.cluster, thorough=False)] == ["full"]
         with closing(Cluster.dial(hosts.cluster.addresses())) as surplus:
             wait_until(lambda: surplus.wait_for(1, 0.1) or surplus.members()[0].failure == FULL)
