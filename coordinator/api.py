@@ -1,7 +1,6 @@
 """The Python API. Each call checks its arguments and hands a plan and its storage to the runner."""
 
 import io
-import os
 import warnings
 from collections.abc import Callable, Mapping
 from functools import cache, partial
@@ -13,12 +12,11 @@ from ..common.formats import codec
 from ..common.formats.secret import Secret
 from ..common.modes.base import DirectCall, Job, Mode, Plan, Request, check_processes
 from ..common.modes.sector_cbc import SECTOR_SIZE
-from ..common.storage.base import Storage
 from ..common.storage.files import File
 from ..common.storage.locations import Location, file_at, storage_at
 from ..common.storage.memory import Memory, Nowhere
 from ..common.watcher import Watcher
-from .files.keyrings import AgeKeys, Keys, guard_file, keyring_for
+from .files.keyrings import AgeKeys, Keys, keyring_for, secret_for
 from .runtime.config import ExecutorConfig
 from .runtime.runner import Runner
 
@@ -183,7 +181,7 @@ class Coordinator:
         from .disk import convert
 
         storage, image = storage_at(source, "source"), file_at(output, "output", sync, force)
-        secret = _secret_for(key, passphrase, image, input=storage)
+        secret = secret_for(key, passphrase, image, input=storage)
         plan, image = convert.encryption(image, secret, sector_size)
         self._runner.run(plan, storage, image, ciphertext=True)
 
@@ -202,7 +200,7 @@ class Coordinator:
         from .disk import convert, volume
 
         image, storage = file_at(source, "source"), storage_at(output, "output", sync, force)
-        secret = _secret_for(key, passphrase, storage, input=image)
+        secret = secret_for(key, passphrase, storage, input=image)
         unlocked = volume.Volume.unlock(image, secret, side_file)
         unlocked.guard_against(storage)
         self._runner.run(convert.decryption(unlocked), image, storage)
@@ -298,15 +296,6 @@ def _supervised(
     from .files.supervision import supervised
 
     return supervised(plan, progress, cancel)
-
-
-def _secret_for(
-    key: Path | bytes | None, passphrase: str | None, output: Storage, **inputs: Storage
-) -> Secret:
-    """The one secret of a disk image."""
-    if isinstance(key, str | os.PathLike):
-        guard_file(key, "key", output, inputs)
-    return Secret.of(key, passphrase)
 
 
 def _given(

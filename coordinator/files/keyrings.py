@@ -45,7 +45,7 @@ def keyring_for(
     for role, given in ("key", keys), ("recipients", recipient_files), ("identity", private):
         for path in given:
             if isinstance(path, str | os.PathLike):
-                guard_file(path, role, output, inputs)
+                _guard_file(path, role, output, inputs)
     refuse_shared_stream(inputs)
     secrets = [Secret.of(it, None) for it in keys]
     if passphrase is not None:
@@ -57,7 +57,16 @@ def keyring_for(
     )
 
 
-def guard_file(path: Path, role: str, output: Storage | None, inputs: dict[str, Storage]) -> None:
+def secret_for(
+    key: Path | bytes | None, passphrase: str | None, output: Storage, **inputs: Storage
+) -> Secret:
+    """The same for a disk image, which has just one secret."""
+    if isinstance(key, str | os.PathLike):
+        _guard_file(key, "key", output, inputs)
+    return Secret.of(key, passphrase)
+
+
+def _guard_file(path: Path, role: str, output: Storage | None, inputs: dict[str, Storage]) -> None:
     """Refuse a job that would replace a secret's file, or read its stream as data too."""
     file = file_at(path, role)
     if output:

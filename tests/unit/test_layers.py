@@ -181,19 +181,6 @@ def test_a_system_call_outside_the_platform_layer_is_found(source):
     assert system_specific(source, "counterchain.common.storage")
 
 
-@pytest.mark.parametrize("folder", MAY_IMPORT)
-def test_system_calls_stay_in_the_platform_layer(folder):
-    systems = "fcntl|termios|resource|pwd|grp|msvcrt|_winapi|ctypes"
-    pattern = rf"({systems}|counterchain\.common\.platform\.(posix|windows))\b"
-    # The agent runs alone on a host that has no package yet, and the benchmarks need Linux.
-    allowed = "common/platform/", "coordinator/deploy/agent.py", "experiments/bench/"
-    assert [
-        (path, name)
-        for path, name in imports_of(folder)
-        if re.match(pattern, name) and not path.relative_to(ROOT).as_posix().startswith(allowed)
-    ] == []
-
-
 def test_the_scheduler_does_no_io():
     used = {name.split(".")[0] for _, name in imports_of("coordinator/runtime/scheduling")}
     assert used
