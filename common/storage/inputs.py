@@ -1,5 +1,6 @@
 """What a job reads: an input of known size, or a stream."""
 
+import sys
 from abc import ABC, abstractmethod
 from typing import Self
 
@@ -39,8 +40,8 @@ class Input(ABC):
     def whole(self) -> Data:
         """All of it, to slice at will."""
 
-    def spooled(self) -> Data:
-        """The same, in little memory however long it is."""
+    def spooled(self, enough: int = sys.maxsize) -> Data:
+        """The same, in little memory however long it is. A stream is left once it gave `enough`."""
         return self.whole()
 
     def read_ahead(self) -> None:  # noqa: B027
@@ -111,13 +112,13 @@ class StreamInput(Input):
                 )
         return memoryview(data)
 
-    def spooled(self) -> Data:
-        if len(part := self.read(_SPOOL_FROM)) < _SPOOL_FROM:
+    def spooled(self, enough: int = sys.maxsize) -> Data:
+        if len(part := self.read(min(_SPOOL_FROM, enough))) < _SPOOL_FROM:
             return part
         from .spool import Spool
 
         spool = Spool()
         while part:
             spool.append(part)
-            part = self.read(1 << 20)
+            part = self.read(min(1 << 20, enough - spool.size))
         return Range(spool, 0, spool.size)

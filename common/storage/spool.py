@@ -1,4 +1,4 @@
-"""Keeps a stream for a mode that needs its length, or needs it twice."""
+"""Keeps a stream for a job that needs its length, or needs it twice."""
 
 import os
 import weakref
@@ -13,7 +13,7 @@ from ..ranges import Store
 
 def _failed(error: OSError) -> CounterchainError:
     return CounterchainError(
-        f"this mode must keep a piped input in a temporary file, and cannot: {error.strerror}",
+        f"a piped input must wait in a temporary file, and cannot: {error.strerror}",
         "give it a file, or set TMPDIR to a folder with room",
     )
 

@@ -1,25 +1,20 @@
 """Copies a range of an image's plaintext out to a file or a pipe, or in from one."""
 
-import os
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from tempfile import SpooledTemporaryFile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
-from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
-
-from ...common.errors import CounterchainError, trying_to
+from ...common.errors import CounterchainError
 from ...common.platform import signals
 from ...common.ranges import gather
 from ...common.storage.base import Storage
-from ...common.storage.inputs import Input
+from ...common.storage.inputs import Input, RangeInput
 from ..runtime.refusals import open_output
 from .image_file import CHUNK_BYTES, ImageFile
 from .volume import Volume
 
 UNDO_BYTES = 32 << 20
 """The longest write that a failure takes back."""
-
-_SPOOL_IN_MEMORY = 16 << 20
 
 Read = Callable[[int], bytes | memoryview]
 
@@ -41,8 +36,10 @@ def write_range(volume: Volume, offset: int, source: Storage) -> None:
     volume.image.refuse_to_replace(source, "input")
     with signals.watched(), ImageFile(volume, "r+b") as image, source.open_input() as opened:
         image.seek(offset)
-        with _known_to_fit(opened, image) as read:
-            _Rewrite(image).run(read)
+        # A pipe must be read to its end to be sure that it fits.
+        whole = opened.spooled(enough=max(0, volume.size - offset) + 1)
+        image.check_fits(len(whole))
+        _Rewrite(image).run(partial(_read_unchanged, RangeInput(whole), opened))
         image.check_still_named()
 
 
@@ -97,30 +94,7 @@ class _Rewrite:
         return False
 
 
-@contextmanager
-def _known_to_fit(source: Input, image: ImageFile) -> Iterator[Read]:
-    """The input, once it is sure to fit. A pipe must be read to its end for that."""
-
-    def read_unchanged(size: int) -> memoryview:
-        data = gather([source.read(size)])
-        source.check_unchanged()
-        return data
-
-    def read_spool(size: int) -> bytes:
-        with trying_to(holding):
-            return decrypt(spool.read(size))
-
-    image.check_fits(source.size or 0)
-    if source.size is not None:
-        yield read_unchanged
-        return
-    # What spills to a temporary file is under a key that dies with this process.
-    cipher = Cipher(algorithms.AES(os.urandom(32)), modes.CTR(bytes(16)))
-    encrypt, decrypt = cipher.encryptor().update, cipher.decryptor().update
-    holding = f"hold {source.label} in a temporary file, in $TMPDIR or /tmp"
-    with trying_to(holding), SpooledTemporaryFile(_SPOOL_IN_MEMORY) as spool:
-        while chunk := read_unchanged(CHUNK_BYTES):
-            image.check_fits(spool.tell() + len(chunk))
-            spool.write(encrypt(chunk))
-        spool.seek(0)
-        yield read_spool
+def _read_unchanged(data: Input, source: Input, size: int) -> memoryview:
+    part = gather([data.read(size)])
+    source.check_unchanged()
+    return part
