@@ -17,6 +17,7 @@ import click
 
 from ..common.modes.base import BLOCK_BYTES, MAX_PROCESSES, Mode
 from ..common.modes.registry import MODES
+from ..coordinator.cli.completion import one_of
 from ..coordinator.cli.modes import read_mode
 from ..coordinator.cli.sizes import parse_size
 from .profiles import shipped
@@ -145,10 +146,17 @@ CIPHER_LIST = Names("cipher", BLOCK_BYTES)
 
 
 _list_option = partial(click.option, cls=ListOption)
-modes_option = partial(_list_option, "--mode", "modes", type=MODE_LIST)
+modes_option = partial(
+    _list_option, "--mode", "modes", type=MODE_LIST, shell_complete=one_of(MODES, or_file=True)
+)
 processes_option = partial(_list_option, "--processes", "--chains", type=Counts(MAX_PROCESSES))
 cipher_option = _list_option(
-    "--cipher", "ciphers", type=CIPHER_LIST, default="aes", help="aes (default), des."
+    "--cipher",
+    "ciphers",
+    type=CIPHER_LIST,
+    default="aes",
+    help="aes (default), des.",
+    shell_complete=one_of(BLOCK_BYTES),
 )
 
 
@@ -159,7 +167,13 @@ def sizes_option(limit: int) -> Decorator:
 
 def profile_option(default: str | None, about_default: str) -> Decorator:
     help = f"The machines and links: {', '.join(shipped())}, or a file. {about_default}"
-    return click.option("--profile", default=default, metavar="NAME|FILE", help=help)
+    return click.option(
+        "--profile",
+        default=default,
+        metavar="NAME|FILE",
+        help=help,
+        shell_complete=one_of(shipped(), or_file=True),
+    )
 
 
 def out_option(help: str = "The folder for the samples and the report.") -> Decorator:

@@ -6,6 +6,7 @@ import click
 from click.core import ParameterSource
 
 from ...common.errors import CounterchainError
+from ...coordinator.cli.completion import one_of
 from ...coordinator.cli.options import executor_options
 from ...coordinator.hooks import ExecutorConfig
 from ..lab.campaign import run_experiments
@@ -14,6 +15,9 @@ from ..profiles import Profile, load_profile
 from ..registry import EXPERIMENTS, named
 from . import compare, sweep
 from .running import measure_and_report, or_local_workers, redraw
+
+_NAMES = [*(each.name for each in EXPERIMENTS), "all"]
+_SETTINGS = [f"{o.name}={it}" for each in EXPERIMENTS for o in each.options for it in o.choices]
 
 
 @click.group()
@@ -44,7 +48,7 @@ def list_experiments() -> None:
 
 @hiding("dask", "dask_plaintext")
 @experiment.command()
-@click.argument("names", nargs=-1, required=True, metavar="NAME...")
+@click.argument("names", nargs=-1, required=True, metavar="NAME...", shell_complete=one_of(_NAMES))
 @click.option("--quick", is_flag=True, help="Take fewer sizes and repeats.")
 @profile_option("paper", "By default paper, but a --cluster runs at its own speed.")
 @click.option(
@@ -53,6 +57,7 @@ def list_experiments() -> None:
     multiple=True,
     metavar="OPTION=VALUE",
     help="Set an option that `list` shows.",
+    shell_complete=one_of(_SETTINGS),
 )
 @out_option()
 @executor_options

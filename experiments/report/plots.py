@@ -109,7 +109,7 @@ def log_scale(axes: Axes, name: Literal["x", "y"] = "y") -> None:
     axes.set(**{f"{name}scale": "log"})
     axis = axes.xaxis if name == "x" else axes.yaxis
     low, high = axes.get_xlim() if name == "x" else axes.get_ylim()
-    if high < 5 * low:
+    if high < 10 * low:
         axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
         axis.set_minor_locator(NullLocator())
     elif high < 100 * low:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import zmq
 
 from ...common.errors import trying_to
-from ...common.platform import system
+from ...common.platform.clocks import CPU_TICK
 from ...common.platform.machine import core_count
 from ...common.protocol import sockets
 from ...coordinator.hooks import CustomCoordinator, Executor, ExecutorConfig
@@ -64,8 +64,8 @@ REFERENCE = Costs(
 """The medians of what `measure_costs` gave there, for predictions that must not vary."""
 
 
-MEASURABLE = system.NAME != "Windows"
-"""There a thread's CPU clock advances every 15.6 ms, which is longer than the timed jobs take."""
+MEASURABLE = not CPU_TICK
+"""A coarse CPU clock, such as that of Windows, cannot time jobs of under a millisecond."""
 
 
 def local_costs() -> Costs:

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 
 from ..lab import Data, Missing, Plot
 from ..report import plots
-from ..words import size_text
+from ..words import counted, size_text
 from .curves import CipherCurves, Curve, by_cipher, capacity
 
 _MARKERS = "osD^v<>P"
@@ -68,7 +68,7 @@ def by_processes(data: Data) -> Plot:
         plots.model(axes, {n: used[n] / min(used.values()) for n in used}, "ideal", ls=":")
         title = f"{group[0].mode} over {cipher.name}"
         axes.set(title=title, xlabel="processes", xticks=list(speedups), ylim=(0, None))
-        axes.set_ylabel(f"times as fast as in {group[0].processes}")
+        axes.set_ylabel(f"times as fast as in {counted(group[0].processes, 'process')}")
     for axes in panels[len(groups) :]:
         axes.remove()
     plots.legend(figure, _MAX_CURVES + 1)

@@ -1,4 +1,4 @@
-"""`mode explain`. `counterchain --help` loads this module, so the rest waits for a run."""
+"""`mode explain`. Help and completion load this module, so its other imports wait for a run."""
 
 import click
 
