@@ -26,7 +26,7 @@ def run(
     data: Buffer,
     out: Buffer | None,
     stride: int,
-    span: tuple[int, int] | None = None,
+    slice: tuple[int, int] | None = None,
     /,
 ) -> bytes:
     """Advance some lanes over `data`, and return their new states.
@@ -35,7 +35,7 @@ def run(
     `data[j * stride : (j + 1) * stride]`, so the last lanes may be short or empty. A stride of 0
     gives all of `data` to a single lane. `out` is as long as `data` and does not overlap it, except
     that a kernel in `IN_PLACE` can be given one object for both. With `None` the output is dropped.
-    Given an `out`, a `span` limits each lane to some of its bytes: from which, and how many.
+    Given an `out`, a `slice` limits each lane to some of its bytes: from which, and how many.
 
     docs/kernels.md lists the kernels with their keys and states.
     """

@@ -76,7 +76,7 @@ mod _native {
     use crate::format::segment;
     use crate::low::python::{Operands, Scratch, View};
     use crate::low::{backends as registry, pool};
-    use crate::modes::{self, Request, Span, program};
+    use crate::modes::{self, Request, Slice, program};
 
     #[pymodule_export]
     const IN_PLACE: [&str; modes::IN_PLACE.len()] = modes::IN_PLACE;
@@ -97,7 +97,7 @@ mod _native {
     }
 
     #[pyfunction]
-    #[pyo3(signature = (kernel, cipher, backend, key, states, data, out, stride, span=None, /))]
+    #[pyo3(signature = (kernel, cipher, backend, key, states, data, out, stride, slice=None, /))]
     #[expect(clippy::too_many_arguments, reason = "a record would slow every call")]
     fn run<'py>(
         kernel: &str,
@@ -108,25 +108,25 @@ mod _native {
         data: &Bound<'py, PyAny>,
         out: Option<&Bound<'py, PyAny>>,
         stride: &Bound<'py, PyInt>,
-        span: Option<(usize, usize)>,
+        slice: Option<(usize, usize)>,
     ) -> PyResult<Bound<'py, PyBytes>> {
         let py = data.py();
         let stride = byte_count("stride", stride)?;
         let request = Request { kernel, cipher, backend, key, stride };
-        let span = span.map_or(Span::ALL, |(start, width)| Span { start, width });
+        let slice = slice.map_or(Slice::ALL, |(start, width)| Slice { start, width });
         PyBytes::new_with(py, states.len(), |new_states| {
             new_states.copy_from_slice(states);
             if out.is_some_and(|out| out.is(data)) {
                 let mut view = View::new(data)?;
                 let buffer = view.writable()?;
                 return without_gil(py, buffer.len(), || {
-                    request.run_span(new_states, None, buffer, span)
+                    request.run_slice(new_states, None, buffer, slice)
                 });
             }
             let mut operands = Operands::new(data, out)?;
             let (data, out) = operands.slices();
             without_gil(py, data.len(), || match out {
-                Some(out) => request.run_span(new_states, Some(data), out, span),
+                Some(out) => request.run_slice(new_states, Some(data), out, slice),
                 None => request.run(new_states, data, None),
             })
         })

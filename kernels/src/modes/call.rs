@@ -18,17 +18,17 @@ pub struct Call<'a> {
     pub data: &'a [u8],
     pub out: &'a mut [u8],
     pub stride: usize,
-    pub span: Span,
+    pub slice: Slice,
 }
 
 /// The part of each lane that is to be done now: so many bytes, from a start.
 #[derive(Clone, Copy)]
-pub struct Span {
+pub struct Slice {
     pub start: usize,
     pub width: usize,
 }
 
-impl Span {
+impl Slice {
     pub const ALL: Self = Self { start: 0, width: usize::MAX };
 }
 
@@ -37,7 +37,7 @@ impl<'a> Call<'a> {
     /// units of `unit` bytes (1 for a stream).
     pub fn lanes(self, state_size: usize, unit: usize) -> Result<Vec<Lane<'a>>> {
         let count = self.count_lanes(state_size)?;
-        let Self { mut states, mut data, mut out, stride, span, .. } = self;
+        let Self { mut states, mut data, mut out, stride, slice, .. } = self;
         let stride = if stride == 0 { out.len() } else { stride };
         if stride.saturating_mul(count) < out.len() {
             refuse!("{count} lanes of {stride} bytes do not cover the input's {}", out.len());
@@ -45,8 +45,8 @@ impl<'a> Call<'a> {
         let mut lanes = Vec::with_capacity(count);
         for _ in 0..count {
             let length = stride.min(out.len());
-            let start = span.start.min(length);
-            let width = span.width.min(length - start);
+            let start = slice.start.min(length);
+            let width = slice.width.min(length - start);
             if start % unit != 0 || width % unit != 0 {
                 refuse!("the input must be whole blocks of {unit} bytes");
             }

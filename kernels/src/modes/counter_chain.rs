@@ -3,7 +3,7 @@
 //! A message is three steps. Before the chains, a [`Framing`] has the counter and the IVs. The
 //! chains run anywhere. After them, it makes or checks the final block and the MAC.
 
-use super::call::{Call, Span};
+use super::call::{Call, Slice};
 use super::cbc::{decrypt_lane, encrypt_lanes};
 use super::ctr::{CC_FIXED_BITS, Counter};
 use crate::low::{Backend, Keyed, Lane, xor};
@@ -86,7 +86,7 @@ impl<const B: usize> Framing<B> {
         let (mut head_and_ivs, stride) = (self.head_and_ivs, self.stride());
         let (states, data) =
             (head_and_ivs[1..=self.chains].as_flattened_mut(), data.unwrap_or(&[]));
-        let call = Call { key: &[], states, data, out, stride, span: Span::ALL };
+        let call = Call { key: &[], states, data, out, stride, slice: Slice::ALL };
         encrypt_lanes(&mut *self.cipher, &mut call.lanes(B, B)?);
         self.seal(states, rest)
     }

@@ -19,7 +19,7 @@ mod tweaked;
 mod twins;
 
 use self::call::Call;
-pub use self::call::Span;
+pub use self::call::Slice;
 use self::tweaked::{XE, XEX};
 use crate::low::pool::PooledBuffer;
 use crate::low::{Backend, MAX_SECTOR_BYTES, backends};
@@ -90,17 +90,17 @@ impl Request<'_> {
     /// Advance the lanes whose `states` lie end to end over `data`.
     pub fn run(self, states: &mut [u8], data: &[u8], out: Option<&mut [u8]>) -> Result<()> {
         let Some(out) = out else { return self.discard(states, data) };
-        self.run_span(states, Some(data), out, Span::ALL)
+        self.run_slice(states, Some(data), out, Slice::ALL)
     }
 
-    /// As `run`, over one span of each lane. Without `data`, the output takes the input's place in
+    /// As `run`, over one slice of each lane. Without `data`, the output takes the input's place in
     /// `out`, which halves the traffic to memory.
-    pub fn run_span(
+    pub fn run_slice(
         self,
         states: &mut [u8],
         data: Option<&[u8]>,
         out: &mut [u8],
-        span: Span,
+        slice: Slice,
     ) -> Result<()> {
         let data = match data {
             Some(data) if data.len() == out.len() => data,
@@ -110,7 +110,7 @@ impl Request<'_> {
             None if IN_PLACE.contains(&self.kernel) => &[],
             None => refuse!("the output buffer overlaps the input"),
         };
-        let call = Call { key: self.key, states, data, out, stride: self.stride, span };
+        let call = Call { key: self.key, states, data, out, stride: self.stride, slice };
         let traced = self.kernel.starts_with(program::PREFIX);
         match self.cipher {
             "aes" if traced => program::run(self.kernel, backends::aes(self.backend)?, call),

@@ -154,7 +154,7 @@ def test_long_calls_release_the_gil():
 def test_resolve_names_what_runs():
     assert _native.resolve("aes", None) == _native.backends()[0]
     assert _native.resolve("des", "textbook") == "textbook"
-    assert _native.resolve("des", "aesni") == "des-interleaved"
+    assert _native.resolve("des", "aesni") == _native.resolve("des", "armv8") == "des-interleaved"
     fastest = _native.resolve("des", None)
     assert fastest == _native.resolve("des", "vaes512") == _native.resolve("des", fastest)
 
@@ -192,5 +192,5 @@ def test_overlap_needs_a_shared_byte():
 def test_only_hardware_has_a_round_rate():
     with pytest.raises(ValueError, match="no AES instruction"):
         _native.aes_rounds_per_second("textbook")
-    if "aesni" in BACKENDS:
-        assert min(_native.aes_rounds_per_second("aesni")) > 0
+    for hardware in BACKENDS[: BACKENDS.index("portable")]:
+        assert min(_native.aes_rounds_per_second(hardware)) > 0

@@ -24,7 +24,6 @@ impl Simd for Neon {
 
     features!(is_aarch64_feature_detected: "aes");
 
-    /// Cores run a round's two instructions as one, if nothing comes between them.
     #[inline(always)]
     fn round<const DECRYPT: bool, const LAST: bool>(
         self,
@@ -32,14 +31,7 @@ impl Simd for Neon {
         key: uint8x16_t,
     ) -> uint8x16_t {
         // SAFETY: `self` shows that the CPU has the AES instructions.
-        unsafe {
-            match (DECRYPT, LAST) {
-                (false, false) => vaesmcq_u8(vaeseq_u8(state, key)),
-                (false, true) => vaeseq_u8(state, key),
-                (true, false) => vaesimcq_u8(vaesdq_u8(state, key)),
-                (true, true) => vaesdq_u8(state, key),
-            }
-        }
+        unsafe { round::<DECRYPT, LAST>(state, key) }
     }
 
     #[inline(always)]
@@ -66,6 +58,32 @@ impl Simd for Neon {
         }
         vector
     }
+}
+
+/// Cores run a round's two instructions as one, if they are adjacent and write the same register.
+/// Given intrinsics, the compiler overwrites the key and then moves the result, on a chain's path.
+#[inline]
+#[target_feature(enable = "aes")]
+fn round<const DECRYPT: bool, const LAST: bool>(
+    mut state: uint8x16_t,
+    key: uint8x16_t,
+) -> uint8x16_t {
+    macro_rules! run {
+        ($($line:literal),+) => {
+            // SAFETY: they touch only these registers, and the function has their feature.
+            unsafe {
+                asm!($($line),+, inout(vreg) state, in(vreg) key,
+                     options(pure, nomem, nostack, preserves_flags))
+            }
+        };
+    }
+    match (DECRYPT, LAST) {
+        (false, false) => run!("aese {0:v}.16b, {1:v}.16b", "aesmc {0:v}.16b, {0:v}.16b"),
+        (false, true) => run!("aese {0:v}.16b, {1:v}.16b"),
+        (true, false) => run!("aesd {0:v}.16b, {1:v}.16b", "aesimc {0:v}.16b, {0:v}.16b"),
+        (true, true) => run!("aesd {0:v}.16b, {1:v}.16b"),
+    }
+    state
 }
 
 impl OneBlock for Neon {

@@ -49,7 +49,6 @@ fn in_vectors<S: Simd, const N: usize>(cpu: S, keys: &[Block], lanes: &mut [Lane
                 let ciphertext;
                 if S::KEY_FIRST {
                     (ciphertext, chains[n]) = keys.chain(chains[n], keys.last, next);
-                    chains[n] = cpu.pin(chains[n]);
                 } else if N <= LATENCY_BOUND {
                     // Here that takes one XOR more, which pays only while the unit has time to spare.
                     (ciphertext, chains[n]) = keys.chain(chains[n], keys.last, cpu.pin(next));

@@ -55,7 +55,8 @@ impl<'a, S: Simd> Keys<'a, S> {
         let (cpu, both) = (self.cpu, self.cpu.xor(exit, entry));
         if S::KEY_FIRST {
             let unkeyed = cpu.round::<false, true>(state, cpu.splat(self.next_to_last));
-            (cpu.xor(unkeyed, exit), enter::<S, false>(cpu, unkeyed, both))
+            // Pinned, so that the round can then overwrite its input, and nothing is copied.
+            (cpu.pin(cpu.xor(unkeyed, exit)), enter::<S, false>(cpu, unkeyed, both))
         } else {
             let state = cpu.round::<false, true>(state, both);
             (cpu.xor(state, entry), state)

@@ -1,7 +1,7 @@
 //! Where masks come from: ChaCha8 or AES-256, under a key from the operating system.
 //!
-//! A block needs over 300 bytes of masks. The system's own generator, or AES without VAES, would
-//! take longer than all the rest.
+//! A block needs over 300 bytes of masks. The system's own generator, or AES-NI, would take
+//! longer than all the rest.
 
 use zeroize::Zeroizing;
 
@@ -34,8 +34,9 @@ impl Generator {
         getrandom::fill(&mut *key)
             .map_err(|why| Error::Exhausted(format!("no randomness for masks: {why}")))?;
         match backends::aes(None)? {
-            // VAES beats ChaCha8 only where there is no AVX-512, which rotates in one step.
-            aes if aes.name == "vaes256" => Self::aes(aes, &key),
+            // VAES beats ChaCha8 only where there is no AVX-512, which rotates in one step. Neon
+            // takes two, and its vectors are narrow.
+            aes if matches!(aes.name, "vaes256" | "armv8") => Self::aes(aes, &key),
             _ => Ok(Self::new(Source::ChaCha8 { key, width: Width::widest() })),
         }
     }

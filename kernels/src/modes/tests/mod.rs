@@ -2,7 +2,7 @@
 
 mod programs;
 
-use super::{Request, Span, cbc, twins};
+use super::{Request, Slice, cbc, twins};
 use crate::low::{Lane, backends};
 
 /// SplitMix64.
@@ -83,7 +83,7 @@ fn compare(request: Request, mut states: Vec<Vec<u8>>, data: &[u8]) {
         assert!(after == states.concat(), "wrong states from {case:?}");
         if kernel == "cbc-encrypt" {
             let (mut again, mut buffer) = (before.clone(), data.to_vec());
-            request.run_span(&mut again, None, &mut buffer, Span::ALL).unwrap();
+            request.run_slice(&mut again, None, &mut buffer, Slice::ALL).unwrap();
             assert!((again, buffer) == (after, out), "{case:?} differs in place");
         }
     }

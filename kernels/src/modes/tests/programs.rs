@@ -2,7 +2,7 @@
 
 use super::Random;
 use crate::low::backends;
-use crate::modes::{Request, Span, twins};
+use crate::modes::{Request, Slice, twins};
 
 struct Program {
     state_blocks: usize,
@@ -87,8 +87,8 @@ fn random_programs_match_their_twin() {
         {
             let (mut after, mut out) = (before.clone(), vec![0xaa; data.len()]);
             let request = Request { kernel, cipher, backend: Some(name), key: &key, stride };
-            for span in [Span { start: 0, width: cut }, Span { start: cut, ..Span::ALL }] {
-                request.run_span(&mut after, Some(&data), &mut out, span).unwrap();
+            for slice in [Slice { start: 0, width: cut }, Slice { start: cut, ..Slice::ALL }] {
+                request.run_slice(&mut after, Some(&data), &mut out, slice).unwrap();
             }
             assert!(out == expected, "wrong bytes from {kernel} on {name}");
             assert!(after == states.concat(), "wrong states from {kernel} on {name}");

@@ -4,6 +4,11 @@
 //! instruction set. Everything that it calls must be `#[inline(always)]`, or it is compiled
 //! without that instruction set.
 
+#[cfg(target_arch = "aarch64")]
+mod arm;
+#[cfg(target_arch = "x86_64")]
+mod x86;
+
 use std::hint::black_box;
 
 /// A vector whose every 16 bytes are laid out like an AES block: a lane is a column.
@@ -64,6 +69,8 @@ pub struct Width(Kind);
 #[derive(Clone, Copy, Debug)]
 enum Kind {
     Portable,
+    #[cfg(target_arch = "aarch64")]
+    Neon,
     #[cfg(target_arch = "x86_64")]
     HalfAvx2,
     #[cfg(target_arch = "x86_64")]
@@ -79,6 +86,8 @@ impl Width {
     pub fn all() -> impl Iterator<Item = Self> {
         [
             (Kind::Portable, true),
+            #[cfg(target_arch = "aarch64")]
+            (Kind::Neon, cfg!(target_endian = "little")),
             #[cfg(target_arch = "x86_64")]
             (Kind::HalfAvx2, is_x86_feature_detected!("avx2")),
             #[cfg(target_arch = "x86_64")]
@@ -103,6 +112,8 @@ impl Width {
     pub fn bytes(self) -> usize {
         match self.0 {
             Kind::Portable => Portable::BYTES,
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon => arm::Neon::BYTES,
             #[cfg(target_arch = "x86_64")]
             Kind::HalfAvx2 => x86::HalfAvx2::BYTES,
             #[cfg(target_arch = "x86_64")]
@@ -115,6 +126,8 @@ impl Width {
     pub fn run(self, op: impl WordOp) {
         match self.0 {
             Kind::Portable => Self::run_portable(op),
+            #[cfg(target_arch = "aarch64")]
+            Kind::Neon => op.run::<arm::Neon>(),
             // SAFETY: `all` makes this width only on a CPU with AVX2.
             #[cfg(target_arch = "x86_64")]
             Kind::HalfAvx2 => unsafe { x86::run_half_avx2(op) },
@@ -195,120 +208,5 @@ impl Word for Portable {
     #[inline(always)]
     fn opaque(self) -> Self {
         black_box(self)
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::asm;
-    use std::arch::x86_64::*;
-
-    use super::{SHIFT_ROWS, Word, WordOp, align_stack};
-
-    /// Defines a word over one register type. Outside this file the type has no name, so its
-    /// methods are reached only through `$run`, which needs the CPU feature.
-    macro_rules! word {
-        ($name:ident($register:ty, $class:ident), $run:ident, $feature:literal, $splat:ident, $xor:ident,
-         $and:ident, $add:ident, $left:ident, $right:ident, $shuffle:ident) => {
-            #[derive(Clone, Copy)]
-            pub(super) struct $name($register);
-
-            #[target_feature(enable = $feature)]
-            pub(super) fn $run(op: impl WordOp) {
-                align_stack::<$register>();
-                op.run::<$name>();
-            }
-
-            impl Word for $name {
-                const BYTES: usize = size_of::<$register>();
-                const FREE_BARRIER: bool = true;
-
-                #[inline(always)]
-                fn splat(lane: u32) -> Self {
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $splat(lane.cast_signed()) })
-                }
-
-                #[inline(always)]
-                fn load(bytes: &[u8]) -> Self {
-                    let source = bytes[..Self::BYTES].as_ptr().cast::<$register>();
-                    // SAFETY: the slice is one register long, and any bits make a register.
-                    Self(unsafe { source.read_unaligned() })
-                }
-
-                #[inline(always)]
-                fn store(self, bytes: &mut [u8]) {
-                    let target = bytes[..Self::BYTES].as_mut_ptr().cast::<$register>();
-                    // SAFETY: the slice is one register long.
-                    unsafe { target.write_unaligned(self.0) }
-                }
-
-                #[inline(always)]
-                fn xor(self, other: Self) -> Self {
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $xor(self.0, other.0) })
-                }
-
-                #[inline(always)]
-                fn and(self, other: Self) -> Self {
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $and(self.0, other.0) })
-                }
-
-                #[inline(always)]
-                fn wrapping_add(self, other: Self) -> Self {
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $add(self.0, other.0) })
-                }
-
-                #[inline(always)]
-                fn rotate_left(self, bits: u32) -> Self {
-                    // With a constant count the compiler makes this one rotate or byte shuffle.
-                    let (up, down) = (Self::splat(bits).0, Self::splat(32 - bits).0);
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $xor($left(self.0, up), $right(self.0, down)) })
-                }
-
-                #[inline(always)]
-                fn shift_rows(self) -> Self {
-                    let order = Self::load([SHIFT_ROWS; 4].as_flattened());
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { $shuffle(self.0, order.0) })
-                }
-
-                /// Unlike `black_box`, this leaves the word in its register.
-                #[inline(always)]
-                fn opaque(self) -> Self {
-                    #[inline]
-                    #[target_feature(enable = $feature)]
-                    fn hide(mut word: $register) -> $register {
-                        // SAFETY: there is no instruction, only a comment.
-                        unsafe {
-                            asm!("/* {} */", inout($class) word,
-                                 options(pure, nomem, nostack, preserves_flags));
-                        }
-                        word
-                    }
-                    // SAFETY: the CPU has the feature; see the macro.
-                    Self(unsafe { hide(self.0) })
-                }
-            }
-        };
-    }
-
-    word! {
-        HalfAvx2(__m128i, xmm_reg), run_half_avx2, "avx2", _mm_set1_epi32, _mm_xor_si128,
-        _mm_and_si128, _mm_add_epi32, _mm_sllv_epi32, _mm_srlv_epi32,
-        _mm_shuffle_epi8
-    }
-    word! {
-        Avx2(__m256i, ymm_reg), run_avx2, "avx2", _mm256_set1_epi32, _mm256_xor_si256,
-        _mm256_and_si256, _mm256_add_epi32, _mm256_sllv_epi32, _mm256_srlv_epi32,
-        _mm256_shuffle_epi8
-    }
-    word! {
-        Avx512(__m512i, zmm_reg), run_avx512, "avx512bw", _mm512_set1_epi32, _mm512_xor_si512,
-        _mm512_and_si512, _mm512_add_epi32, _mm512_sllv_epi32, _mm512_srlv_epi32,
-        _mm512_shuffle_epi8
     }
 }
