@@ -5,7 +5,6 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -17,6 +16,9 @@ from ...common.version import VERSION
 from . import wheels
 from .platforms import Platform
 from .wheels import Wheel
+
+_RELEASED = {"manylinux2014_x86_64", "manylinux2014_aarch64", "macosx_11_0_arm64"}
+"""The platforms of hosts that `make wheels` builds for."""
 
 
 @dataclass(frozen=True)
@@ -41,9 +43,7 @@ class Bundler:
 
     def __init__(self, wheel_folder: Path | None, with_s3: bool = False) -> None:
         self._requires = wheels.WORKER_REQUIRES + wheels.S3_REQUIRES * with_s3
-        self._extra_wheels = (
-            sorted(wheel_folder.glob("*.whl"), reverse=True) if wheel_folder else []
-        )
+        self._folder = wheel_folder
         self._bundles: dict[Platform, Bundle | CounterchainError] = {}
         self._lock = threading.Lock()
 
@@ -68,24 +68,23 @@ class Bundler:
                 "install it with pip, which may be given a --target",
             ) from None
         installed["counterchain"] = wheels.worker_wheel()
-        found = _compatible(self._extra_wheels, host)
+        found = _compatible(self._folder, host) if self._folder else {}
         found |= {name: wheel for name, wheel in installed.items() if wheel.tags & host.tags()}
         if "counterchain" not in found:
-            raise CounterchainError(
-                _mismatch(host),
-                "run `pip wheel -w DIR` on counterchain's source on one such machine that has Rust,"
-                " copy DIR here, and add --wheels DIR",
-            )
+            problem = _mismatch(host)
+            if self._folder:
+                problem += f", and {self._folder} has no wheel of counterchain {VERSION} for it"
+            raise CounterchainError(problem, _how_to_build(host))
         if missing := sorted(installed.keys() - found.keys()):
             found |= _download(missing, host)
         return Bundle(tuple(found[name] for name in sorted(installed)))
 
 
-def _compatible(paths: Iterable[Path], host: Platform) -> dict[str, Wheel]:
-    """Those of the files that `host` can run. A plain Linux wheel is taken to be built for it."""
+def _compatible(folder: Path, host: Platform) -> dict[str, Wheel]:
+    """Its wheels that `host` can run. A plain Linux wheel is taken to be built for it."""
     usable = host.tags(f"{host.system.lower()}_{host.machine}")
     found: dict[str, Wheel] = {}
-    for path in paths:
+    for path in sorted(folder.glob("*.whl"), reverse=True):
         try:
             name, version, _, tags = parse_wheel_filename(path.name)
         except InvalidWheelFilename:
@@ -114,6 +113,17 @@ def _mismatch(host: Platform) -> str:
     return f"the host {theirs}, but this counterchain was built for {ours}"
 
 
+def _how_to_build(host: Platform) -> str:
+    if _RELEASED.intersection(host.portable_platforms()):
+        return (
+            "run `make wheels` in counterchain's source, which fills dist/, and add --wheels dist"
+        )
+    return (
+        "run `pip wheel -w DIR .` in counterchain's source on one such machine that has Rust,"
+        " copy DIR here, and add --wheels DIR"
+    )
+
+
 def _download(names: list[str], host: Platform) -> dict[str, Wheel]:
     """The versions that are installed here, as published for `host`."""
     pins = [f"{name}=={metadata.version(name)}" for name in names]
@@ -122,7 +132,7 @@ def _download(names: list[str], host: Platform) -> dict[str, Wheel]:
     command += [f"--platform={name}" for name in host.portable_platforms()]
     with tempfile.TemporaryDirectory() as folder:
         subprocess.run([*command, f"--dest={folder}", *pins], capture_output=True)
-        found = _compatible(Path(folder).iterdir(), host)
+        found = _compatible(Path(folder), host)
     if found.keys() != set(names):
         raise CounterchainError(
             f"the host is {host}, which needs other builds of {', '.join(names)} than this"

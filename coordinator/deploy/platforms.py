@@ -49,7 +49,8 @@ class Platform:
             return list(tags.mac_platforms(self.release, self.machine))
         if self.libc == "glibc":
             names = [f"manylinux_2_{minor}" for minor in range(self.release[1], 4, -1)]
-            return [f"{name}_{self.machine}" for name in [*names, "manylinux2014"]]
+            names += ["manylinux2014"] * ("manylinux_2_17" in names)
+            return [f"{name}_{self.machine}" for name in names]
         if self.libc == "musl":
             return [f"musllinux_1_{minor}_{self.machine}" for minor in (2, 1)]
         return []

@@ -8,11 +8,13 @@ import zipfile
 import pytest
 from counterchain.common.errors import CounterchainError
 from counterchain.common.version import VERSION
-from counterchain.coordinator.deploy import agent
+from counterchain.coordinator.deploy import agent, wheels
 from counterchain.coordinator.deploy.bundle import Bundler
 from counterchain.coordinator.deploy.platforms import Platform
+from packaging.tags import parse_tag
 
 OTHER_PLATFORM = Platform("Linux", "riscv64", (3, 13), "glibc", (2, 39))
+X86_WHEEL = wheels.Wheel(parse_tag("cp311-abi3-manylinux_2_17_x86_64"), b"")
 
 
 @pytest.fixture(autouse=True)
@@ -54,6 +56,26 @@ def test_extra_wheels_are_chosen_by_their_tags(tmp_path):
     add(compatible[-1])
     chosen = [wheel.data for wheel in Bundler(tmp_path).bundle_for(OTHER_PLATFORM).wheels]
     assert {data.decode() for data in chosen if not data.startswith(b"PK")} == set(compatible)
+
+
+@pytest.mark.parametrize(
+    ("host", "command"),
+    [
+        (Platform("Linux", "aarch64", (3, 11), "glibc", (2, 17)), "make wheels"),
+        (Platform("Darwin", "arm64", (3, 12), "", (14, 5)), "make wheels"),
+        (Platform("Linux", "aarch64", (3, 11), "glibc", (2, 16)), "pip wheel"),
+        (Platform("Linux", "aarch64", (3, 11), "musl", (0, 0)), "pip wheel"),
+        (OTHER_PLATFORM, "pip wheel"),
+    ],
+)
+def test_a_missing_wheel_comes_with_the_command_that_builds_it(
+    tmp_path, monkeypatch, host, command
+):
+    monkeypatch.setattr(wheels, "worker_wheel", lambda: X86_WHEEL)
+    (tmp_path / "counterchain-0.0.1-cp311-abi3-manylinux2014_aarch64.whl").touch()
+    with pytest.raises(CounterchainError, match=f"no wheel of counterchain {VERSION}") as caught:
+        Bundler(tmp_path).bundle_for(host)
+    assert command in caught.value.hint
 
 
 def test_a_package_without_its_metadata_is_named(monkeypatch):
