@@ -15,7 +15,7 @@ ARM = [HERE / "arm.sh"]
 WINDOWS = [HERE / "wine.sh"]
 NO_AESNI = ["env", "QEMU_CPU=Nehalem", *NATIVE]
 AVX512 = NATIVE if "vaes512" in _native.backends() else [HERE / "bochs.sh", "corei7_icelake_u"]
-AVX512_NO_VAES = [HERE / "bochs.sh", "corei7_skylake_x"]
+SKYLAKE = [HERE / "bochs.sh", "corei7_skylake_x"]
 
 
 def run(machine, *arguments, **options):

@@ -5,7 +5,7 @@ import random
 from binascii import crc32
 from functools import cache
 from hashlib import sha256
-from itertools import count, cycle
+from itertools import cycle
 from typing import NamedTuple
 
 import counterchain
@@ -176,7 +176,7 @@ def known_answers():
 def nist():
     """All but the Monte Carlo file. A checkout without them has only the project's vectors."""
     for path in sorted(set(vectors.NIST.glob("*.rsp")) - set(vectors.NIST.glob("*MCT*"))):
-        for number, case in zip(count(), vectors.nist_cases(path.name)):
+        for number, case in enumerate(vectors.nist_cases(path.name)):
             encrypting, key, iv, plaintext, ciphertext = case
             data, out = (plaintext, ciphertext) if encrypting else (ciphertext, plaintext)
             if path.name.startswith("OFB"):
@@ -197,7 +197,7 @@ def masked():
 
 
 @cache
-def on_each_back_end():
+def kernels():
     return [*serial_kernels(), *parallel_kernels(), *nist()]
 
 
@@ -237,8 +237,4 @@ def frozen(name, **secret):
     return Question(name, "decrypt", ((FIXTURES / name).read_bytes(),), secret, crc32(message(800)))
 
 
-@cache
-def on_every_machine():
-    """All but `masked` leave the choice of back end to the machine."""
-    parts = sectors(), counter_chain(), known_answers(), masked(), files_with_keys()
-    return [*on_each_back_end(), *(question for part in parts for question in part)]
+OUR_CODE = kernels, sectors, counter_chain, known_answers, masked, files_with_keys

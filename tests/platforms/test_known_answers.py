@@ -20,21 +20,22 @@ class Leg(NamedTuple):
     aes: str
     des: str
     """The back ends that it must choose."""
+    topics: tuple = ()
+    """Functions that make its questions."""
     others: tuple = ()
-    """Those that it runs by name too, since the host may lack them."""
-    slow: bool = False
+    """Back ends that it runs by name too, since the host may lack them."""
 
 
-def host_choices():
-    return _native.resolve("aes", None), _native.resolve("des", None)
-
-
+HOSTS_CHOICES = _native.resolve("aes", None), _native.resolve("des", None)
+ALL = *questions.OUR_CODE, questions.files_with_other_secrets
+# A Skylake has its own way to make sectors' IVs. The rest must not assume VAES.
+SKYLAKES = questions.sectors, questions.counter_chain, questions.masked
 LEGS = {
-    "arm": Leg(machines.ARM, "armv8", "des-interleaved", ("portable",)),
-    "windows": Leg(machines.WINDOWS, *host_choices(), ("aesni", "portable")),
-    "no-aesni": Leg(machines.NO_AESNI, "portable", "des-interleaved", ("textbook",)),
-    "avx512": Leg(machines.AVX512, "vaes512", "des-avx512", ("vaes256",), slow=True),
-    "avx512-no-vaes": Leg(machines.AVX512_NO_VAES, "aesni", "des-avx512", slow=True),
+    "arm": Leg(machines.ARM, "armv8", "des-interleaved", ALL, ("portable",)),
+    "windows": Leg(machines.WINDOWS, *HOSTS_CHOICES, ALL, ("aesni", "portable")),
+    "no-aesni": Leg(machines.NO_AESNI, "portable", "des-interleaved", ALL, ("textbook",)),
+    "avx512": Leg(machines.AVX512, "vaes512", "des-avx512", questions.OUR_CODE, ("vaes256",)),
+    "skylake": Leg(machines.SKYLAKE, "aesni", "des-avx512", SKYLAKES),
 }
 
 
@@ -58,10 +59,8 @@ def check(leg, asked, folder):
 
 @pytest.mark.parametrize("leg", LEGS.values(), ids=LEGS)
 def test_known_answers_and_files(leg, tmp_path):
-    asked = [question.on(name) for name in leg.others for question in questions.on_each_back_end()]
-    asked += questions.on_every_machine()
-    if not leg.slow:
-        asked += questions.files_with_other_secrets()
+    asked = [question for topic in leg.topics for question in topic()]
+    asked += [question.on(name) for name in leg.others for question in questions.kernels()]
     check(leg, asked, tmp_path)
 
 
@@ -69,7 +68,7 @@ def test_a_wrong_answer_fails_a_leg(tmp_path):
     right = questions.lanes("cbc-encrypt", 16, 3, 2)
     asked = [right, right._replace(answer=right.answer ^ 1)]
     with pytest.raises(AssertionError, match="1 of 2 answers are wrong"):
-        check(Leg(machines.NATIVE, *host_choices()), asked, tmp_path)
+        check(Leg(machines.NATIVE, *HOSTS_CHOICES), asked, tmp_path)
 
 
 def test_another_back_end_fails_a_leg(tmp_path):
@@ -77,7 +76,7 @@ def test_another_back_end_fails_a_leg(tmp_path):
         check(LEGS["arm"]._replace(machine=machines.NATIVE), [], tmp_path)
 
 
-@pytest.mark.parametrize("name", ["arm", "no-aesni", "avx512-no-vaes"])
+@pytest.mark.parametrize("name", ["arm", "no-aesni", "skylake"])
 def test_a_missing_emulator_fails_a_leg(name, tmp_path, monkeypatch):
     for program in "basename", "dirname", "env", "realpath":
         os.symlink(shutil.which(program), tmp_path / program)
@@ -89,4 +88,4 @@ def test_a_missing_emulator_fails_a_leg(name, tmp_path, monkeypatch):
 def test_nists_cases_are_asked():
     if not vectors.NIST.is_dir():
         pytest.skip(vectors.NO_NIST)
-    assert sum(".rsp" in question.about for question in questions.on_each_back_end()) > 500
+    assert sum(".rsp" in question.about for question in questions.kernels()) > 500
