@@ -1,6 +1,6 @@
 """The scheduler in a model cluster, with a fake clock. Every instruction is checked as it comes.
 
-The model never looks inside the scheduler, and takes its times from docs/clusters.md.
+The model never looks inside the scheduler, and takes its times from docs/faults.md.
 """
 
 import heapq

@@ -1,4 +1,4 @@
-"""Faults on real processes and sockets, on loopback. docs/clusters.md states what is checked."""
+"""Faults on real processes and sockets, on loopback. docs/faults.md states what is checked."""
 
 import random
 import re
