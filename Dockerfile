@@ -1,6 +1,6 @@
 # One image for workers, the coordinator and the experiments. See docs/clusters.md.
-ARG RUST_IMAGE=rust:1.95-slim-bookworm
-ARG PYTHON_IMAGE=python:3.11-slim-bookworm
+ARG RUST_IMAGE=docker.io/library/rust:1.95-slim-bookworm
+ARG PYTHON_IMAGE=docker.io/library/python:3.11-slim-bookworm
 
 FROM ${RUST_IMAGE} AS wheel
 WORKDIR /source

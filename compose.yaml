@@ -3,25 +3,26 @@
 name: counterchain
 
 x-machine: &machine
-  image: ${COMPOSE_PROJECT_NAME}
+  image: ${COMPOSE_PROJECT_NAME:-counterchain}
   pull_policy: never # `worker` builds it
   user: root # until the entry point has shaped the link
   cap_add: [NET_ADMIN]
   tmpfs: [/run/counterchain]
   networks: [lan]
-  working_dir: /work
   environment:
     WORKERS: ${WORKERS:-8}
-    WORKER_PREFIX: ${COMPOSE_PROJECT_NAME}-worker-
     PROFILE: ${PROFILE:-paper}
     LINK: ${LINK:-}
     COUNTERCHAIN_TOKEN: /token
 
 x-client: &client
   <<: *machine
+  working_dir: /work
   depends_on:
     worker:
       condition: service_healthy
+  # They write in your folder. SELinux would allow that only after `z` had relabelled all of it.
+  security_opt: [label=disable]
   dns_opt: ["timeout:1", "attempts:1"] # or a stopped worker's name takes ten seconds to fail
 
 services:
@@ -32,11 +33,12 @@ services:
       args: [RUST_IMAGE, PYTHON_IMAGE]
     entrypoint: [python, /opt/counterchain/entrypoint.py, worker]
     deploy:
+      mode: replicated # the default, but without it podman-compose starts only one
       replicas: ${WORKERS:-8}
     restart: on-failure
     volumes:
       - &keys keys:/keys
-      - &profiles ./experiments/profiles:/profiles:ro
+      - &profiles ./experiments/profiles:/profiles:ro,z # z: SELinux lets containers read this folder
       - &token token:/token:ro # an empty folder, which slowed workers lock in turn
     healthcheck:
       test: [CMD, setpriv, --reuid=nobody, bash, /opt/counterchain/healthcheck.sh]

@@ -24,12 +24,16 @@ from counterchain.common.platform.console import errors_for_people, say
 from counterchain.common.platform.text_files import create_private
 from counterchain.common.protocol.identity import DEFAULT_PORT
 from counterchain.coordinator import cli
-from counterchain.experiments.profiles import link_rate, load_profile, rate_text
-from shaping import ShapingError, shape
+from discovery import find_workers
+from settings import profile, shape_link
 
 KEYS = Path("/keys")
 PRIVATE = Path("/run/counterchain")
 NOBODY = (65534, 65534)
+_RUN_AND_STOP = {
+    "docker": ("docker compose up experiments", "docker compose down"),
+    "podman": ("podman-compose run --rm --no-deps experiments", "podman-compose down"),
+}
 _EXECUTOR_OPTIONS = ("--threads", "--workers", "--cluster", "--dask")
 
 
@@ -52,6 +56,7 @@ def experiments(names: str, form: str, out: str) -> NoReturn:
         raise CounterchainError(f"FORM is {form!r}", "set it to quick or full")
     if not Path(out).resolve().is_relative_to(Path.cwd()):
         raise CounterchainError(f"OUT is {out!r}", "name a folder inside the project's")
+    set_up_link()
     command = ["experiment", "run", *names.replace(",", " ").split()]
     command += [f"--profile={profile()}", f"--out={out}", f"--cluster={join_cluster()}"]
     if form == "quick":
@@ -61,21 +66,22 @@ def experiments(names: str, form: str, out: str) -> NoReturn:
 
 def run_and_advise(*arguments: str) -> NoReturn:
     """The rest of `experiments`, once root is gone."""
+    run, stop = _RUN_AND_STOP["podman" if Path("/run/.containerenv").exists() else "docker"]
     try:
         cli.main.main(arguments, prog_name="counterchain")
     except SystemExit as end:
         if not end.code and "--quick" in arguments:
-            say("for the full run", "FORM=full docker compose up experiments")
-        say("to stop the workers", "docker compose down")
+            say("for the full run", f"FORM=full {run}")
+        say("to stop the workers", stop)
         raise
 
 
 def coordinator(*arguments: str) -> NoReturn:
-    cluster = join_cluster()
-    exec_as(folder_owner(), on_cluster(list(arguments), cluster))
+    set_up_link()
+    exec_as(folder_owner(), on_cluster(list(arguments)))
 
 
-def on_cluster(arguments: list[str], cluster: str) -> list[str]:
+def on_cluster(arguments: list[str]) -> list[str]:
     """The command line, sent to the cluster if it can run there and names no other executor."""
     command: click.Command | None = cli.main
     depth = 0
@@ -86,16 +92,19 @@ def on_cluster(arguments: list[str], cluster: str) -> list[str]:
     if takes_cluster and not any(
         argument.partition("=")[0] in _EXECUTOR_OPTIONS for argument in arguments
     ):
-        arguments = [*arguments[:depth], f"--cluster={cluster}", *arguments[depth:]]
+        arguments = [*arguments[:depth], f"--cluster={join_cluster()}", *arguments[depth:]]
     return ["counterchain", *arguments]
 
 
-def join_cluster() -> str:
-    """Set up as the coordinator, and return the path of a cluster file for the current workers."""
+def set_up_link() -> None:
+    """Shape the coordinator's, and tell the experiments what came of it."""
     otherwise = "unshaped" if os.environ["LINK"].strip() else "emulated"
     os.environ["COUNTERCHAIN_LINK"] = str(shape_link() or otherwise)
-    prefix, count = os.environ["WORKER_PREFIX"], int(os.environ["WORKERS"])
-    hosts = parse_hosts(f"{prefix}{number}" for number in range(1, count + 1))
+
+
+def join_cluster() -> str:
+    """Write a cluster file for the current workers, and return its path."""
+    hosts = parse_hosts(find_workers(int(os.environ["WORKERS"])))
     cluster = shared_keys()._replace(path=str(PRIVATE / "cluster.toml"), hosts=hosts)
     cluster.create()
     os.chown(cluster.path, *folder_owner())
@@ -110,48 +119,6 @@ def shared_keys() -> ClusterFile:
         if not (KEYS / "cluster.toml").exists():
             return create_cluster(KEYS, ["worker"])
         return read_cluster_file(KEYS / "cluster.toml")
-
-
-def profile() -> str:
-    """The project's folder of profiles is mounted, so a new or edited one needs no rebuild."""
-    name = os.environ["PROFILE"].strip()
-    names = {path.stem.lower(): str(path) for path in sorted(Path("/profiles").glob("*.toml"))}
-    if name.lower() not in names:
-        raise CounterchainError(
-            f"there is no profile {name!r}",
-            f"use {' or '.join(names)}, or add a file to experiments/profiles",
-        )
-    return names[name.lower()]
-
-
-def profile_rate() -> int | None:
-    """`tc` gives every container one rate and no latency. Other links are left to emulation."""
-    links = load_profile(profile())
-    return None if links.worker_link or links.latency else links.link
-
-
-def shape_link() -> int | None:
-    """The rate in bits a second, unless the link stays unshaped."""
-    asked = os.environ["LINK"].strip()
-    if asked.lower() == "unshaped":
-        return None
-    try:
-        rate = link_rate(asked) if asked else profile_rate()
-    except ValueError as error:
-        raise CounterchainError(f"LINK: {error}", "set a rate, or LINK=unshaped") from None
-    if rate is None:
-        return None
-    try:
-        shape(rate)
-    except ShapingError as error:
-        problem = f"cannot shape the link to {rate_text(rate)}: {error}"
-        if asked:
-            raise CounterchainError(
-                problem, "the engine's kernel needs ifb and tbf; or set LINK=unshaped"
-            ) from None
-        say("warning", f"{problem}; going on unshaped, and experiments emulate their links")
-        return None
-    return rate
 
 
 def folder_owner() -> tuple[int, int]:
