@@ -30,8 +30,13 @@ def attributes_of(fd: int) -> dict[str, bytes]:
     return {}
 
 
-def change_mark(fd: int, info: os.stat_result, name: str | None = None) -> object:
-    """The change time, where each reason for its moves can be read. Elsewhere, the file's names."""
-    if sys.platform == "linux":
-        return info.st_ctime_ns
-    return info.st_nlink, name_of(fd) if name is None else name
+def is_replaced(path: str | int, opened: os.stat_result) -> bool:
+    """Whether another file has taken an open one's name, as when an editor saves."""
+    with suppress(OSError):
+        return not os.path.samestat(os.stat(path), opened)
+    return False
+
+
+def change_mark(name: str, info: os.stat_result) -> int:
+    """The change time, where each reason for its moves can be read. Elsewhere, less must do."""
+    return info.st_ctime_ns if sys.platform == "linux" else is_replaced(name, info)

@@ -7,7 +7,6 @@ Only Linux shows them all. Elsewhere the size and the modification time must do.
 
 import os
 import threading
-from contextlib import suppress
 from time import monotonic
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ _GLANCE_SECONDS = 0.02
 
 class _Look(NamedTuple):
     contents: tuple[int, int]
-    mark: object
+    mark: int
     links: int
     name: str
     others: object
@@ -47,7 +46,7 @@ class ChangeWatch:
     def changed(self) -> bool:
         with self._lock:
             last, info = self._last, os.fstat(self._fd)
-            if (_contents(info), metadata.change_mark(self._fd, info)) != (
+            if (_contents(info), metadata.change_mark(last.name, info)) != (
                 last.contents,
                 last.mark,
             ):
@@ -55,15 +54,8 @@ class ChangeWatch:
                 explained = now._replace(mark=last.mark) != last
                 self._changed |= now.contents != last.contents or not explained
             if self._last is not self._first:
-                self._changed |= is_replaced(self._first.name, info)
+                self._changed |= metadata.is_replaced(self._first.name, info)
             return self._changed
-
-
-def is_replaced(path: str | int, opened: os.stat_result) -> bool:
-    """Whether another file has taken an open one's name, as when an editor saves."""
-    with suppress(OSError):
-        return not os.path.samestat(os.stat(path), opened)
-    return False
 
 
 def changed(label: str) -> CounterchainError:
@@ -84,5 +76,5 @@ def _look(fd: int) -> _Look:
         before, info = info, os.fstat(fd)
         if info.st_ctime_ns == before.st_ctime_ns or _contents(info) != _contents(before):
             others = info.st_mode, info.st_uid, info.st_gid, attributes
-            mark = metadata.change_mark(fd, info, name)
+            mark = metadata.change_mark(name, info)
             return _Look(_contents(info), mark, info.st_nlink, name, others)

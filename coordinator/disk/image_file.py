@@ -13,9 +13,9 @@ from ...common.errors import CounterchainError, trying_to
 from ...common.modes.base import ceil_div
 from ...common.modes.sector_cbc import state_at
 from ...common.platform import locks
+from ...common.platform.metadata import is_replaced
 from ...common.platform.syncing import WriteBack
 from ...common.ranges import Range, gather
-from ...common.storage.changes import is_replaced
 from ...common.storage.open_files import OpenFile
 from .volume import Volume
 
