@@ -91,7 +91,8 @@ class Tally(Report):
 
     def _summary(self) -> str:
         counts = self.counts
-        text = f"{self._done} {_counted(counts[Outcome.FILE], 'file')} ({in_bytes(self.size)})"
+        size = in_bytes(self.size) + " of ciphertext" * (self._done == "Decrypted")
+        text = f"{self._done} {_counted(counts[Outcome.FILE], 'file')} ({size})"
         if counts[Outcome.LINK]:
             text += f" and copied {_counted(counts[Outcome.LINK], 'link')}"
         if counts[Outcome.FOLDER]:

@@ -58,7 +58,7 @@ def test_a_wrong_key_leaves_only_the_folders_that_were_there():
     make("vault", {"a/b/c.cc": sealed(b"c"), "old/d.cc": sealed(b"d")})
     said("keygen -o wrong.key")
     wrong = DECRYPT.replace("my.key", "wrong.key")
-    assert said(wrong, status=1).endswith("Decrypted 0 files (0 B); 2 failed.\n")
+    assert said(wrong, status=1).endswith("Decrypted 0 files (0 B of ciphertext); 2 failed.\n")
     assert not os.path.exists("back")
     make("back", {"old": None})
     said(wrong, status=1)
