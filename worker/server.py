@@ -11,7 +11,7 @@ from ..common.platform.waker import wake_up_pipe
 from ..common.protocol import wire
 from ..common.protocol.allowance import Allowance
 from ..common.protocol.identity import WorkerKey
-from ..common.protocol.sockets import receive, recycle_frames, send, start_zero_copy
+from ..common.protocol.sockets import give_up_after, receive, recycle_frames, send, start_zero_copy
 from .authenticator import Authenticator
 from .clients import Clients
 from .memory import give_back_memory
@@ -45,7 +45,7 @@ class Server:
         socket.handshake_ivl = 10_000
         # Drop a vanished coordinator's connection, and with it the replies that wait there.
         socket.tcp_keepalive, socket.tcp_keepalive_idle, socket.tcp_keepalive_intvl = 1, 30, 10
-        socket.tcp_maxrt = 60_000
+        give_up_after(socket, 60)
         socket.ipv6 = "[" in endpoint
 
         self._handlers: dict[zmq.Socket[bytes] | int, Callable[[], None]] = {

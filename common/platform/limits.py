@@ -13,6 +13,8 @@ if sys.platform != "win32":
     import resource
 
 HAS_UNIX_SOCKETS = sys.platform != "win32"
+RETRANSMITS_FOR_MINUTES = sys.platform != "win32"
+"""Windows gives up after five tries unasked, and Wine drops a connection that has a limit set."""
 MOST_POLLED_SOCKETS = 512 if sys.platform == "win32" else sys.maxsize
 
 _EXIT_SECONDS = 1.0

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 import zmq
 import zmq.backend
 
+from ..platform.limits import RETRANSMITS_FOR_MINUTES
 from . import wire
 
 # pyzmq's enums, and the wrapper around its compiled `send`, each cost as much as a small frame.
@@ -53,6 +54,12 @@ def receive(socket: zmq.Socket[bytes]) -> tuple[bytes, memoryview | None]:
     while frame.more:
         frame = socket.recv(_LAST, False)
     return b"", None
+
+
+def give_up_after(socket: zmq.Socket[bytes], seconds: float) -> None:
+    """Drop a connection whose peer has acknowledged nothing for so long."""
+    if RETRANSMITS_FOR_MINUTES:
+        socket.tcp_maxrt = round(1000 * seconds)
 
 
 def recycle_frames() -> None:

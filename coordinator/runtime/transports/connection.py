@@ -9,7 +9,7 @@ from ....common.errors import CounterchainError
 from ....common.platform.running_clock import RunningClock
 from ....common.protocol import names, wire
 from ....common.protocol.identity import Address, public_of, split_endpoint, tcp_endpoint
-from ....common.protocol.sockets import Monitor, send
+from ....common.protocol.sockets import Monitor, give_up_after, send
 from ..scheduling.events import Connected, Disconnected, Failure
 from .hang_ups import COPY_KEY, KEY_UNKNOWN, HangUps
 from .locator import Locator
@@ -54,7 +54,7 @@ class Connection:
         socket.reconnect_ivl = 200 if address.key else 10
         socket.connect_timeout = round(1000 * names.CONNECT_SECONDS)
         socket.handshake_ivl = round(1000 * _HANDSHAKE)
-        socket.tcp_maxrt = round(1000 * _CUT_AFTER)
+        give_up_after(socket, _CUT_AFTER)
         if address.key:
             # CURVE runs on an I/O thread, and libzmq may give every connection the same one.
             socket.affinity = 1 << index % int(context.get(zmq.IO_THREADS))
