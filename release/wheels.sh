@@ -48,7 +48,7 @@ make_extension() { # PLATFORM FOLDER
     esac
     # Paths in panic messages should not name the builder's folders.
     ZIG_TARGET=$zig RUSTFLAGS="--remap-path-prefix=$HOME=~ --remap-path-prefix=$root=." \
-        cargo-zigbuild rustc --quiet --locked --release --manifest-path "$source/kernels/Cargo.toml" \
+        quietly cargo-zigbuild rustc --locked --release --manifest-path "$source/kernels/Cargo.toml" \
         --lib --crate-type cdylib --features python --target "$rust" "${options[@]}"
     find "$CARGO_TARGET_DIR/${rust%%.*}/release" -maxdepth 1 -regex '.*_native\.\(so\|dylib\|dll\)' \
         -exec cp {} "$2/$name" ';'
