@@ -83,7 +83,7 @@ def run(
     asked = click.get_current_context().get_parameter_source("profile") != ParameterSource.DEFAULT
     chosen = dict(map(_setting, settings))
     asked |= chosen.get("speed") == "profile"
-    experiments, machines = named(names), _chosen_profile(profile if asked else None, config)
+    experiments, machines = named(names), chosen_profile(profile if asked else None, config)
     config = or_local_workers(config)
     measure_and_report(
         out, lambda: run_experiments(experiments, out, config, machines, quick, chosen)
@@ -102,7 +102,7 @@ def report(folder: Path) -> None:
     redraw(folder)
 
 
-def _chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
+def chosen_profile(name: str | None, config: ExecutorConfig) -> Profile:
     """Separate hosts need no emulation, so they get none unless the user names a profile."""
     if name is not None:
         return load_profile(name)
