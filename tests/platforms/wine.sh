@@ -29,8 +29,8 @@ make_windows() {
     pip_install "$home/python/Lib/site-packages" --platform win_amd64 --no-compile \
         "$wheel" colorama hypothesis pytest pytest-timeout
     # Windows' own pip judges the wheel's tags, and makes counterchain.exe.
-    "${python[@]}" "$home"/python/Lib/ensurepip/_bundled/pip-*.whl/pip install --quiet --isolated \
-        --no-index --no-compile --no-deps --force-reinstall "$wheel"
+    PYTHONPATH=$(echo "$home"/python/Lib/ensurepip/_bundled/pip-*.whl) "${python[@]}" -m pip install \
+        --quiet --isolated --no-index --no-compile --no-deps --force-reinstall "$wheel"
 }
 
 once make_windows "$wheel" "$here/process_prng.c"
