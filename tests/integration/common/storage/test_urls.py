@@ -146,7 +146,7 @@ def test_a_path_may_look_like_a_url(threads, tmp_path, monkeypatch):
 def test_a_missing_extra_is_named(threads, monkeypatch):
     monkeypatch.setitem(sys.modules, "fsspec", None)
     monkeypatch.delitem(sys.modules, "counterchain.common.storage.remote.generic", raising=False)
-    with pytest.raises(CounterchainError, match=r"package fsspec.*counterchain\[s3\]"):
+    with pytest.raises(CounterchainError, match=r"package fsspec.*pip install botocore fsspec"):
         threads.verify_file("memory://a", key=KEY)
 
 
