@@ -189,7 +189,7 @@ class program(command):
 
     def __enter__(self) -> None:
         super().__enter__()
-        interrupts.start_listening()
+        interrupts.start_listening(lambda: bool(_watch and not (_watch.stop or _watch.holding)))
 
     def _close(self, watch: _Watch) -> None:
         interrupts.stop_listening()

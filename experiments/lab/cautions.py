@@ -9,13 +9,17 @@ _RUNS = 3
 """How often a slowed worker should get the host's token within each hold."""
 
 
+def coarse_timers(run: Run) -> Iterator[str]:
+    if run.conditions.network.emulated and run.conditions.machine.system.startswith("Windows"):
+        yield "Windows sleeps for at least 0.5 ms, which each emulated link may add to a message"
+
+
 def cautions(run: Run) -> Iterator[str]:
     profile, network = run.conditions.profile, run.conditions.network
     applied = network.kind == "shaped" and not (profile.worker_link or profile.latency)
     if profile.shapes_links and run.workers and not (network.emulated or applied):
         yield f"the profile's links ({profile.links_text}) are not applied: these are {network}"
-    if network.emulated and run.conditions.machine.system.startswith("Windows"):
-        yield "Windows sleeps for at least 0.5 ms, which each emulated link may add to a message"
+    yield from coarse_timers(run)
     if profile.kernel_speed:
         yield "kernel_speed is for `simulate` alone: here the kernels run at their own speed"
     unslowed = Counter(

@@ -5,6 +5,7 @@ from dataclasses import asdict, astuple
 
 from ...coordinator.hooks.clusters import Link
 from ..lab import Basis, Data, Samples, Table, Verdict, statistics
+from ..lab.cautions import coarse_timers
 from ..lab.conditions import Run
 from ..lab.findings import HOST_KEPT_UP
 from ..lab.migration import relabelled
@@ -39,7 +40,7 @@ def doubts(data: Data) -> list[str]:
 
 
 def warnings(data: Data) -> list[str]:
-    samples, found = data.samples, []
+    samples, found = data.samples, [f"{it}." for it in coarse_timers(data.run)]
     if max(data.run.conditions.profile.cpu_share) == 1 and _on_shared_cores(data):
         found.append(
             "Workers that are not slowed share a machine, so times on several of them show "

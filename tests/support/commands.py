@@ -2,10 +2,11 @@
 
 import subprocess
 import sys
+import sysconfig
 import time
 from pathlib import Path
 
-SCRIPTS = Path(sys.executable).parent
+SCRIPTS = Path(sysconfig.get_path("scripts"))
 PATIENT = [sys.executable, "-P", Path(__file__).with_name("patience.py")]
 
 

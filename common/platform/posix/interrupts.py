@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from collections.abc import Callable
 
 assert sys.platform != "win32"
 
@@ -10,8 +11,8 @@ SIGNALS = *STOP_REQUESTS, signal.SIGHUP
 RESUMPTIONS = (signal.SIGCONT,)
 
 
-def start_listening() -> None:
-    """From here on, a signal ends a wait for standard input or output. Here it always does."""
+def start_listening(unheard: Callable[[], bool]) -> None:
+    """Have a signal end waits for standard input and output while it is `unheard`, as here."""
 
 
 def stop_listening() -> None:

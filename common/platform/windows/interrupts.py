@@ -4,6 +4,7 @@ import ctypes
 import signal
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID
 
@@ -15,15 +16,18 @@ SIGNALS = STOP_REQUESTS = signal.SIGINT, signal.SIGTERM, signal.SIGBREAK
 RESUMPTIONS: tuple[int, ...] = ()
 
 _CTRL_C, _CTRL_BREAK = 0, 1
-_CLOSING_SECONDS = 5
+_RETRY_SECONDS, _CLOSING_SECONDS = 0.05, 5
 
 _cancel_io = bind("kernel32.CancelIoEx", BOOL, HANDLE, LPVOID)
 _set_handler = bind("kernel32.SetConsoleCtrlHandler", BOOL, LPVOID, BOOL)
-_own_streams: list[int] = []
+_unheard: Callable[[], bool] | None = None
 
 
 def _on_console_event(event: int) -> bool:
-    send(0, signal.SIGINT if event == _CTRL_C else signal.SIGBREAK)
+    signal.raise_signal(signal.SIGINT if event == _CTRL_C else signal.SIGBREAK)
+    while (unheard := _unheard) and unheard():  # The main thread may be just about to wait.
+        _end_waits()
+        time.sleep(_RETRY_SECONDS)
     if event not in (_CTRL_C, _CTRL_BREAK):  # The window is closing, and to return is to be killed.
         time.sleep(_CLOSING_SECONDS)
     return True
@@ -32,20 +36,27 @@ def _on_console_event(event: int) -> bool:
 _handler = ctypes.WINFUNCTYPE(BOOL, DWORD)(_on_console_event)
 
 
-def start_listening() -> None:
-    _own_streams[:] = 0, 1
+def start_listening(unheard: Callable[[], bool]) -> None:
+    global _unheard
+    _unheard = unheard
     _set_handler(_handler, True)
 
 
 def stop_listening() -> None:
     """No new thread may call Python while it exits."""
-    _own_streams.clear()
+    global _unheard
+    _unheard = None
     _set_handler(_handler, False)
 
 
 def send(main_thread: int, number: int) -> None:
     signal.raise_signal(number)
-    for stream in tuple(_own_streams):
+    if _unheard:
+        _end_waits()
+
+
+def _end_waits() -> None:
+    for stream in 0, 1:
         with suppress(OSError):  # Nothing waits for it.
             _cancel_io(handle_of(stream), None)
 
