@@ -29,6 +29,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+assert sys.platform != "win32"
+
 HOME = Path.home() / ".counterchain"
 BUNDLES = HOME / "bundles"
 

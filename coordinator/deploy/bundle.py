@@ -97,7 +97,9 @@ def _compatible(folder: Path, host: Platform) -> dict[str, Wheel]:
 
 def _mismatch(host: Platform) -> str:
     """Why this build of the kernels cannot run on `host`."""
-    from . import agent  # Windows cannot import it, and only needs the rest of this package.
+    if sys.platform == "win32":
+        raise AssertionError("Windows starts no workers, and cannot import the agent")
+    from . import agent
 
     here = Platform.from_description(agent.describe())
     if host.system != here.system:
