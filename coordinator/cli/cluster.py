@@ -12,6 +12,7 @@ from ...common.formats.cluster_file import (
     parse_hosts,
     read_cluster_file,
 )
+from ...common.platform import system
 from ...common.platform.console import printable, say
 from ...common.protocol.wire import MAX_CORES
 from ..hooks.clusters import behind_alias, examine, start_workers, stop_workers
@@ -62,7 +63,10 @@ def init(folder: str, hosts: tuple[str, ...]) -> None:
     """
     listing = create_cluster(folder, map(behind_alias, parse_hosts(hosts)))
     click.echo(printable(f"wrote {listing.path} and {listing.worker_key_path}"), err=True)
-    say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
+    if system.NAME == "Windows":  # It has no `start`.
+        say("next", "copy worker.key to each host, and run counterchain-worker there")
+    else:
+        say("next", f"counterchain cluster start --cluster {shlex.quote(listing.path)}")
 
 
 @cluster.command()
