@@ -38,7 +38,9 @@ SERIAL_TRACES = (
 PARALLEL_TRACES = (
     STEPS["cbc-decrypt"],
     STEPS["ctr"],
-    "program 3;double 0;xor 1 2;xor 0 2;encrypt 5;xor 0 6;out 3 4 7",  # Offsets and a checksum
+    # Offsets and a checksum, as in OCB
+    "program 3;double 0;xor 1 2;xor 0 2;encrypt 5;xor 0 6;out 3 4 7",
+    "program 3;double 0;xor 0 2;decrypt 4;xor 0 5;xor 1 6;out 3 7 6",
 )
 
 # A vector has up to 4 blocks, and up to 8 vectors go together (16 of one block on Arm).

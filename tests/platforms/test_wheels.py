@@ -39,10 +39,13 @@ def test_a_wheel_has_its_tags_the_source_and_one_extension(platform):
     assert f"cp311-abi3-{platform}" in tags
     with zipfile.ZipFile(wheel_for(platform)) as wheel:
         about = wheel.read(f"counterchain-{__version__}.dist-info/WHEEL").decode()
-        files = {name for name in wheel.namelist() if not re.search(r"\.dist-info/|/$", name)}
+        names = [name for name in wheel.namelist() if not re.search(r"\.dist-info/|/$", name)]
+        files = {name: wheel.read(name) for name in names}
     assert set(re.findall(r"Tag: (\S+)", about)) == tags
-    source = {f"counterchain/{path.removeprefix('api/')}" for path in tracked(*PACKAGES)}
-    assert files == source | {f"counterchain/common/{EXTENSIONS[platform]}"}
+    source = {f"counterchain/{path.removeprefix('api/')}": path for path in tracked(*PACKAGES)}
+    assert files.keys() == {*source, f"counterchain/common/{EXTENSIONS[platform]}"}
+    stale = [path for name, path in source.items() if files[name] != (ROOT / path).read_bytes()]
+    assert stale == [], "the wheel is older than the source: make wheels"
 
 
 @pytest.mark.parametrize("processor", ["x86_64", "aarch64"])

@@ -70,7 +70,10 @@ def test_a_file_that_fails_says_how(in_file, tmp_path):
         run(SEAL, state(200), (fd, offset, 200))
     with open(tmp_path / "write-only", "wb") as file, pytest.raises(OSError) as caught:
         run(SEAL, state(200), (file.fileno(), 0, 200))
-    assert (caught.value.errno, caught.value.strerror) == (errno.EBADF, os.strerror(errno.EBADF))
+    if os.name == "nt":
+        assert caught.value.errno == errno.EACCES
+    else:
+        assert caught.value.args == (errno.EBADF, os.strerror(errno.EBADF))
 
 
 @pytest.mark.parametrize(
