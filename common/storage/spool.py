@@ -1,5 +1,6 @@
 """Keeps a stream for a job that needs its length, or needs it twice."""
 
+import errno
 import os
 import weakref
 from collections.abc import Callable
@@ -40,9 +41,13 @@ class Spool(Store):
         self.size = end
 
     def read_into(self, offset: int, buffer: memoryview) -> None:
-        stored = _native.scratch(len(buffer))
+        rest = stored = _native.scratch(len(buffer))
+        end = offset + len(buffer)
         try:
-            filesystem.read_into(self._file.fileno(), stored, offset)
+            while rest:
+                if not (count := filesystem.read_into(self._file.fileno(), rest, end - len(rest))):
+                    raise OSError(errno.EIO, "it was cut short")
+                rest = rest[count:]
         except OSError as error:
             raise self._failed(error) from error
         buffer[:] = self._crypt(offset, stored)

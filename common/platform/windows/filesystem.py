@@ -34,6 +34,9 @@ _CREATE_NEW, _OPEN_EXISTING = 1, 3
 _FOLDERS_TOO = 0x02000000  # FILE_FLAG_BACKUP_SEMANTICS
 _RENAME_INFO, _DISPOSITION_INFO = 3, 4
 _END_OF_FILE = 38
+_NO_FLUSH = 1, 50, 87, 120  # Invalid function, not supported, invalid parameter, not implemented.
+_AS_OPENED = 8
+"""To normalise a path on a share takes access to every folder above it."""
 _NAME_SURROGATE = 0x20000000
 """The bit in the reparse tags of links and junctions. A cloud drive's files have other tags."""
 _DEVICE = r"(?i)(con|prn|aux|nul|(com|lpt)[1-9¹²³]|conin\$|conout\$) *"
@@ -91,8 +94,8 @@ def create(path: str, mode: int, at: int | None, secret: bool = False) -> int:
         fd = _open(path, _READ | _WRITE | _DELETE | _SET_ACL, share, _CREATE_NEW, 0, acl)
     except PermissionError:  # Many shares let their users change files, but not ACLs.
         fd = _open(path, _READ | _WRITE | _DELETE, share, _CREATE_NEW, 0, acl)
-    if not path.startswith(_LONG + "UNC"):  # A server may refuse writes to a doomed file.
-        with suppress(OSError):
+    with suppress(OSError):
+        if not path_of(fd).startswith(_LONG + "UNC"):  # A server may refuse to write a doomed file.
             set_info(fd, _DISPOSITION_INFO, b"\1")
     return fd
 
@@ -151,7 +154,7 @@ def entries(fd: int) -> Iterator[tuple[str, int]]:
 
 def path_of(fd: int) -> str:
     path = ctypes.create_unicode_buffer(1 << 15)
-    _final_path(handle_of(fd), path, len(path), 0)
+    _final_path(handle_of(fd), path, len(path), _AS_OPENED)
     return path.value
 
 
@@ -200,8 +203,14 @@ def widen_pipe(fd: int) -> None:
 
 def sync(fd: int) -> None:
     """A folder cannot be synced. NTFS saves a new name with the file that has it."""
-    if not stat.S_ISDIR(os.fstat(fd).st_mode):
-        _flush(handle_of(fd))
+    try:
+        if not stat.S_ISDIR(os.fstat(fd).st_mode):
+            _flush(handle_of(fd))
+    except OSError as error:
+        # Python gives EINVAL to every error that it does not know, such as a lost share's.
+        if error.errno == errno.EINVAL and error.winerror not in _NO_FLUSH:
+            error.errno = errno.EIO
+        raise
 
 
 def has_true_size(info: os.stat_result) -> bool:

@@ -104,7 +104,8 @@ def test_a_passphrase_is_typed_unseen():
 def test_a_key_is_private_and_never_replaced():
     said("keygen -o new.key")
     assert "WD" in acl_of("plain") or "BA" in acl_of("plain")
-    assert set(re.findall(r";(\w\w)\)", acl_of("new.key"))) <= {"SY"}
+    # LA is this user, if that is the built-in administrator.
+    assert set(re.findall(r";(\w\w)\)", acl_of("new.key"))) <= {"SY", "LA"}
     assert b"\r" not in (key := Path("new.key").read_bytes())
     assert "exists already" in said("keygen -o NEW.KEY", status=1)
     assert "is a key file" in said("encrypt -k my.key plain -o New.key", status=1)
@@ -128,6 +129,40 @@ def test_an_output_is_synced_before_and_after_it_takes_its_name(monkeypatch):
     monkeypatch.setattr(calls, "_flush", fail_once_named)
     assert "the disk has failed" in said("encrypt -k my.key plain -o b", status=1)
     assert new_names() == {"a"}
+
+
+@pytest.mark.parametrize(
+    ("number", "status"),
+    [(1, 0), (50, 0), (64, 1), (1117, 1), (1295, 1)],
+    ids=["no such call", "not supported", "share lost", "device failed", "over quota"],
+)
+def test_a_failed_flush_is_not_taken_for_an_unsupported_one(monkeypatch, number, status):
+    def flush(_):
+        raise ctypes.WinError(number)
+
+    monkeypatch.setattr(sys.modules[filesystem.sync.__module__], "_flush", flush)
+    said("encrypt -k my.key plain -o out", status=status)
+    assert new_names() == (set() if status else {"out"})
+
+
+def test_a_share_works_without_access_to_its_upper_folders(monkeypatch):
+    def final_path(handle, path, size, flags):
+        if not flags & 8:  # To normalise a path, a client opens each of its parts.
+            raise ctypes.WinError(5)
+        return real(handle, path, size, flags)
+
+    real = (calls := sys.modules[filesystem.sync.__module__])._final_path
+    monkeypatch.setattr(calls, "_final_path", final_path)
+    make("tree", {"sub/a": b"a"})
+    said("encrypt -k my.key --recursive tree -o vault")
+    assert opened("vault/sub/a.cc") == b"a"
+
+
+def test_a_key_on_a_mapped_drive_is_not_marked_for_removal(monkeypatch):
+    calls = sys.modules[filesystem.sync.__module__]
+    monkeypatch.setattr(calls, "path_of", lambda fd: r"\\?\UNC\server\share\new")
+    os.close(filesystem.create("new", 0o600, None, secret=True))
+    assert new_names() == {"new"}
 
 
 def test_a_failure_keeps_the_old_file():
@@ -258,6 +293,7 @@ def test_locks_keep_out_only_those_who_ask():
 
 def test_a_stream_is_spooled(monkeypatch):
     monkeypatch.setattr(inputs, "_SPOOL_FROM", 1000)
+    monkeypatch.setattr(sys.modules[filesystem.read_into.__module__], "_MOST", 500_000)
     spooled = FileObject(io.BytesIO(PLAIN)).open_input().spooled()
     spooled.store.read_into(7, part := memoryview(bytearray(1_200_000)))
     assert part == PLAIN[7:1_200_007]
