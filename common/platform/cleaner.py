@@ -4,6 +4,7 @@ import os
 import sys
 from contextlib import suppress
 
+from .forks import after_fork
 from .syncing import release
 
 _pipes: set[int] = set()
@@ -58,5 +59,4 @@ def _close_pipes() -> None:
         release(_pipes.pop())
 
 
-if sys.platform != "win32":
-    os.register_at_fork(after_in_child=_close_pipes)
+after_fork(_close_pipes)

@@ -22,6 +22,14 @@ def is_same_data(one: os.stat_result, other: os.stat_result) -> bool:
     return stat.S_ISREG(one.st_mode) and os.path.samestat(one, other)
 
 
+def is_drive(fd: int) -> bool:
+    """A block device, or the character device that macOS has beside each."""
+    kind = os.fstat(fd).st_mode
+    if sys.platform == "darwin" and stat.S_ISCHR(kind):
+        return name_of(fd).startswith("/dev/rdisk")
+    return stat.S_ISBLK(kind)
+
+
 def attributes_of(fd: int) -> dict[str, bytes]:
     """Python reads extended attributes only on Linux."""
     if sys.platform == "linux":

@@ -5,7 +5,7 @@ import stat
 from contextlib import suppress
 
 from ..errors import CounterchainError, trying_to
-from ..platform import locks
+from ..platform import locks, metadata
 from ..platform.syncing import WriteBack, sync_name
 from ..platform.system import require_linux
 from .outputs import Output, Relay, StreamOutput
@@ -13,11 +13,10 @@ from .outputs import Output, Relay, StreamOutput
 
 def in_place(stream: StreamOutput, fd: int, label: str, sync: bool) -> Output:
     """A stream that writes to `fd`, with the care that a file or a device there needs."""
-    kind = os.fstat(fd).st_mode
-    if stat.S_ISBLK(kind):
+    if metadata.is_drive(fd):
         require_linux("writing to a device")
         return _Device(stream, fd, label, sync)
-    return _OpenedFile(stream, fd, label, sync) if stat.S_ISREG(kind) else stream
+    return _OpenedFile(stream, fd, label, sync) if stat.S_ISREG(os.fstat(fd).st_mode) else stream
 
 
 def _refuse_if_being_read(fd: int, label: str) -> None:

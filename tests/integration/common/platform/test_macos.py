@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 from counterchain import CounterchainError
-from counterchain.common.platform import syncing, system
+from counterchain.common.platform import metadata, syncing, system
 from counterchain.common.storage.files import File
 from support.trees import contents, make, said
 
@@ -77,6 +77,12 @@ def test_a_tree_shares_its_full_syncs_and_is_rekeyed(mac):
     said("rekey -k my.key --to-key new.key --recursive vault")
     said("decrypt -k new.key --recursive vault -o back")
     assert contents("back") == contents("tree")
+
+
+def test_a_raw_drive_is_refused_and_other_character_devices_are_not(monkeypatch):
+    said("encrypt -k my.key plain -o /dev/null")
+    monkeypatch.setattr(metadata, "name_of", lambda fd: "/dev/rdisk4")
+    assert "not available on macOS" in said("encrypt -k my.key plain -o /dev/null", status=1)
 
 
 def test_a_replaced_input_is_caught_and_a_touched_one_is_not():
