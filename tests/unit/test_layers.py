@@ -138,8 +138,12 @@ SYSTEM_SPECIFIC = re.compile(
     r"|f?chown|fchmod|f?statvfs|\w+xattr|sched_|(get|set)e?[ugsp]+(id|grp)$(?<!getpid)|killpg|fork"
     r"|register_at_fork|sysconf|uname|wait[34]|nice|copy_file_range|set_blocking|getloadavg)"
 )
-ONE_SYSTEM = "common/platform/", "coordinator/deploy/agent.py", "experiments/bench/"
-"""The layer itself, a script that runs alone on a cluster's hosts, and what only Linux runs."""
+ONE_SYSTEM = (
+    "common/platform/",
+    "coordinator/deploy/agent.py",  # It runs alone on a cluster's hosts.
+    "coordinator/deploy/bundle.py",  # It imports that, and must tell mypy where.
+    "experiments/bench/",  # Only Linux runs it.
+)
 
 
 def system_specific(source, package):
