@@ -8,7 +8,7 @@ TESTS = ["tests/platforms/windows", *(machines.HERE / "portable.txt").read_text(
 
 @pytest.mark.timeout(1500)
 def test_windows_own_tests_pass(tmp_path):
-    options = ["-q", "--durations=10", "-pno:cacheprovider", "--timeout=600"]
+    options = ["--durations=10", "-pno:cacheprovider", "--timeout=600"]
     options.append(f"--basetemp={tmp_path}")
     said = machines.run(machines.WINDOWS, "-m", "pytest", *options, *TESTS, cwd=machines.ROOT)
     print(said.decode(errors="replace"))
