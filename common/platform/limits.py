@@ -61,13 +61,14 @@ def allow_open_files(wanted: int) -> int:
     """Raise the soft limit, often only 256 or 1,024, and return how many of `wanted` it allows."""
     if sys.platform == "win32":
         return min(wanted, _MOST_ON_WINDOWS)
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    if hard != resource.RLIM_INFINITY:
-        wanted = min(wanted, hard)
-    if soft == resource.RLIM_INFINITY or soft >= wanted:
-        return wanted
-    for limit in wanted, max(soft, min(wanted, _MOST_ON_MACOS)):
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
-            return limit
-    return soft
+    else:  # noqa: RET505 (or mypy would check this for Windows)
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if hard != resource.RLIM_INFINITY:
+            wanted = min(wanted, hard)
+        if soft == resource.RLIM_INFINITY or soft >= wanted:
+            return wanted
+        for limit in wanted, max(soft, min(wanted, _MOST_ON_MACOS)):
+            with suppress(ValueError, OSError):
+                resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+                return limit
+        return soft

@@ -1,1 +1,1 @@
-"""Encrypted files beyond one whole job: their secrets, ranges, salvage, rekeying and file objects."""
+"""Encrypted files beyond one whole job: secrets, ranges, salvage, rekeying and file objects."""
