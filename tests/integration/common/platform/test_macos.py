@@ -48,7 +48,6 @@ def mac(monkeypatch, tmp_path, key_file):
     monkeypatch.setattr(fcntl, "F_GETPATH", GETPATH, raising=False)
     monkeypatch.setattr(fcntl, "fcntl", (mac := Mac()).fcntl)
     monkeypatch.setattr(os, "fsync", mac.fsync)
-    monkeypatch.setattr("counterchain.coordinator.folders.batches.make_room_for_descriptors", int)
     syncing._sync_file_range.cache_clear()
     yield mac
     syncing._sync_file_range.cache_clear()
