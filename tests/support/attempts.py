@@ -15,7 +15,8 @@ from .hosts import Hosts
 from .writers import OLD, holds, make_inputs
 
 ROUNDS = int(os.environ.get("COUNTERCHAIN_TEST_ROUNDS", "1"))
-"""Multiplies the number of random moments and of sampled calls."""
+"""Multiplies the number of random moments and of sampled calls. Above 1, most commands have
+every call failed."""
 OUR_CODE = re.compile(rf'"{re.escape(str(ROOT))}/(?!\.venv)')
 """A path of the package, as a traceback or strace quotes it."""
 

@@ -58,7 +58,7 @@ def _install():
     source.mkdir(parents=True)
     _step(["tar", "x", "-C", source], _TOOLS, input=git("archive", COMMIT))
     _step([sys.executable, "-m", "venv", VENV], _TOOLS)
-    install = [VENV / "bin" / "pip", "install", "--constraint", "constraints.txt", ".[dask]"]
+    install = [VENV / "bin" / "pip", "install", "--no-compile", "-c", "constraints.txt", ".[dask]"]
     # In a target folder shared with the checkout, Cargo could take newer kernels for these.
     _step(install, _TOOLS, cwd=source, CARGO_TARGET_DIR=str(source / "target"))
     shutil.rmtree(source)

@@ -1,4 +1,4 @@
-"""Fail each file system call of each writing command in turn.
+"""Fail the file system calls of each writing command in turn.
 
 The result is right bytes with status 0, or a clear error with the old output intact and no debris.
 A failed write, or a failed sync of data, never gives status 0.
@@ -20,6 +20,8 @@ pytestmark = pytest.mark.timeout(120 * ROUNDS)
 
 NOT_STORAGE = re.compile(r"execve|getcwd|.*poll|ioctl.*(TCGETS|FIO)|fcntl.*F_[GS]ET(FD|FL|PIPE)")
 NEEDS_SPACE = re.compile(r"write|sync|truncate|allocate|^link|rename|mkdir|setxattr|close|O_CREAT")
+CHANGES_FILES = re.compile(r"write|sync|truncate|allocate|link|rename|mkdir|chmod|chown|O_CREAT")
+EXHAUSTIVE = "encrypt over old"
 SLOW_TO_START = ["encrypt on workers", "experiment run"]
 
 
@@ -43,6 +45,17 @@ def calls_of(writer, root):
     calls = dropwhile(lambda call: not OUR_CODE.search(call.arguments), calls)  # Python starts.
     own = (c for c in calls if c.touches(attempt.places) and not NOT_STORAGE.match(str(c)))
     return list({(call.name, call.number, call.in_main_thread): call for call in own}.values())
+
+
+def chosen(name, calls, draw):
+    """Every call that changes a file and a sample of the rest, which commands mostly share."""
+    if name in SLOW_TO_START:
+        return draw.sample(calls, min(len(calls), 20 * ROUNDS))
+    if name == EXHAUSTIVE or ROUNDS > 1:
+        return calls
+    changing = [call for call in calls if CHANGES_FILES.search(str(call))]
+    others = [call for call in calls if call not in changing]
+    return changing + draw.sample(others, min(len(others), 12))
 
 
 def fitting_error(call, draw):
@@ -94,22 +107,26 @@ def check(name, results):
 @pytest.mark.parametrize("name", WRITERS)
 def test_a_failed_call_gives_right_bytes_or_a_clear_error(place, name):
     draw, writer = random.Random(name), WRITERS[name]
-    calls = calls_of(writer, place.root)
-    if name in SLOW_TO_START:
-        calls = draw.sample(calls, min(len(calls), 20 * ROUNDS))
+    calls = chosen(name, calls_of(writer, place.root), draw)
     errors = [fitting_error(call, draw) for call in calls]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         check(name, list(pool.map(partial(fail, writer, place.root), calls, errors)))
 
 
-@pytest.mark.parametrize("name", [name for name in WRITERS if "shared" in name])
-def test_so_does_one_on_one_worker_or_on_all(place, name):
-    workers, results = list(place.hosts.processes.values()), []
-    for failing, call in product([workers[:1], workers], ["preadv2", "pwrite64"]):
-        with Attempt(WRITERS[name], place.root) as attempt:
-            with attached(failing, attempt.logs, call, f"{call}:error=EIO:when=1"):
+def fail_on_workers(writer, root, workers, call):
+    for _ in range(10):  # A worker that is slow to connect may get no task.
+        with Attempt(writer, root) as attempt:
+            with attached(workers, attempt.logs, call, f"{call}:error=EIO:when=1"):
                 attempt.start()
                 attempt.wait()
             calls = read_calls(attempt.logs, attempt.process.pid)
-            results.append(judge(attempt, calls, may_be_redone=True))
-    check(name, results)
+            if result := judge(attempt, calls, may_be_redone=True):
+                return result
+    return None
+
+
+@pytest.mark.parametrize("name", [name for name in WRITERS if "shared" in name])
+def test_so_does_one_on_one_worker_or_on_all(place, name):
+    workers = list(place.hosts.processes.values())
+    cases = product([workers[:1], workers], ["preadv2", "pwrite64"])
+    check(name, [fail_on_workers(WRITERS[name], place.root, *case) for case in cases])
