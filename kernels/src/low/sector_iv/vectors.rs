@@ -1,9 +1,11 @@
 //! The compression function of FIPS 180-4, on one block in each word of a vector.
 
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::{CONSTANTS, Compress, Schedules};
+use crate::low::words::unrolled;
 
 #[derive(Clone, Copy)]
 pub(super) enum Vectors {
@@ -38,7 +40,7 @@ pub(super) fn fastest() -> Option<Vectors> {
 /// The compiler fuses the shifts into rotations and the logic into three-way instructions, where the
 /// feature has them.
 macro_rules! compress {
-    ($name:ident, $feature:literal, [u32; $n:literal] as $vector:ty,
+    ($name:ident, $feature:literal, [u32; $n:literal] as $vector:ty, $register:ident,
      $splat:ident, $add:ident, $and:ident, $or:ident, $xor:ident, $left:ident, $right:ident) => {
         #[target_feature(enable = $feature)]
         fn $name(start: &[u32; 8], schedules: &mut Schedules<$n>) -> [[u32; $n]; 8] {
@@ -47,28 +49,36 @@ macro_rules! compress {
             let small = |x, [a, b, c]: [i32; 3]| {
                 $xor($xor(rotate(x, a), rotate(x, b)), $right(x, $splat(c)))
             };
+            // The compiler would regroup the sums, and start with the terms that are ready last.
+            let sum = |a, b| {
+                let mut sum: $vector = $add(a, b);
+                // SAFETY: there is no instruction.
+                unsafe { asm!("/* {} */", inout($register) sum, options(pure, nomem, nostack)) };
+                sum
+            };
 
             // SAFETY: the sizes match, `Schedules` is aligned, and any bits make a vector or a word.
             let w = unsafe { &mut *std::ptr::from_mut(schedules).cast::<[$vector; 64]>() };
-            for t in 16..64 {
-                let mixed = $add(small(w[t - 15], [7, 18, 3]), small(w[t - 2], [17, 19, 10]));
-                w[t] = $add($add(w[t - 16], w[t - 7]), mixed);
-            }
             let mut state = [$splat(0); 8];
             for (word, start) in state.iter_mut().zip(start) {
                 *word = $splat(*start as i32);
             }
-            for (words, constants) in w.chunks_exact(8).zip(CONSTANTS.chunks_exact(8)) {
+            for eighth in 0..8 {
                 // Eight rounds bring every word back to its register.
-                for (word, constant) in words.iter().zip(constants) {
-                    let [a, b, c, d, e, f, g, h] = state;
+                unrolled!(i in [0, 1, 2, 3, 4, 5, 6, 7] => {
+                    let (t, [a, b, c, d, e, f, g, h]) = (8 * eighth + i, state);
                     let choice = $xor($and($xor(f, g), e), g);
                     let majority = $or($and($or(a, b), c), $and(a, b));
-                    let t = $add($add(h, *word), $splat(*constant as i32));
-                    let t = $add($add(t, choice), big(e, [6, 11, 25]));
-                    let u = $add(big(a, [2, 13, 22]), majority);
-                    state = [$add(t, u), a, b, c, $add(t, d), e, f, g];
-                }
+                    let early = sum(h, sum(w[t], $splat(CONSTANTS[t] as i32)));
+                    let late = sum(sum(early, choice), big(e, [6, 11, 25]));
+                    let own = sum(big(a, [2, 13, 22]), majority);
+                    state = [$add(late, own), a, b, c, $add(late, d), e, f, g];
+                    // The schedule fills the time in which a round waits for the last.
+                    if eighth < 6 {
+                        let older = $add($add(w[t], w[t + 9]), small(w[t + 1], [7, 18, 3]));
+                        w[t + 16] = $add(older, small(w[t + 14], [17, 19, 10]));
+                    }
+                });
             }
             for (word, start) in state.iter_mut().zip(start) {
                 *word = $add(*word, $splat(*start as i32));
@@ -80,17 +90,17 @@ macro_rules! compress {
 }
 
 compress! {
-    compress_512, "avx512f", [u32; 16] as __m512i,
+    compress_512, "avx512f", [u32; 16] as __m512i, zmm_reg,
     _mm512_set1_epi32, _mm512_add_epi32, _mm512_and_si512, _mm512_or_si512, _mm512_xor_si512,
     _mm512_sllv_epi32, _mm512_srlv_epi32
 }
 compress! {
-    compress_256, "avx2", [u32; 8] as __m256i,
+    compress_256, "avx2", [u32; 8] as __m256i, ymm_reg,
     _mm256_set1_epi32, _mm256_add_epi32, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256,
     _mm256_sllv_epi32, _mm256_srlv_epi32
 }
 compress! {
-    compress_256_ternary, "avx512vl", [u32; 8] as __m256i,
+    compress_256_ternary, "avx512vl", [u32; 8] as __m256i, ymm_reg,
     _mm256_set1_epi32, _mm256_add_epi32, _mm256_and_si256, _mm256_or_si256, _mm256_xor_si256,
     _mm256_sllv_epi32, _mm256_srlv_epi32
 }
