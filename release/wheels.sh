@@ -37,6 +37,12 @@ make_sdist() {
     tar -xf dist/counterchain-*.tar.gz --strip-components 1 -C "$source"
 }
 
+# The wheels hold these crates' compiled code. setuptools packs any file named LICENSE*.
+collect_licences() {
+    quietly cargo vendor --locked --manifest-path kernels/Cargo.toml build/wheels/crates
+    (cd build/wheels/crates && tail -n +1 -- */LICENSE*) >"$source/LICENSE-CRATES"
+}
+
 make_extension() { # PLATFORM FOLDER
     local rust zig options=() name=_native.abi3.so
     read -r rust zig <<<"${targets[$1]}"
@@ -67,6 +73,7 @@ for platform; do
         { printf 'error: no wheel is built for %s\nhint: choose from %s\n' "$platform" "${!targets[*]}" >&2 && exit 2; }
 done
 make_sdist
+collect_licences
 for platform; do
     echo "Building the wheel for $platform"
     make_wheel "$platform"

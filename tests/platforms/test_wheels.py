@@ -39,9 +39,11 @@ def test_a_wheel_has_its_tags_the_source_and_one_extension(platform):
     assert f"cp311-abi3-{platform}" in tags
     with zipfile.ZipFile(wheel_for(platform)) as wheel:
         about = wheel.read(f"counterchain-{__version__}.dist-info/WHEEL").decode()
+        licences = wheel.read(f"counterchain-{__version__}.dist-info/licenses/LICENSE-CRATES")
         names = [name for name in wheel.namelist() if not re.search(r"\.dist-info/|/$", name)]
         files = {name: wheel.read(name) for name in names}
     assert set(re.findall(r"Tag: (\S+)", about)) == tags
+    assert {b"aws-lc-sys", b"aes", b"pyo3"} < set(re.findall(rb"==> ([\w-]+)/", licences))
     source = {f"counterchain/{path.removeprefix('api/')}": path for path in tracked(*PACKAGES)}
     assert files.keys() == {*source, f"counterchain/common/{EXTENSIONS[platform]}"}
     stale = [path for name, path in source.items() if files[name] != (ROOT / path).read_bytes()]
