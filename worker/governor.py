@@ -2,7 +2,8 @@
 
 Whatever else the host does can only lengthen a run, and a share multiplies the error. So the kernel
 runs alone, under the host's token, and several times. The turns are spread over the hold, since
-interference comes in bursts, and the disturbed ones do not count.
+interference comes in bursts, and the disturbed ones do not count. A short task takes one turn and
+no token: to wait for a holder that has lost its core would take longer than the whole hold.
 """
 
 import threading
@@ -14,6 +15,7 @@ from ..common.protocol import exchange, wire
 from ..common.ranges import gather
 from ..common.tasks import Result, Task, execute
 from .host_token import token
+from .short_tasks import is_short
 
 MOST_TURNS = 7
 _IN_A_ROW = 2
@@ -46,7 +48,7 @@ class Governor:
             return _held(message, arrived, started, run.hold), output
         with self._core:
             started = max(arrived, self._free_since)
-            timed = partial(_timed, run.share, started)
+            timed = _best_run if is_short(run, payload) else partial(_timed, run.share, started)
             message, output = exchange.answer(run, payload, self._folder, timed)
             hold = message.compute / run.share if isinstance(message, wire.Result) else 0.0
             message = _held(message, arrived, started, min(hold, wire.MAX_HOLD))
@@ -103,5 +105,9 @@ def _first_turn(task: Task, runs: int) -> Result:
         waited = perf_counter() - began
         with token() as held:
             if held or waited > _PATIENCE:
-                return min((execute(task) for _ in range(runs)), key=lambda it: it.compute)
+                return _best_run(task, runs)
         sleep(min(max(_SHORTEST_PAUSE, waited / 16), _LONGEST_PAUSE))
+
+
+def _best_run(task: Task, runs: int = _IN_A_ROW) -> Result:
+    return min((execute(task) for _ in range(runs)), key=lambda it: it.compute)

@@ -89,8 +89,7 @@ class Service:
             if not connected:
                 return None
             self._received += 1
-            slowed = message.hold or message.share < 1
-            long = slowed or message.source or len(payload or b"") > short_tasks.MAX_BYTES
+            long = not short_tasks.is_short(message, payload)
             request = _Request(client, message, payload, time.perf_counter())
             return self._queue(request) if self._held or long else self._perform(request)
         if isinstance(message, wire.Ping):

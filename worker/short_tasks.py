@@ -1,4 +1,4 @@
-"""The tasks that a worker answers in one native call: short, with no hold, tags or files."""
+"""The tasks that a worker answers at once: in one native call, if they have no share or tags."""
 
 from ..common import _native
 from ..common.protocol import wire
@@ -26,3 +26,8 @@ def answer(header: bytes, payload: memoryview) -> tuple[bytes, bytes] | None:
     if len(payload) > MAX_BYTES or len(header) > wire.MAX_HEADER_BYTES:
         return None
     return _answer(header, payload)
+
+
+def is_short(run: wire.Run, payload: memoryview | None) -> bool:
+    """Whether it is over too soon to hand it to another thread, even with its hold."""
+    return not (run.hold or run.source) and len(payload or b"") <= MAX_BYTES * run.share

@@ -8,6 +8,8 @@ from counterchain.common.tasks import execute
 from counterchain.worker import governor, host_token
 from support.jobs import small_task
 
+LONG = 1 << 16
+
 
 class Host:
     def __init__(self, monkeypatch, *times):
@@ -28,8 +30,8 @@ class Host:
         self.sleep(result.compute)
         return result
 
-    def answer(self, share, arrived=0.0):
-        run, payload = exchange.encode_task(small_task(64), 1)
+    def answer(self, share, arrived=0.0, size=LONG):
+        run, payload = exchange.encode_task(small_task(size), 1)
         return self.governor.answer(run._replace(share=share), payload, arrived)
 
 
@@ -43,7 +45,7 @@ def test_the_hold_is_the_tasks_own_time_over_its_share(monkeypatch, seconds):
     host = Host(monkeypatch, seconds)
     result, output = host.answer(0.01)
     assert result.busy == host.now == pytest.approx(100 * seconds)
-    assert bytes(output) == bytes(execute(small_task(64)).output)
+    assert bytes(output) == bytes(execute(small_task(LONG)).output)
     assert host.with_token == [True] * 2 * governor.MOST_TURNS
 
 
@@ -73,6 +75,12 @@ def test_a_share_of_one_takes_no_token_and_no_hold(monkeypatch):
     host = Host(monkeypatch, 0.01)
     host.answer(1.0)
     assert (host.now, host.with_token) == (0, [])
+
+
+def test_a_short_task_is_held_without_waiting_for_the_token(monkeypatch):
+    host = Host(monkeypatch, 0.00001, 0.000002)
+    with host_token.token():
+        assert host.answer(0.01, size=128)[0].busy == pytest.approx(0.0002)
 
 
 def test_a_slowed_worker_does_one_task_at_a_time(monkeypatch):
