@@ -13,6 +13,7 @@ from .conditions import Run
 from .store import RUN, Store, replace_file
 
 EARLIER = "earlier"
+PAGE = "report.html"
 _LOCK = ".lock"
 _UNDER_WAY = ".under-way"
 """Marks a run whose command has not ended: even if it is finished, it still lacks its report."""
@@ -78,6 +79,8 @@ def _archive(store: Store, run: Run) -> Path:
     archive = next(archive for archive in candidates if not (archive / store.folder.name).exists())
     with trying_to(f"move {store.folder} to {archive}"):
         make_folders(archive)
+        with suppress(FileNotFoundError):  # Its links lead into the run, so it goes along.
+            (store.folder.parent / PAGE).replace(archive / PAGE)
         store.folder.rename(archive / store.folder.name)
         sync_folder(archive)
         sync_folder(store.folder.parent)

@@ -46,13 +46,12 @@ class Crossover:
         if not won and unclear:
             rest = f" (it does not {_at(lost)})" if lost else ""
             return f"cannot tell whether {beats} {_at(unclear)}{rest}"
+        outcome = beats if won else f"{challenger} does not beat {baseline}"
         if len(self.wins) == 1:
-            return (
-                f"{challenger} {'beats' if won else 'does not beat'} {baseline} {_at(won + lost)}"
-            )
+            return f"{outcome} {_at(won + lost)}"
         if not (won and lost + unclear):
             tried = f"{size_text(min(self.wins))} to {size_text(max(self.wins))}"
-            return f"{beats} at {'every size' if won else 'none of the sizes'} tried ({tried})"
+            return f"{outcome} at {'every' if won else 'any'} size tried ({tried})"
         if won[0] == self.size:
             where, lost = f"from {size_text(won[0])}", lost[-1:]
         elif won[-1] < min(lost + unclear):

@@ -8,14 +8,12 @@ from ...common.errors import CounterchainError, trying_to
 from ...common.platform import signals
 from ...common.platform.syncing import make_folders
 from ..lab import Basis, Data, Experiment, Plot, Table, Verdict
-from ..lab.results import EARLIER
+from ..lab.results import EARLIER, PAGE
 from ..lab.store import RUN, Store, replace_file
 from . import verdicts
 from .rendering import draw
 from .section import Section, section
 from .templates import fill
-
-PAGE = "report.html"
 
 
 def saved_runs(results: Path, experiments: Sequence[Experiment]) -> list[Store]:

@@ -122,6 +122,10 @@ def _assumptions(profile: Profile, found: Found) -> str:
     else:
         speeds = f"{kernels} {timed}, and {reference}."
     lines = [f"Profile {profile.name}: {profile.workers_text}; links {profile.links_text}.", speeds]
+    if not profile.kernel_speed:
+        lines.append("Such timings vary from run to run. `kernel_speed` in a profile fixes them.")
     if any(job.shared for job in found):
         lines.append("Workers read and write the data themselves, on storage that never limits.")
+    if any(job.shared and not job.mode and job.workers > 1 for job in found):
+        lines.append("If there are several, a second one repeats each task, to check it.")
     return "\n".join(lines)

@@ -32,7 +32,7 @@ def medians(data: Data) -> Table:
         "cipher",
         "size",
         "job",
-        *["used"] * on_workers,
+        *["workers used"] * on_workers,
         "median, ms",
         "MB/s",
         "times as fast",

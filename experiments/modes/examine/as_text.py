@@ -74,8 +74,8 @@ def _verdict(found: Examination) -> str:
     if faults:
         return f"fails: {', and '.join(faults)}."
     others = sum(attack.witness is not None for attack in found.attacks)
-    despite = f", though {counted(others, 'attack')} succeeded" if others else ""
-    return f"passes{despite}: it decrypts, and no sign of equal plaintext was found."
+    despite = f" But {counted(others, 'attack')} succeeded." if others else ""
+    return f"passes: it decrypts, and no sign of equal plaintext was found.{despite}"
 
 
 def _wrapped(text: str, first: str = "", rest: str = "") -> list[str]:

@@ -30,10 +30,11 @@ def _speed(data: Data) -> str:
     for cipher in CIPHERS:
         figure = PAPER[f"fig5_{cipher}"]
         saved = figure["improvement_percent"][PROCESSES[1:].index(count)]
-        ours.append(f"{gain(data, cipher, figure['size_kb'] * KB, count):.1f}")
+        size = figure["size_kb"]
+        ours.append(f"{gain(data, cipher, size * KB, count):.1f} for {cipher.upper()} at {size} kB")
         theirs.append(f"{100 / (100 - saved):.1f}")
     basis = " and ".join(relabelled(main_basis(data), data.run))
     return (
-        f"On {count} workers, CC's {basis} speed-up over CBC is {ours[0]} for DES and {ours[1]} "
-        f"for AES, where the paper's figures give {theirs[0]} and {theirs[1]}."
+        f"On {count} workers, CC's {basis} speed-up over CBC is {ours[0]} and {ours[1]}, "
+        f"where the paper's figures give {theirs[0]} and {theirs[1]}."
     )

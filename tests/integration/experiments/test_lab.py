@@ -90,6 +90,15 @@ def test_repeating_a_finished_run_measures_afresh_and_deletes_nothing(tmp_path):
     assert [sorted(repetitions(folder, toy())) for folder in folders] == [ALL_REPETITIONS] * 3
 
 
+def test_an_archived_run_takes_its_report_along(tmp_path):
+    assert run(tmp_path, toy())
+    (tmp_path / "report.html").write_text("the first run's")
+    with pytest.raises(KeyboardInterrupt):
+        run(tmp_path, toy(before=stop_after(3)))
+    (page,) = tmp_path.rglob("report.html")
+    assert page.parents[1].name == "earlier" and page.read_text() == "the first run's"
+
+
 @pytest.mark.parametrize("kind", ["stopped", "asleep"])
 def test_a_sample_taken_across_a_suspend_is_dropped_and_taken_again(tmp_path, monkeypatch, kind):
     calls, clock = count(), SimpleNamespace(now=0, time=lambda: clock.now)

@@ -14,7 +14,7 @@ TIMES = {"+": Estimate(0.5, 0.4, 0.6), "-": 2.0, "=": 1.0, "?": Estimate(0.9, 0.
         ("--++", 16000, "A beats B from 16 kB (not at 4 kB)"),
         ("-?++", 16000, "A beats B from 16 kB (cannot tell at 4 kB; not at 1 kB)"),
         ("++++", 1000, "A beats B at every size tried (1 kB to 64 kB)"),
-        ("--=-", None, "A beats B at none of the sizes tried (1 kB to 64 kB)"),
+        ("--=-", None, "A does not beat B at any size tried (1 kB to 64 kB)"),
         ("++--", None, "A beats B up to 4 kB (not at 16 kB)"),
         ("+--+", 64000, "A beats B at 1 kB and 64 kB (not at 4 kB and 16 kB)"),
         ("-??", None, "cannot tell whether A beats B at 4 kB and 16 kB (it does not at 1 kB)"),
