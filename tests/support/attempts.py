@@ -14,7 +14,7 @@ from .first_release import ROOT
 from .hosts import Hosts
 from .writers import OLD, holds, make_inputs
 
-ROUNDS = int(os.environ.get("COUNTERCHAIN_TEST_ROUNDS", "1"))
+ROUNDS = int(os.environ.get("TEST_ROUNDS", "1"))
 """Multiplies the number of random moments and of sampled calls. Above 1, most commands have
 every call failed."""
 OUR_CODE = re.compile(rf'"{re.escape(str(ROOT))}/(?!\.venv)')
