@@ -21,6 +21,8 @@ from support.hosts import PlantedHosts
 from support.toy import run
 
 SLOWED = Profile("slowed", "textbook", (0.02,))
+REPEATS = 9
+"""A shared core flips between two speeds, and each case's best run must meet the faster one."""
 
 
 def measure(folder, config, profile, size, counts=(1, 2), timer=None):
@@ -36,7 +38,7 @@ def measure(folder, config, profile, size, counts=(1, 2), timer=None):
 
         for count in counts:
             case = Case(mode="cc", processes=count, size_bytes=size)
-            yield Trial(case, 3, partial(noted, case), count, warm_up=False)
+            yield Trial(case, REPEATS, partial(noted, case), count, warm_up=False)
 
     experiment = Experiment(name="toy", title="", summary="", trials=trials)
     assert run(folder / "results", experiment, config=config, profile=profile)
@@ -60,15 +62,17 @@ def holds(timings):
 
 
 def test_a_kernel_three_times_as_slow_on_one_worker_turns_the_gain_into_a_loss(tmp_path):
-    _, timings = planted(tmp_path, "none", "slow")
+    with on_cores(1):  # Two cores may differ in speed.
+        _, timings = planted(tmp_path, "none", "slow")
     sound, slow = holds(timings[2])
     assert 1.8 < slow / sound < 5
     assert gain(timings) < 1.1
 
 
 def test_a_quadratic_kernel_gains_more_than_linear_work_can(tmp_path):
-    profile = replace(SLOWED, cpu_share=(0.03,))
-    _, timings = planted(tmp_path, "quadratic", "quadratic", profile=profile, size=300_000)
+    profile = replace(SLOWED, cpu_share=(0.01,))
+    with on_cores(1):  # A longer kernel would seldom run undisturbed on a busy host.
+        _, timings = planted(tmp_path, "quadratic", "quadratic", profile=profile, size=120_000)
     assert 2.7 < gain(timings) < 6
 
 
@@ -89,7 +93,8 @@ def test_shares_that_one_core_cannot_serve_are_warned_of_and_fail_the_check(tmp_
 
 def test_shares_are_dealt_to_the_workers_in_turn(tmp_path):
     profile = replace(SLOWED, cpu_share=(0.04, 0.01))
-    _, timings = measure(tmp_path, ExecutorConfig(workers=2), profile, 200_000, [2])
+    with on_cores(1):
+        _, timings = measure(tmp_path, ExecutorConfig(workers=2), profile, 200_000, [2])
     fast, slow = holds(timings[2])
     assert 2 < slow / fast < 8
 

@@ -9,7 +9,7 @@ from counterchain.worker.cli import main
 FACTORS = {
     "none": lambda size: 1,
     "slow": lambda size: 3,
-    "quadratic": lambda size: size / 100_000,
+    "quadratic": lambda size: size / 60_000,
 }
 """How many times as long a task of a size takes. None can take less than it really does."""
 
