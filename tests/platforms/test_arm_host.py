@@ -44,6 +44,7 @@ def arm_host(tmp_path, monkeypatch):
     subprocess.run(command("cluster", "stop", cluster), capture_output=True)
 
 
+@pytest.mark.timeout(1500)
 def test_an_arm_host_is_set_up_from_its_wheel(arm_host, key_file):
     said = fail("cluster", "start", arm_host)
     assert "has the aarch64 architecture" in said

@@ -58,7 +58,8 @@ def samples(results):
 @pytest.fixture(scope="module")
 def compose(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")
-    unwanted = shutil.ignore_patterns(".git", ".venv", "build", "results", "target")
+    caches = "__pycache__", ".*_cache", ".hypothesis"  # Other tests may be writing there.
+    unwanted = shutil.ignore_patterns(".git", ".venv", "build", "results", "target", *caches)
     shutil.copytree(ROOT, folder, ignore=unwanted, dirs_exist_ok=True)
     os.chown(folder, USER, USER)
     compose = Compose(folder)
