@@ -181,15 +181,22 @@ def test_a_coordinator_past_the_last_place_is_told_so_and_waits(
     hosts, clients = Hosts(tmp_path, 1), []
     options = "--listen", f"127.0.0.1:{hosts.ports[0]}", "--key", hosts.cluster.worker_key_path
     allow_open_files(8 * places)
+
+    def ping(client):
+        wait_until(lambda: client.send(PING) or client.poll(2000))
+        client.recv()
+
+    def is_full():
+        """A ping may overtake the news of its connection, and then earns it no place."""
+        for client in clients:
+            ping(client)
+        return [it.state for it in examine(hosts.cluster, thorough=False)] == ["full"]
+
     with request.getfixturevalue(release).worker(*options):
         for _ in range(places):
-            clients.append(client := dial(context, hosts))
-            # A ping may overtake the news of its connection. Then it earns no place, and the first
-            # release does not answer it.
-            for _ in range(2):
-                wait_until(lambda client=client: client.send(PING) or client.poll(2000))
-                client.recv()
-        assert [it.state for it in examine(hosts.cluster, thorough=False)] == ["full"]
+            clients.append(dial(context, hosts))
+            ping(clients[-1])
+        wait_until(is_full)
         with closing(Cluster.dial(hosts.cluster.addresses())) as surplus:
             wait_until(lambda: surplus.wait_for(1, 0.1) or surplus.members()[0].failure == FULL)
             assert not surplus.executor.up
