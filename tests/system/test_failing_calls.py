@@ -20,7 +20,9 @@ pytestmark = pytest.mark.timeout(120 * ROUNDS)
 
 NOT_STORAGE = re.compile(r"execve|getcwd|.*poll|ioctl.*(TCGETS|FIO)|fcntl.*F_[GS]ET(FD|FL|PIPE)")
 NEEDS_SPACE = re.compile(r"write|sync|truncate|allocate|^link|rename|mkdir|setxattr|close|O_CREAT")
-CHANGES_FILES = re.compile(r"write|sync|truncate|allocate|link|rename|mkdir|chmod|chown|O_CREAT")
+CHANGES_FILES = re.compile(
+    r"write|sync|truncate|allocate|link|rename|mkdir|chmod|chown|(set|remove)xattr|O_CREAT"
+)
 EXHAUSTIVE = "encrypt over old"
 SLOW_TO_START = ["encrypt on workers", "experiment run"]
 
